@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 _DAY = 86_400_000
-_DAYS, _ROWS_A_DAY = 30, 2000
+_DAYS = 30
+_ROWS_A_DAY = 2000
 _REGIONS = ["east", "north", "south", "west"]
 _DEFINITION = {"task": "classification", "labels": [0, 1], "segments": ["region", "plan"]}
 
@@ -40,7 +41,8 @@ def simulate(now: int) -> tuple[dict[str, Any], dict[str, Any]]:
     """Calibrated scores that slowly lose their meaning in one region. Labels take 1 to 3 days."""
     import numpy as np
 
-    random, n = np.random.default_rng(0), _DAYS * _ROWS_A_DAY
+    random = np.random.default_rng(0)
+    n = _DAYS * _ROWS_A_DAY
     age = np.sort(random.uniform(0, _DAYS, n))[::-1]  # in days
     region = random.choice(_REGIONS, n)
     logit = random.normal(-1, 2.5, n)

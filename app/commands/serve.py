@@ -20,7 +20,8 @@ def run(arguments: Namespace) -> None:
 
     given = {name: getattr(arguments, name) for name in ("host", "port", "workers")}
     settings = load_settings(**{name: value for name, value in given.items() if value is not None})
-    listener, app = _listen(settings.host, settings.port), create_app(settings)
+    listener = _listen(settings.host, settings.port)
+    app = create_app(settings)
     gc.freeze()  # collections skip all that exists by now, and leave its pages shared by workers
     gc.enable()
     serve(app, listener)

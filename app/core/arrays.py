@@ -42,7 +42,8 @@ def tally(slots: Ints, weight: Floats | None, size: int) -> Floats:
 def factorize(values: Array) -> tuple[Array, Ints]:
     """The distinct values in order, and the place of each value among them."""
     if values.dtype.kind == "i":
-        low, high = int(values.min()), int(values.max())
+        low = int(values.min())
+        high = int(values.max())
         if high - low <= 4 * len(values):
             offsets = values - low if low else values
             if high - low <= 1:

@@ -109,12 +109,14 @@ class Metric:
     def score(self, data: Dataset, options: Options) -> Scores:
         """Compute a scalar metric: in its range, or else NaN with a reason."""
         scores: Scores = self.compute(data, options)
-        low, high = self.scale.low, math.inf if scores.is_total else self.scale.high
+        low = self.scale.low
+        high = math.inf if scores.is_total else self.scale.high
         if scores.parts is not None:
             scores.parts = _within(scores.parts, low, high)
         value = scores.value
         if value.dtype != np.float64 or not all(low < each < high for each in value.tolist()):
-            scores.value, undefined = _within(value, low, high), ~np.isfinite(value)
+            scores.value = _within(value, low, high)
+            undefined = ~np.isfinite(value)
             overflowed = np.isnan(scores.value) & ~undefined
             scores.flags.append(Flag(undefined, "undefined", self.undefined))
             scores.flags.append(Flag(overflowed, "overflow", OUT_OF_RANGE))

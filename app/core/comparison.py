@@ -65,7 +65,8 @@ def _differences(pair: Pair, bounds: Bounds, direction: Direction | None) -> lis
 
 
 def _verdict(row: Difference, direction: Direction | None) -> Verdict:
-    lower, upper = row["lower"], row["upper"]
+    lower = row["lower"]
+    upper = row["upper"]
     if lower is None or upper is None or lower <= 0 <= upper:
         return "inconclusive"
     if direction == "zero":

@@ -59,7 +59,8 @@ def listing(values: Iterable[object]) -> str:
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A sentence that points to the valid name most like `name`, which may be its initials."""
-    asked, names = name[:100].lower(), list(valid)
+    asked = name[:100].lower()
+    names = list(valid)
     short = asked.rpartition("/")[2]
     spelt_out = [each for each in names if short in _abbreviations(each.rpartition("/")[2])]
     matches = get_close_matches(asked, spelt_out or names, n=1, cutoff=0)

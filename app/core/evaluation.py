@@ -130,7 +130,8 @@ def _extras(selection: Selection, sample: Sample, notes: list[Note]) -> dict[str
     """The headline and the tables that were not asked for: a refusal costs only themselves."""
     found: dict[str, Any] = {}
     for ask in selection.extras:
-        name, data = ask.metric.name, sample.datasets[ask.metric.data]
+        name = ask.metric.name
+        data = sample.datasets[ask.metric.data]
         try:
             if ask.metric.is_scalar:
                 found[name] = scores = ask.score(sample.datasets)

@@ -26,7 +26,8 @@ _TYPES = {
 
 class RegularRecords(Table):
     def __init__(self, table: pa.Table) -> None:
-        self._table, self.names = table, table.column_names
+        self._table = table
+        self.names = table.column_names
 
     def read(self, picks: list[Pick]) -> list[Column]:
         return [convert(self._table.column(position), kind) for position, kind in picks]

@@ -12,8 +12,10 @@ from typing import Any
 
 from app.decoding.json_body import Buffer
 
-FILE_MAGIC, _CONTINUATION = b"ARROW1\0\0", b"\xff\xff\xff\xff"
-_DICTIONARY_BATCH, _RECORD_BATCH = 2, 3
+FILE_MAGIC = b"ARROW1\0\0"
+_CONTINUATION = b"\xff\xff\xff\xff"
+_DICTIONARY_BATCH = 2
+_RECORD_BATCH = 3
 
 
 def is_arrow(body: Buffer) -> bool:
@@ -58,7 +60,8 @@ class _Table:
 
     def field(self, number: int) -> int:
         """Where the field is, or 0 if it is absent."""
-        slots, slot = self.start - _read(self.body, "i", self.start), 4 + 2 * number
+        slots = self.start - _read(self.body, "i", self.start)
+        slot = 4 + 2 * number
         offset = _read(self.body, "H", slots + slot) if slot < _read(self.body, "H", slots) else 0
         return offset and self.start + offset
 

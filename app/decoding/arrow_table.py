@@ -28,7 +28,8 @@ class _Typed(Table):
     format: str
 
     def __init__(self, body: Buffer, limits: Limits) -> None:
-        self.body, self.limits = body, limits
+        self.body = body
+        self.limits = limits
         with self._reading():
             schema = self._schema()
             check_columns(len(schema), limits)
@@ -107,7 +108,8 @@ class Parquet(_Typed):
         return self.file.schema_arrow
 
     def _load(self, positions: list[int]) -> pa.Table:
-        wanted, metadata = set(positions), self.file.metadata
+        wanted = set(positions)
+        metadata = self.file.metadata
         owners = [n for n, field in enumerate(self.file.schema_arrow) for _ in _leaves(field.type)]
         leaves = [leaf for leaf, owner in enumerate(owners) if owner in wanted]
         self._check_chunks(leaves)
@@ -115,7 +117,8 @@ class Parquet(_Typed):
         encodings = set()
         for group, leaf in product(range(metadata.num_row_groups), leaves):
             chunk = metadata.row_group(group).column(leaf)
-            n_values, width = abs(chunk.num_values), max(8, metadata.schema.column(leaf).length)
+            n_values = abs(chunk.num_values)
+            width = max(8, metadata.schema.column(leaf).length)
             cells += n_values
             size += max(chunk.total_uncompressed_size, n_values * width)
             largest = max(largest, chunk.total_uncompressed_size, 1)
@@ -131,7 +134,9 @@ class Parquet(_Typed):
     def _load_by_batch(self, leaves: list[int], longest_text: int) -> pa.Table:
         """Only reading tells the size of text that is stored as changes from row to row."""
         n_rows = min(1 << 16, self.limits.max_body_bytes // longest_text)
-        groups, batches, size = range(self.file.num_row_groups), [], 0
+        groups = range(self.file.num_row_groups)
+        batches = []
+        size = 0
         for batch in self.file.reader.iter_batches(n_rows, groups, leaves, use_threads=False):
             size += batch.nbytes
             check_decoded_size(size, self.limits)

@@ -44,13 +44,15 @@ def find_header(body: Buffer, wanted: set[str], limits: Limits) -> Header:
     if b"\0" in body[:4]:
         raise Unreadable("The body is not UTF-8 text. If it is UTF-16, add charset=utf-16-le.")
     plain = set(map(plain_name, wanted))
-    best, most = None, 0
+    best = None
+    most = 0
     for header in _candidates(body, limits) if wanted else ():
         matches = len(plain.intersection(map(plain_name, header.names)))
         if matches > 1:
             return header
         if matches > most:
-            best, most = header, matches
+            best = header
+            most = matches
         if len(header.cells) > 1 and all(map(_NUMBER.fullmatch, header.cells)):
             break  # the rows have begun, and one such as 0,1 is no header
     return best or _by_shape(body, limits)

@@ -93,7 +93,8 @@ def _sums(sheet: Sheet) -> Iterator[Stray]:
 def _ends_in_its_sum(column: Column) -> bool:
     if not isinstance(column, np.ndarray):
         return False
-    terms, last = column[:-1], float(column[-1])
+    terms = column[:-1]
+    last = float(column[-1])
     with np.errstate(all="ignore"):
         adds_up = last != 0 and abs(terms.sum() / last - 1) < 1e-6
     # Small integers of both signs, or few of them, may well add up by chance.
@@ -120,7 +121,8 @@ def _false_classes(sheet: Sheet, column: Coded) -> Iterator[tuple[int, str]]:
         yield from ((code, "stands among labels that are numbers.") for code in texts)
     if len(column) < 3:
         return
-    first, last = int(column.codes[0]), int(column.codes[-1])
+    first = int(column.codes[0])
+    last = int(column.codes[-1])
     units = [code for code, text in texts.items() if _UNIT.fullmatch(text)]
     suspects = {
         *(texts if has_numbers and len(texts) == 1 else ()),

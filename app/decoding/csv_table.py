@@ -29,7 +29,9 @@ _FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]")
 
 class Csv(Table):
     def __init__(self, body: Buffer, query: Query, limits: Limits) -> None:
-        self.body, self.query, self.limits = body, query, limits
+        self.body = body
+        self.query = query
+        self.limits = limits
         self.header = find_header(body, query.names(), limits)
         self.separator = self.header.separator
         self.sample = [cells for _, cells in islice(self._rows(), _SAMPLE)]
@@ -73,7 +75,8 @@ class Csv(Table):
 
     def _names(self) -> list[str]:
         """The header's names, one for each cell of a row."""
-        names, width = self.header.names, len(self.sample[0])
+        names = self.header.names
+        width = len(self.sample[0])
         if any(len(cells) != width for cells in self.sample):
             return names
         if is_blank([*names[width:], *(c for cells in self.sample for c in cells[len(names) :])]):
@@ -110,7 +113,8 @@ class Csv(Table):
     ) -> None:
         can_list = self.query.layout.get("labels") == "list"
         listed = set(self.query.options.get("labels", ())) if can_list else None
-        text, ends = memoryview(self.body)[self.header.end :], (self.sample, self._last_rows())
+        text = memoryview(self.body)[self.header.end :]
+        ends = (self.sample, self._last_rows())
         for stray in strays(Sheet(self.names, text, n_rows, *ends, classes, figures, listed)):
             raise InvalidInput(f"{self.locate(stray.row, stray.position)}: {stray.detail}")
 
@@ -171,7 +175,8 @@ class Csv(Table):
         return self.body.find(b'"', self.header.end) >= 0
 
     def _without_empty_rows(self) -> bytes:
-        cell, separator = rb'(?:"[ \t]*+")?[ \t]*+', re.escape(self.separator.encode())
+        cell = rb'(?:"[ \t]*+")?[ \t]*+'
+        separator = re.escape(self.separator.encode())
         empty = rb"[\r\n]%b(?:%b%b)*+(?![^\r\n])" % (cell, separator, cell)
         return re.sub(empty, b"", memoryview(self.body)[self.header.end - 1 :])
 

@@ -36,7 +36,8 @@ def read_json(body: Buffer, limits: Limits) -> Any:
         outline, arrays = _lift_arrays(body)
         from_json(outline)
     except ValueError:
-        outline, arrays = body[:], None
+        outline = body[:]
+        arrays = None
         _check_syntax(outline, limits)
     return _fill(_DECODER.decode(outline.decode()), arrays, limits, depth=1)
 
@@ -45,7 +46,8 @@ def _lift_arrays(body: Buffer) -> tuple[bytes, list[Any]]:
     """The document with `[i]` in place of its i-th outermost array, and those arrays."""
     pieces: list[bytes] = []
     arrays: list[Any] = []
-    parser, position = NumberParser(), 0
+    parser = NumberParser()
+    position = 0
     while found := _TO_NEXT_ARRAY.match(body, position):
         if len(arrays) == _MOST_ARRAYS:
             raise ValueError("too many to be columns")
@@ -111,7 +113,8 @@ def _fill(node: Any, arrays: list[Any] | None, limits: Limits, depth: int) -> An
         first = node = node if arrays is None else arrays[node[0]]
         while isinstance(first, list) and first:
             _check_nesting(depth, limits)
-            first, depth = first[0], depth + 1
+            first = first[0]
+            depth = depth + 1
     return node
 
 

@@ -61,6 +61,7 @@ def _shaped(values: Array, text: bytes) -> Array | None:
         return values
     structure = text.translate(None, _NOT_STRUCTURE)
     width = structure.index(b"]") - 1
-    n_rows, row = len(values) // width, b"[" + b"," * (width - 1) + b"]"
+    n_rows = len(values) // width
+    row = b"[" + b"," * (width - 1) + b"]"
     regular = structure == b"[" + (row + b",") * (n_rows - 1) + row + b"]"
     return values.reshape(n_rows, width) if regular and n_rows * width == len(values) else None

@@ -28,7 +28,8 @@ class _Keyed(Decoded):
     def restate(self, fault: InvalidInput) -> InvalidInput:
         for depth, step in enumerate(fault.path):
             if isinstance(step, int) and fault.path[:depth] in self.keyed:
-                before, after = fault.path[:depth], fault.path[depth + 1 :]
+                before = fault.path[:depth]
+                after = fault.path[depth + 1 :]
                 return InvalidInput(fault.detail, *before, self.keys[step], *after)
         return fault
 

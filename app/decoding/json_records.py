@@ -14,7 +14,8 @@ from app.decoding.json_body import Buffer, read_json
 from app.decoding.table import Pick, Table, check_columns, count_lines, plain_name
 
 _SLICE = 1 << 17
-_WORTH_ARROW, _SAMPLE = 1 << 15, 1 << 11  # bytes
+_WORTH_ARROW = 1 << 15
+_SAMPLE = 1 << 11  # bytes
 _FILLED_LINE = re.compile(rb"\S[^\r\n]*")
 _NOT_RECORDS = "Send an object of columns, or an object for each row."
 
@@ -23,7 +24,8 @@ class Records(Table):
     """Parsed a slice at a time, keeping the `wanted` columns. An absent key is a missing value."""
 
     def __init__(self, body: Buffer, wanted: set[str] | None, limits: Limits) -> None:
-        self.body, self.limits = body, limits
+        self.body = body
+        self.limits = limits
         self.wanted = None if wanted is None else set(map(plain_name, wanted))
         self._regular = self._read_regular() if len(body) > _WORTH_ARROW else None
         if self._regular:

@@ -42,7 +42,9 @@ _SILENT_TYPES = {
 _FORMATS = "Send JSON, NDJSON, CSV, Arrow or Parquet as the body itself, plain or gzip."
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
 
-_GZIP, _PARQUET, _ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_ZIP = b"PK\x03\x04"
 _CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]+)', re.IGNORECASE)
 # Also below a few other lines, such as a comment, to be refused as JSON and not as CSV.
 _JSON = re.compile(rb'\s*+[{\[]|(?:[^\n]{0,200}+\n){1,4}[\s\[]{0,200}+\{\s*+"')
@@ -79,7 +81,8 @@ class Payload:
 
     def unpack(self, limits: Limits) -> tuple[Format, Buffer]:
         """The format and the plain bytes. Text comes out as UTF-8 with no byte-order mark."""
-        stated, body = self._stated_format(), self.inflated(limits).body
+        stated = self._stated_format()
+        body = self.inflated(limits).body
         if body[:4] == _ZIP:
             raise UnknownFormat(f"The body is a workbook or a zip archive. {_FORMATS}")
         if not len(body):

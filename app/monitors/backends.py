@@ -53,7 +53,8 @@ def _sqlite(url: URL) -> Backend:
     # SQLite's own writers wait by sleeping. In a queue for one connection, the next starts at once.
     # Tiny reads are quicker in turn too, than when their threads pass the interpreter around.
     one = partial(pool, pool_size=1, max_overflow=0, pool_timeout=_LOCK_SECONDS)
-    writers, to_write = one(), "BEGIN IMMEDIATE"
+    writers = one()
+    to_write = "BEGIN IMMEDIATE"
     event.listen(writers, "connect", _prepare_sqlite)
     return Backend(one(), pool(), writers, "BEGIN", to_write, to_write, url.database)
 

@@ -51,7 +51,8 @@ class Totals(NamedTuple):
 
 class Blocks:
     def __init__(self, connection: Connection, monitor: Monitor) -> None:
-        self.connection, self.monitor = connection, monitor
+        self.connection = connection
+        self.monitor = monitor
 
     def totals(self) -> Totals:
         return Totals(*self.connection.execute(_TOTALS, {"monitor": self.monitor.id}).one())
@@ -78,16 +79,19 @@ class Blocks:
             wanted = positions[index]
             while len(index):
                 start, stored = self._holding(hour, int(wanted[0]))
-                records, n = stored.copy(), wanted.searchsorted(start + len(stored))
+                records = stored.copy()
+                n = wanted.searchsorted(start + len(stored))
                 yield records, wanted[:n] - start, index[:n]
                 if records.tobytes() != stored.tobytes():
                     upsert(self.connection, blocks, [self._row(hour, start, records)])
-                index, wanted = index[n:], wanted[n:]
+                index = index[n:]
+                wanted = wanted[n:]
 
     def append(self, records: Array) -> Ints:
         """Add records to the ends of their hours, and return their positions."""
         positions = np.empty(len(records), np.int64)
-        size, rows = max(_BLOCK_BYTES // records.itemsize, 1), []
+        size = max(_BLOCK_BYTES // records.itemsize, 1)
+        rows = []
         for hour, index in _by_hour(records["timestamp"] // HOUR):
             start, last = self._holding(hour, 2**62)
             positions[index] = start + len(last) + np.arange(len(index))

@@ -44,7 +44,8 @@ class Gauges:
     """One scrape, as a collector that prometheus-client can write out."""
 
     def __init__(self, connection: Connection, settings: Settings) -> None:
-        self.connection, self.settings = connection, settings
+        self.connection = connection
+        self.settings = settings
 
     def exposition(self) -> str:
         return generate_latest(self).decode()
@@ -83,7 +84,8 @@ def _trailing_window(
     definition = monitor.definition
     possible = Scorer(monitor, {}, settings.limits).possible_metrics()
     options = {"metrics": [name for name in HEADLINES[definition.task] if name in possible]}
-    start, end = max(now() - duration(definition.window), 0), now() + _CLOCK_SKEW
+    start = max(now() - duration(definition.window), 0)
+    end = now() + _CLOCK_SKEW
     query = Query(start, end, {}, definition.segments, options)
     reading = Reading(connection, monitor, query, settings)
     records = reading.records(start, end, reading.n_rows)
@@ -98,7 +100,8 @@ def _trailing_window(
 
 def _by_segment(reading: Reading, records: Array) -> Iterator[Gauge]:
     for segment, column in reading.keys(records).items():
-        sizes, order = np.bincount(column.codes), stable_order(column.codes)
+        sizes = np.bincount(column.codes)
+        order = stable_order(column.codes)
         shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_SEGMENT_VALUES])
         rows = records.take(order[np.isin(column.codes[order], shown)])
         figures = reading.scorer.figures(rows, sizes[shown], reading.settings.limits)

@@ -50,7 +50,10 @@ class Ingestion:
     def __init__(
         self, connection: Connection, monitor: Monitor, batch: Batch, limits: Limits
     ) -> None:
-        self.connection, self.monitor, self.batch, self.limits = connection, monitor, batch, limits
+        self.connection = connection
+        self.monitor = monitor
+        self.batch = batch
+        self.limits = limits
         self.time = now()
 
     def run(self, key: str | None) -> Receipt:
@@ -67,7 +70,8 @@ class Ingestion:
         }
 
     def _once(self, key: str, write: Callable[[], int]) -> tuple[int, bool]:
-        own, digest = {"monitor": self.monitor.id, "key": key}, _digest(self.batch)
+        own = {"monitor": self.monitor.id, "key": key}
+        digest = _digest(self.batch)
         if earlier := self.connection.execute(_RECEIPT, own).first():
             if earlier.digest != digest:
                 raise Conflict("This Idempotency-Key came with other rows before. Use a new one.")
@@ -79,10 +83,12 @@ class Ingestion:
 
     def _predictions(self) -> int:
         self._settle_inputs()
-        known, records = self._known(), self._records()
+        known = self._known()
+        records = self._records()
         records["y_true"] = _or_else(known.waiting, records["y_true"])
         records["is_actual"] = known.is_waiting
-        blocks, is_new = Blocks(self.connection, self.monitor), np.ones(len(records), bool)
+        blocks = Blocks(self.connection, self.monitor)
+        is_new = np.ones(len(records), bool)
         for block, places, index in blocks.edit(known.hours, known.positions):
             rows = known.predicted[index]
             is_actual = records["is_actual"][rows] = block["is_actual"][places]
@@ -100,8 +106,10 @@ class Ingestion:
         return len(known.predicted)
 
     def _actuals(self) -> int:
-        known, truth = self._known(), self.batch.columns["y_true"]
-        n_replaced, is_early = int(known.is_waiting.sum()), np.ones(len(truth), bool)
+        known = self._known()
+        truth = self.batch.columns["y_true"]
+        n_replaced = int(known.is_waiting.sum())
+        is_early = np.ones(len(truth), bool)
         is_early[known.predicted] = False
         blocks = Blocks(self.connection, self.monitor)
         for block, places, index in blocks.edit(known.hours, known.positions):
@@ -114,7 +122,8 @@ class Ingestion:
         return n_replaced
 
     def _settle_inputs(self) -> None:
-        columns, held = self.batch.columns, self.monitor.inputs
+        columns = self.batch.columns
+        held = self.monitor.inputs
         sent = Inputs(
             "y_pred" in columns, columns["y_score"].shape[1] if "y_score" in columns else 0
         )
@@ -143,7 +152,8 @@ class Ingestion:
         wanted = {"monitor": self.monitor.id, "ids": to_json(sent).decode()}
         found = fetch(self.connection, _KNOWN, **wanted) if sent else []
         rows = {id: row for row, id in enumerate(sent)} if found else {}
-        waiting, addresses = np.full(self.batch.n_rows, np.nan), []
+        waiting = np.full(self.batch.n_rows, np.nan)
+        addresses = []
         for id, hour, position, y_true in found:
             if position is None:
                 waiting[rows[id]] = y_true
@@ -160,13 +170,15 @@ class Ingestion:
         upsert(self.connection, ids, list(rows))
 
     def _note(self, more_unmatched: int, hours: Ints) -> None:
-        monitor, changes = self.monitor, {}
+        monitor = self.monitor
+        changes = {}
         oldest = int(hours.min(initial=self.time // HOUR))
         if monitor.oldest_hour is None or oldest < monitor.oldest_hour:
             changes["oldest_hour"] = oldest
         if more_unmatched:
             changes["n_unmatched"] = monitor.n_unmatched + more_unmatched
-        second, truth = self.time // 1000 * 1000, self.batch.columns.get("y_true", np.nan)
+        second = self.time // 1000 * 1000
+        truth = self.batch.columns.get("y_true", np.nan)
         if second != monitor.last_label_time and not np.isnan(truth).all():
             changes["last_label_time"] = second
         if changes:

@@ -37,7 +37,9 @@ class Reading:
     def __init__(
         self, connection: Connection, monitor: Monitor, query: Query, settings: Settings
     ) -> None:
-        self.monitor, self.query, self.settings = monitor, query, settings
+        self.monitor = monitor
+        self.query = query
+        self.settings = settings
         self.scorer = Scorer(monitor, query.options, settings.limits)
         self._blocks = Blocks(connection, monitor)
         self.hours = self._blocks.hours(query.start, query.end)
@@ -75,7 +77,8 @@ class Series:
     """Scored a few windows at a time, so that memory follows the largest and not the range."""
 
     def __init__(self, reading: Reading, step: int | None) -> None:
-        self.reading, self.query = reading, reading.query
+        self.reading = reading
+        self.query = reading.query
         self.names = [ask.metric.name for ask in reading.scorer.selection.asks]
         for ask in reading.scorer.selection.asks:
             if not ask.metric.is_scalar:
@@ -88,7 +91,8 @@ class Series:
 
     def points(self) -> list[SeriesPoint]:
         points: list[SeriesPoint] = []
-        parts, limits = list(self._parts()), self.reading.settings.limits
+        parts = list(self._parts())
+        limits = self.reading.settings.limits
         for start, end, n_rows in parts:
             share = max(n_rows / self.reading.n_rows, 1 / len(parts))
             work = round(limits.max_bootstrap_work * min(share, 1))
@@ -144,14 +148,17 @@ class Series:
 
     def _parts(self) -> Iterator[tuple[int, int, int]]:
         """Ranges of whole windows that cover the query, and about how many rows each has."""
-        hours, start, n_rows = self.reading.hours, self.query.start, 0
+        hours = self.reading.hours
+        start = self.query.start
+        n_rows = 0
         enough = _PART_BYTES // self.reading.monitor.record.itemsize
         for hour, following in pairwise(hours):
             n_rows += hour.n_rows
             cut = following.first_time // self.step * self.step
             if n_rows >= enough and cut > max(start, hour.first_time):
                 yield start, cut, n_rows
-                start, n_rows = cut, hour.n_rows if cut <= hour.last_time else 0
+                start = cut
+                n_rows = hour.n_rows if cut <= hour.last_time else 0
         if hours:
             yield start, self.query.end, n_rows + hours[-1].n_rows
 

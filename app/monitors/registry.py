@@ -76,8 +76,10 @@ def expire(connection: Connection, monitor: Monitor) -> Monitor:
 
 
 def page(connection: Connection, monitor: Monitor) -> MonitorPage:
-    totals, definition = Blocks(connection, monitor).totals(), monitor.definition
-    n_rows, n_labelled = totals.n_rows or 0, totals.n_labelled or 0
+    totals = Blocks(connection, monitor).totals()
+    definition = monitor.definition
+    n_rows = totals.n_rows or 0
+    n_labelled = totals.n_labelled or 0
     return {
         "name": monitor.name,
         **definition.model_dump(),  # type: ignore[typeddict-item]

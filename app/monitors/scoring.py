@@ -35,8 +35,10 @@ class Scorer:
     """A monitor's definition and a query's options, checked once and used on many rows."""
 
     def __init__(self, monitor: Monitor, options: dict[str, Any], limits: Limits) -> None:
-        self.monitor, self.limits = monitor, limits
-        definition, offered = monitor.definition, metrics_of(monitor.definition.task)
+        self.monitor = monitor
+        self.limits = limits
+        definition = monitor.definition
+        offered = metrics_of(monitor.definition.task)
         if "pos_label" in options and monitor.inputs.n_scores == 1:
             raise InvalidInput("The stored scores are those of one class. Remove it.", "pos_label")
         stated = definition.model_dump(include={"labels", "pos_label", "threshold"})
@@ -47,7 +49,8 @@ class Scorer:
         schema: Any = evaluation_request(definition.task)
         self._request = schema.parse(given | options | rows)
         self._example = self._request.sample(limits).datasets
-        names, chosen = self._request.metrics, given_options(self._request, offered)
+        names = self._request.metrics
+        chosen = given_options(self._request, offered)
         self.selection = select(offered, self._example, names, chosen)
 
     def possible_metrics(self) -> list[str]:
@@ -65,7 +68,8 @@ class Scorer:
             notes = [note("no_rows", NO_LABELS)]
             return {"score": None, "metrics": {}, "n_samples": 0, "notes": notes}
         request = self._holding(records, group_by=group_by or None)
-        sample, offered = request.sample(self.limits), metrics_of(self.monitor.definition.task)
+        sample = request.sample(self.limits)
+        offered = metrics_of(self.monitor.definition.task)
         selection = select(
             offered, sample.datasets, request.metrics, given_options(request, offered)
         )
@@ -98,7 +102,8 @@ class Scorer:
         if len(asks) > 1:
             each = (self._figures([ask], records, sizes, limits) for ask in asks)
             return {name: figures for found in each for name, figures in found.items()}
-        name, half = asks[0].metric.name, len(sizes) // 2
+        name = asks[0].metric.name
+        half = len(sizes) // 2
         if not half:
             return {name: [undefined(reason)]}
         cut = sizes[:half].sum()
@@ -122,7 +127,8 @@ class Scorer:
         return {name: [_flat(name, *group) for group in groups] for name in scores}
 
     def _holding(self, records: Array, **fields: Any) -> Any:
-        weight, inputs = records["sample_weight"], self.monitor.inputs
+        weight = records["sample_weight"]
+        inputs = self.monitor.inputs
         fields["y_true"] = self._targets(records["y_true"])
         if inputs.has_y_pred:
             fields["y_pred"] = self._targets(records["y_pred"][:, 0])
@@ -138,12 +144,14 @@ class Scorer:
 
     def _example_rows(self) -> dict[str, Any]:
         """Rows of the monitor's shape. Before any has come, every metric is possible."""
-        definition, (has_y_pred, n_scores) = self.monitor.definition, self.monitor.inputs
+        definition = self.monitor.definition
+        has_y_pred, n_scores = self.monitor.inputs
         if definition.labels is None:
             return {"y_true": [1, 2], "y_pred": [1, 2]}
         label = definition.labels[:2]
         if not self.monitor.inputs.names:
-            has_y_pred, n_scores = definition.threshold is None, len(definition.labels)
+            has_y_pred = definition.threshold is None
+            n_scores = len(definition.labels)
         scores = {"y_score": np.full((2, n_scores), 1 / n_scores)} if n_scores else {}
         return {"y_true": label, "y_pred": label if has_y_pred else None, **scores}
 

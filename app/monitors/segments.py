@@ -33,7 +33,8 @@ def in_order(texts: list[str]) -> list[str]:
 def encode(
     connection: Connection, monitor: Monitor, segment: str, column: Coded, limits: Limits
 ) -> Ints:
-    own, distinct = {"monitor": monitor.id, "segment": segment}, list(dict.fromkeys(column.values))
+    own = {"monitor": monitor.id, "segment": segment}
+    distinct = list(dict.fromkeys(column.values))
     codes = dict(fetch(connection, _SOME, **own, values=json.dumps(distinct)))
     if new := [value for value in distinct if value not in codes]:
         n_known = connection.execute(_COUNT, own).scalar_one()

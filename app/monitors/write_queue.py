@@ -16,7 +16,8 @@ Write = Callable[[Connection], Receipt]
 
 class WriteQueue:
     def __init__(self, database: Database) -> None:
-        self._database, self._turn = database, Lock()
+        self._database = database
+        self._turn = Lock()
         self._waiting: deque[tuple[Write, Future[Receipt]]] = deque()
 
     def submit(self, write: Write) -> Receipt:

@@ -50,7 +50,8 @@ def _evaluate(task: Task) -> Operation:
     offered = metrics_of(task)
 
     def answer(body: Any, limits: Limits) -> Answer:
-        sample, options = body.sample(limits), requests.given_options(body, offered)
+        sample = body.sample(limits)
+        options = requests.given_options(body, offered)
         selection = select(offered, sample.datasets, body.metrics, options)
         return evaluate(selection, sample, _confidence(body))
 
@@ -68,7 +69,8 @@ def _compare(task: Task) -> Operation:
     offered = requests.comparable(task)
 
     def answer(body: Any, limits: Limits) -> Answer:
-        sample, options = body.sample(limits), requests.given_options(body, offered)
+        sample = body.sample(limits)
+        options = requests.given_options(body, offered)
         selection = select(offered, sample.datasets, body.metrics, options)
         return compare(selection, sample, body.asked_confidence())
 

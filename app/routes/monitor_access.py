@@ -32,7 +32,8 @@ class Guard(HTTPBearer):
             return _check_is_local(request, settings)
         credentials = await super().__call__(request)
         sent = credentials.credentials if credentials else ""
-        may_write, may_read = _matches(sent, settings.token), _matches(sent, settings.read_token)
+        may_write = _matches(sent, settings.token)
+        may_read = _matches(sent, settings.read_token)
         if not (may_write or may_read):
             detail = "The token is wrong." if sent else "Send Authorization: Bearer TOKEN."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
@@ -41,13 +42,15 @@ class Guard(HTTPBearer):
         return None
 
 
-may_read, may_write = Guard(writes=False), Guard(writes=True)
+may_read = Guard(writes=False)
+may_write = Guard(writes=True)
 
 
 def _matches(sent: str, token: SecretStr | None) -> bool:
     """Digests are of one length, so the time taken says nothing of the token's."""
     secret = token.get_secret_value().strip() if token else ""
-    ours, theirs = sha256(secret.encode()), sha256(sent.encode("latin-1"))
+    ours = sha256(secret.encode())
+    theirs = sha256(sent.encode("latin-1"))
     return compare_digest(ours.digest(), theirs.digest()) and bool(secret)
 
 
@@ -56,7 +59,8 @@ def _check_is_local(request: HTTPConnection, settings: Settings) -> None:
     if not _is_loopback(settings.host):
         detail = "On an address that others can reach, the monitors need a token."
         raise HTTPException(403, f"{detail} {_SET_A_TOKEN}")
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    host = request.headers.get("host", "")
+    origin = request.headers.get("origin")
     own = (None, f"http://{host}", *settings.cors_origins)
     if not _is_loopback(_name_of(host)) or origin not in own:
         detail = "With no token, the monitors answer no other Host or Origin than localhost."

@@ -14,7 +14,8 @@ from app.server.intake import process
 
 router = APIRouter(prefix="/v1/monitors", tags=["monitors"], responses=PROBLEMS)
 
-_READ, _WRITE = [Depends(may_read)], [Depends(may_write)]
+_READ = [Depends(may_read)]
+_WRITE = [Depends(may_write)]
 _EVALUATIONS = [
     {"$ref": f"#/components/schemas/{task}Evaluation"} for task in ("Classification", "Regression")
 ]

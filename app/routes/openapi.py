@@ -81,10 +81,8 @@ class DocumentedApp(FastAPI):
 
     def _exchanges(self) -> Iterator[tuple[tuple[str, str], _Exchange]]:
         for route in iter_route_contexts(self.routes):
-            exchange, owner = (
-                _READERS.get(route.endpoint),
-                getattr(route.endpoint, "__self__", None),
-            )
+            exchange = _READERS.get(route.endpoint)
+            owner = getattr(route.endpoint, "__self__", None)
             if isinstance(owner, Operation):
                 exchange = _Exchange((owner.request(),), owner.response(), bool(owner.as_text))
             if exchange and route.path:

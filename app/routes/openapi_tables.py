@@ -46,7 +46,8 @@ class QueryParameters:
         self.components: Json = {}
 
     def of(self, requests: tuple[type[Body], ...]) -> list[Json]:
-        columns, options = {}, {}
+        columns = {}
+        options = {}
         for request in requests:
             for field, kind in request.layout().items():
                 if kind in COLUMN_KINDS:

@@ -14,7 +14,8 @@ def report_text(body: Any, report: Answer) -> str:
         return [name, *rates, _support(figures["support"])]
 
     classes = [line(_printable(row.get("name", row["label"])), row) for row in report["per_label"]]
-    micro, accuracy = report["micro_avg"], report["accuracy"]
+    micro = report["micro_avg"]
+    accuracy = report["accuracy"]
     # The micro average is the accuracy, unless `labels` leaves classes out or rows have several.
     is_accuracy = "samples_avg" not in report and all(
         micro[each] is not None and abs(micro[each] - accuracy) < 1e-12 for each in _COLUMNS

@@ -177,7 +177,8 @@ class BatchSchema:
         return {**fields, **dict.fromkeys([*self._segments(), "time"], "keys")}
 
     def parse(self, fields: dict[str, Any]) -> BatchBody:
-        fields, segments = dict(fields), self._segments()
+        fields = dict(fields)
+        segments = self._segments()
         has_time = self.bodies is PREDICTIONS and fields.pop("time", None) is not None
         if has_time and "timestamp" not in fields:
             detail = (
@@ -214,7 +215,8 @@ def _one_column(frame: Frame, field: str) -> Floats:
 
 
 def _class_codes(frame: Frame, field: str, definition: MonitorDefinition) -> Floats:
-    column, labels = frame.coded[field], definition.classes.labels
+    column = frame.coded[field]
+    labels = definition.classes.labels
     places: dict[object, int] = {label: place for place, label in enumerate(labels)}
     codes = []
     for code, value in enumerate(column.values):

@@ -68,7 +68,8 @@ class Body(BaseModel):
     @classmethod
     def _respell(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """Go sends an absent field as null. R boxes single values and unboxes short lists."""
-        layout, respelt = cls.layout(), {}
+        layout = cls.layout()
+        respelt = {}
         for name, value in fields.items():
             if layout.get(name) in ("option", "list"):
                 value = _option(name, value, cls._forms()[name])
@@ -100,7 +101,8 @@ def _is_word(value: Any, forms: set[Any]) -> bool:
 
 def _alternatives(annotation: Any) -> Iterator[Any]:
     """The outer types that an annotation allows, and any `Holds` on them."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is Annotated:
         yield from _alternatives(arguments[0])
         yield from (each for each in arguments[1:] if type(each) is Holds)
@@ -120,7 +122,8 @@ def _merged(faults: Iterable[InvalidInput]) -> list[InvalidInput]:
     """pydantic reports each arm of a union apart."""
     details: dict[tuple[str | int, ...], str] = {}
     for fault in faults:
-        before, wanted = details.get(fault.path), fault.detail.removeprefix("Input should be ")
+        before = details.get(fault.path)
+        wanted = fault.detail.removeprefix("Input should be ")
         details[fault.path] = f"{before[:-1]}, or {wanted}" if before else fault.detail
     return [InvalidInput(detail, *path) for path, detail in details.items()]
 

@@ -47,7 +47,8 @@ def read_target(
     if "y_true" not in frame.coded:
         return _multilabel(frame, complete_rows(frame), fields, listed, pos_label)
     words = Vocabulary(frame, fields, listed or (), fold=fold)
-    rows, found = complete_rows(frame), words.classes()
+    rows = complete_rows(frame)
+    found = words.classes()
     named = {field: named_classes(frame, field, words, found) for field in _SCORE_FIELDS}
     orders = [each for each in named.values() if each and len(each) > 1]
     shown = words.listed or (orders[0] if orders else _implied(frame, found))

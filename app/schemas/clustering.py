@@ -37,7 +37,8 @@ class _Clusters(Data):
             clusters = codes[self.clusters], names[self.clusters]
             datasets[Points] = Points(rows, frame.limits, frame.matrix("X"), *clusters)
         if "labels_true" in frame:
-            true, pred = "labels_true", self.clusters
+            true = "labels_true"
+            pred = self.clusters
             columns = codes[true], codes[pred], names[true], names[pred]
             datasets[Partitions] = Partitions(rows, frame.limits, *columns)
         if not datasets:

@@ -175,8 +175,10 @@ def _rows_of(row: dict[str, Any]) -> dict[str, Any]:
     return {"type": "array", "minItems": 1, "items": row}
 
 
-_NUMBERS, _LABELS = _list_of("number"), _list_of("integer", "string", "boolean")
-_MARKS, _KEYS = _rows_of(_list_of("number", "boolean")), _list_of("string", "number", "boolean")
+_NUMBERS = _list_of("number")
+_LABELS = _list_of("integer", "string", "boolean")
+_MARKS = _rows_of(_list_of("number", "boolean"))
+_KEYS = _list_of("string", "number", "boolean")
 
 _numbers = PlainValidator(lambda column: to_numbers(column))
 _marks = PlainValidator(lambda column: to_numbers(column, booleans=True))

@@ -94,7 +94,8 @@ class Frame:
         return self.numbers[field].reshape(self.n_rows, -1)
 
     def matrix_like(self, field: str, model: str) -> Array:
-        matrix, width = self.matrix(field), self.matrix(model).shape[1]
+        matrix = self.matrix(field)
+        width = self.matrix(model).shape[1]
         if matrix.shape[1] != width:
             detail = (
                 f"A row has {matrix.shape[1]} values, and one of {model} has {width}. Match them."

@@ -50,7 +50,9 @@ class Vocabulary:
     def __init__(
         self, frame: Frame, fields: Sequence[str], listed: Sequence[Any] = (), *, fold: bool
     ) -> None:
-        self.frame, self.fields, self.fold = frame, fields, fold
+        self.frame = frame
+        self.fields = fields
+        self.fold = fold
         self.kind: type[Label] = int
         self.listed: list[Label] = list(listed)
         self._spellings: dict[str, str] = {}

@@ -29,7 +29,8 @@ def model_datasets(
     *,
     predict: bool = False,
 ) -> Datasets:
-    common, y_true = (target.rows, target.frame.limits), target.labels["y_true"]
+    common = (target.rows, target.frame.limits)
+    y_true = target.labels["y_true"]
     y_score = target.scores.get(score_field)
     datasets: dict[type[Dataset], Dataset] = {}
     if label_field in target.labels:
@@ -45,7 +46,8 @@ def model_datasets(
 def _predict(
     target: Target, y_score: Array, threshold: float | None
 ) -> tuple[Array, Array, Classes] | None:
-    classes, y_true = target.classes, target.labels["y_true"]
+    classes = target.classes
+    y_true = target.labels["y_true"]
     if y_score.ndim == 2 and not classes.multilabel:
         if threshold is None:
             return y_true, y_score.argmax(axis=1), classes
@@ -70,7 +72,8 @@ def on_equal_terms(target: Target, ours: Datasets, theirs: Datasets) -> tuple[Da
 
 
 def _two_sides(target: Target, called: Array) -> tuple[Array, Array, Classes]:
-    classes, y_true = target.classes, target.labels["y_true"]
+    classes = target.classes
+    y_true = target.labels["y_true"]
     positive = classes.require_positive("A threshold")
     if len(classes) == 2:
         return y_true, np.where(called, positive, 1 - positive), replace(classes, n_shown=2)

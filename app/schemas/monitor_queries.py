@@ -41,7 +41,8 @@ def split(texts: Iterable[str]) -> list[str]:
 
 def filter_values(text: str, known: Collection[str]) -> Iterator[str | None]:
     """A list with commas. Items that together spell one of the segment's values are that one."""
-    items, start = text.split(","), 0
+    items = text.split(",")
+    start = 0
     longest = 1 + max((value.count(",") for value in known), default=0)
     while start < len(items):
         runs = (",".join(items[start : start + n]) for n in range(longest, 1, -1))
@@ -82,7 +83,8 @@ class ReportParameters(BaseModel):
                 options[self._option(name, definition)] = None if text == "null" else text
         options |= {"metrics": split(self.metrics) or None, "confidence": self.confidence}
         group_by = [_segment(name, definition, "group_by") for name in split(self.group_by)]
-        start, end = self._time(self.start, "from") or 0, self._time(self.end, "to") or END_OF_TIME
+        start = self._time(self.start, "from") or 0
+        end = self._time(self.end, "to") or END_OF_TIME
         if start > end:
             raise InvalidInput("The range ends before it starts. Swap from and to.", "to")
         return Query(start, end, filters, list(dict.fromkeys(group_by)), options)

@@ -100,7 +100,8 @@ class MonitorDefinition(Body):
             raise InvalidInput("Classification needs its classes, such as [0, 1].", "labels")
         else:
             # One spelling, so that a repeated definition compares equal however it was written.
-            self.labels, self.pos_label = list(self.classes.labels), self.classes.pos_label
+            self.labels = list(self.classes.labels)
+            self.pos_label = self.classes.pos_label
             if self.threshold is not None:
                 self.classes.require_positive("A threshold")
         return self

@@ -22,5 +22,6 @@ class RankingData(Weighted):
         if frame.numbers["y_true"].ndim != 2:
             detail = "Send a row of items for each query. A single query is [[...]]."
             raise InvalidInput(detail, "y_true")
-        y_true, y_score = frame.matrix("y_true"), frame.matrix_like("y_score", "y_true")
+        y_true = frame.matrix("y_true")
+        y_score = frame.matrix_like("y_score", "y_true")
         return rows, {Queries: Queries(rows, frame.limits, y_true, y_score)}, {}

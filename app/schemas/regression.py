@@ -22,7 +22,8 @@ class RegressionData(Weighted):
         def model(field: str) -> Datasets:
             if field not in frame:
                 return {}
-            y_true, y_pred = frame.matrix("y_true"), frame.matrix_like(field, "y_true")
+            y_true = frame.matrix("y_true")
+            y_pred = frame.matrix_like(field, "y_true")
             return {Residuals: Residuals(rows, frame.limits, y_true, y_pred, field)}
 
         return rows, model("y_pred"), model("baseline_pred")

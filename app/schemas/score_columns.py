@@ -22,7 +22,8 @@ def named_classes(
     if not names:
         return None
     known = list(dict.fromkeys([*words.listed, *found]))
-    exact, loose = set(known), {folded(str(label)): label for label in known}
+    exact = set(known)
+    loose = {folded(str(label)): label for label in known}
     partly = False
     for spelling in _spellings(names):
         read = [words.label(name) for name in spelling]

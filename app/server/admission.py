@@ -56,7 +56,8 @@ class Admission:
 async def run(request: Request, lane: Lane, work: Callable[[], T]) -> T:
     """Run `work` on a thread, where it may `reserve` memory. The body must have been read."""
     admission: Admission = request.app.state.admission
-    deadline, is_gone = time.monotonic() + admission.patience, False
+    deadline = time.monotonic() + admission.patience
+    is_gone = False
 
     def is_wanted() -> bool:
         return not is_gone and time.monotonic() < deadline

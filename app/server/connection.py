@@ -102,7 +102,9 @@ class Connection(HttpToolsProtocol):
         self._unsent = unsent
         moved = self._progress >= _LEAST_PROGRESS or self.cycle is not self._watched
         if moved or not (unsent or self._awaits_client()):
-            self._progress, self._idle_glances, self._watched = 0, 0, self.cycle
+            self._progress = 0
+            self._idle_glances = 0
+            self._watched = self.cycle
             return
         self._idle_glances += 1
         if self._idle_glances < _GLANCES:

@@ -17,7 +17,8 @@ OF_CHECKED: dict[str, Callable[[float], float]] = {
     "max_bootstrap_work": lambda cells: min(16 * cells, 48 << 20),  # done in batches
 }
 
-_PER_BYTE, _PER_WIDE_BYTE = 5, 18  # one emoji makes a whole string four bytes a character
+_PER_BYTE = 5
+_PER_WIDE_BYTE = 18  # one emoji makes a whole string four bytes a character
 _PER_MARK = {bytes([mark]): 40 for mark in b',;\t\n\r":'} | {b"[": 200, b"{": 200}
 _PER_PART = 500
 _SLICE = 1 << 18
@@ -30,7 +31,9 @@ def most_for_text(size: int) -> int:
 
 def of_text(body: Buffer) -> int:
     """Parsing costs by the value, the string and the container, and each has its mark."""
-    text, of_marks, is_wide = np.frombuffer(body, np.uint8), 0, False
+    text = np.frombuffer(body, np.uint8)
+    of_marks = 0
+    is_wide = False
     for start in range(0, len(text), _SLICE):
         stop = start + _SLICE
         part = text[start:stop]

@@ -31,6 +31,7 @@ def capture_libraries() -> None:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        message, error = record.getMessage().strip(), record.exc_info and record.exc_info[1]
+        message = record.getMessage().strip()
+        error = record.exc_info and record.exc_info[1]
         if message != "Exception in ASGI application":  # the request's own line has it
             write(record.levelname.lower(), message=message, **(describe(error) if error else {}))

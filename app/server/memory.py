@@ -61,7 +61,8 @@ class Claim:
     """What one piece of work holds. It grows as the work learns its own size."""
 
     def __init__(self, pool: Pool, is_wanted: Callable[[], bool]) -> None:
-        self._pool, self._is_wanted = pool, is_wanted
+        self._pool = pool
+        self._is_wanted = is_wanted
         self._needs: dict[str, int] = {}
         self._held = 0
 
@@ -75,11 +76,13 @@ class Claim:
             if in_the_way or not self._is_wanted():
                 raise Busy
             time.sleep(POLL_SECONDS)
-        self._needs, self._held = needs, total
+        self._needs = needs
+        self._held = total
 
     def release(self) -> None:
         self._pool.add(-self._held)
-        self._needs, self._held = {}, 0
+        self._needs = {}
+        self._held = 0
 
 
 _meter: ContextVar[Callable[[str, int], None] | None] = ContextVar("meter", default=None)

@@ -30,13 +30,18 @@ class Recorded:
         self, app: ASGIApp, templates: Mapping[Any, str], traffic: Traffic, *, log: bool
     ) -> None:
         """`templates` has each route's path, by its endpoint."""
-        self._app, self._templates, self._traffic, self._log = app, templates, traffic, log
+        self._app = app
+        self._templates = templates
+        self._traffic = traffic
+        self._log = log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        began, (request_id, declared) = time.perf_counter(), _id_and_length(scope)
-        status, failure = CLIENT_GONE, {}
+        began = time.perf_counter()
+        request_id, declared = _id_and_length(scope)
+        status = CLIENT_GONE
+        failure = {}
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -80,7 +85,8 @@ class Recorded:
 def _id_and_length(scope: Scope) -> tuple[bytes, int | None]:
     """A proxy's request id is kept, if it looks like one."""
     headers = dict(scope["headers"])
-    given, length = headers.get(b"x-request-id", b""), headers.get(b"content-length")
+    given = headers.get(b"x-request-id", b"")
+    length = headers.get(b"content-length")
     return given if _REQUEST_ID.fullmatch(given) else new_request_id(), length and int(length)
 
 

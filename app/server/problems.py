@@ -69,7 +69,8 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
 
 def _nearest_route(request: Request) -> str:
     """A metric asked of the wrong family is nearer than any other metric of that family."""
-    paths, asked = request.app.route_paths, request.scope["path"].rstrip("/")
+    paths = request.app.route_paths
+    asked = request.scope["path"].rstrip("/")
     same_name = [path for path in paths if path.endswith("/" + asked.rpartition("/")[2])]
     return nearest(asked, same_name or paths)
 

@@ -23,11 +23,14 @@ class Upload:
     """Holds its room in the pool for bodies until `release`."""
 
     def __init__(self, request: Request, admission: Admission, limits: Limits) -> None:
-        self._request, self._admission, self._limits = request, admission, limits
+        self._request = request
+        self._admission = admission
+        self._limits = limits
         self._held = 0
 
     async def read(self) -> Payload:
-        request, headers = self._request, self._request.headers
+        request = self._request
+        headers = self._request.headers
         declared = int(headers.get("content-length", 0))
         await self._make_room(declared)
         body = await (self._into_pages(declared) if declared >= _HUGE_PAGE else self._joined())
@@ -49,7 +52,8 @@ class Upload:
         return pages
 
     async def _joined(self) -> Buffer:
-        chunks, size = [], 0
+        chunks = []
+        size = 0
         async for chunk in self._request.stream():
             size += len(chunk)
             if size > self._held:  # no length was declared
@@ -63,7 +67,8 @@ class Upload:
     async def _make_room(self, size: int, copies: int = 1) -> None:
         alternative = "Send fewer rows, or a more compact format."
         self._limits.check("max_body_bytes", size, "bytes", alternative)
-        pool, needed = self._admission.bodies, copies * size
+        pool = self._admission.bodies
+        needed = copies * size
         for_small_bodies = pool.size // 8 if size > SMALL_BODY else 0
         pool.check(needed, leave=for_small_bodies)
         if not pool.take(needed - self._held, leave=for_small_bodies):

@@ -33,7 +33,8 @@ class Traffic:
         self._counters.become(worker)
 
     def count(self, route: str, method: str, status: int, seconds: float) -> None:
-        own, start = self._counters.own, self._starts[route]
+        own = self._counters.own
+        start = self._starts[route]
         own[start + _OUTCOMES[method if method in _METHODS else "other", status]] += 1
         own[start + _FIRST_BUCKET + bisect_left(_BOUNDS, seconds)] += 1
         own[start + _WIDTH - 1] += round(seconds * 1e6)

@@ -69,7 +69,8 @@ def _work(app: FastAPI, listener: socket.socket, supervisor: int | None) -> NoRe
 
 class _Supervisor:
     def __init__(self, app: FastAPI, listener: socket.socket) -> None:
-        self._app, self._listener = app, listener
+        self._app = app
+        self._listener = listener
         self._numbers: dict[int, int] = {}  # of the living workers, by process id
         self._is_stopping = False
 

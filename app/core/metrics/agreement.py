@@ -108,14 +108,16 @@ def completeness_score(data: Partitions) -> Scores:
 @shelf.metric(SHARE, default=True)
 def v_measure_score(data: Partitions, *, beta: Beta = 1.0) -> Scores:
     """The harmonic mean of homogeneity and completeness."""
-    h, c = homogeneity_score(data).value, completeness_score(data).value
+    h = homogeneity_score(data).value
+    c = completeness_score(data).value
     return _agreement(data, np.where(h * c > 0, (1 + beta) * h * c / (beta * h + c), 0))
 
 
 @shelf.metric(slow=True)
 def contingency_matrix(data: Partitions) -> ContingencyMatrix:
     """How many rows of each true class lie in each cluster."""
-    (true, rows), (pred, columns) = factorize(data.cells.true), factorize(data.cells.pred)
+    true, rows = factorize(data.cells.true)
+    pred, columns = factorize(data.cells.pred)
     side = math.isqrt(len(true) * len(pred))
     alternative = "The agreement scores and pair_confusion_matrix take any number."
     data.limits.check("max_matrix_classes", side, "classes in a dense matrix", alternative)
@@ -142,7 +144,8 @@ def _agreement(data: Partitions, value: Floats) -> Scores:
 
 
 def _explained(data: Partitions, side: int) -> Scores:
-    entropy, left = data.entropies[side], data.conditional_entropies[side]
+    entropy = data.entropies[side]
+    left = data.conditional_entropies[side]
     value = np.where(left == 0, 1, data.mutual_information / entropy)
     message = "One partition is a single cluster, for which the metric is defined as 1."
     return Scores(value, [Flag(entropy == 0, "single_cluster", message)])

@@ -59,7 +59,8 @@ def expected_calibration_error(
     data: Scored, *, n_bins: BinCount = 10, strategy: Strategy = "uniform"
 ) -> Scores:
     """The mean gap between the predicted probability and the observed frequency, over bins."""
-    bins, pos_label = _bins(data, n_bins, strategy), data.classes.pos_label
+    bins = _bins(data, n_bins, strategy)
+    pos_label = data.classes.pos_label
     value = np.abs(bins.predicted - bins.observed).sum(axis=1) / data.rows.total
     flag = Flag(np.full(len(value), pos_label is None), *_TOP_LABEL)
     average: Literal["binary"] | None = None if pos_label is None else "binary"
@@ -71,7 +72,8 @@ def calibration_curve(
     data: Scored, *, n_bins: BinCount = 5, strategy: Strategy = "uniform"
 ) -> CalibrationCurve:
     """The observed frequency against the predicted probability, bin by bin."""
-    bins, pos_label = _bins(data, n_bins, strategy), data.classes.pos_label
+    bins = _bins(data, n_bins, strategy)
+    pos_label = data.classes.pos_label
     weight, predicted, observed = (sums[bins.weight > 0] for sums in bins)
     points = results.records(
         prob_pred=results.numbers(np.minimum(predicted / weight, 1)),
@@ -84,7 +86,8 @@ def calibration_curve(
 
 
 def _bins(data: Scored, n_bins: int, strategy: str) -> _Bins:
-    rows, (outcome, probability) = data.rows, _outcomes(data)
+    rows = data.rows
+    outcome, probability = _outcomes(data)
     data.limits.check("max_cells", rows.n_groups * n_bins, "bins in all groups", "Use fewer bins.")
     if strategy == "uniform":
         codes = _uniform_bins(probability, n_bins)
@@ -105,7 +108,8 @@ def _outcomes(data: Scored) -> tuple[Array, Floats]:
 def _uniform_bins(probability: Floats, n_bins: int) -> Ints:
     """The bin on one side or the other of the nearest edge. An edge belongs to the bin below."""
     edges = np.arange(n_bins + 1) * (1 / n_bins)
-    edges[0], edges[-1] = -1, 1
+    edges[0] = -1
+    edges[-1] = 1
     codes: Ints = (probability * n_bins + 0.5).astype(np.intp)
     codes -= probability <= edges.take(codes)
     return codes

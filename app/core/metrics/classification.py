@@ -54,7 +54,8 @@ def hamming_loss(data: Predictions) -> Scores:
 def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) -> Scores:
     """The mean recall of the classes. It is negative only when adjusted and worse than chance."""
     counts = _single_label(data)
-    value, seen = mean_of_defined(RECALL.of(counts)), counts.actual > 0
+    value = mean_of_defined(RECALL.of(counts))
+    seen = counts.actual > 0
     if adjusted:
         n = seen.sum(axis=1)
         value = (value * n - 1) / (n - 1)
@@ -188,7 +189,8 @@ def _share_of_rows(data: Predictions, *, right: bool, normalize: bool) -> Scores
     def outcomes() -> Bools:
         return data.hits if right else ~data.hits
 
-    weight, total = data.rows.sum(outcomes()), data.rows.total
+    weight = data.rows.sum(outcomes())
+    total = data.rows.total
     if not normalize:
         return Scores(weight, is_total=True)
     # Dividing by the sum of both sides makes a perfect score exactly 1 under any weights.

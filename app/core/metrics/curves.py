@@ -100,7 +100,8 @@ def roc_curve(
     """The true positive rate against the false positive rate."""
 
     def trace(at: Thresholds) -> tuple[Columns, Array]:
-        tp, fp = _from_zero(at.tp()), _from_zero(at.fp())
+        tp = _from_zero(at.tp())
+        fp = _from_zero(at.fp())
         keep = np.ones(len(tp), bool)
         if drop_intermediate:
             keep[2:-1] = (np.diff(at.positive)[1:] != 0) | (np.diff(at.negative)[1:] != 0)
@@ -116,7 +117,8 @@ def precision_recall_curve(
     """Precision against recall, from the lowest threshold up."""
 
     def trace(at: Thresholds) -> tuple[Columns, Array]:
-        tp, fp = _from_zero(at.tp()), _from_zero(at.fp())
+        tp = _from_zero(at.tp())
+        fp = _from_zero(at.fp())
         precision = tp / (tp + fp)
         precision[0] = 1  # where the curve is drawn from, as in scikit-learn
         keep = _at_positives(at) | (not drop_intermediate)
@@ -133,9 +135,11 @@ def det_curve(
     """The false negative rate against the false positive rate, from the lowest threshold up."""
 
     def trace(at: Thresholds) -> tuple[Columns, Array]:
-        fp, fn = _from_zero(at.fp()), _false_negatives(at)
+        fp = _from_zero(at.fp())
+        fn = _false_negatives(at)
         kept = np.flatnonzero(_at_positives(at) | (not drop_intermediate))
-        first, last = np.count_nonzero(fp[kept] == 0) - 1, np.count_nonzero(fn[kept])
+        first = np.count_nonzero(fp[kept] == 0) - 1
+        last = np.count_nonzero(fn[kept])
         return {"fpr": fp / fp[-1], "fnr": fn / fn[0]}, kept[min(first, last) : last + 1][::-1]
 
     return _curves(data, trace, max_points)  # type: ignore[no-any-return]
@@ -148,7 +152,8 @@ def gain_curve(data: Scored, *, max_points: MaxPoints = 500) -> GainCurve:
     def trace(at: Thresholds) -> tuple[Columns, Array]:
         tp = _from_zero(at.tp())
         taken = tp + _from_zero(at.fp())
-        fraction, gain = taken / taken[-1], tp / tp[-1]
+        fraction = taken / taken[-1]
+        gain = tp / tp[-1]
         return {"fraction": fraction, "gain": gain, "lift": gain / fraction}, np.arange(len(tp))
 
     curve: GainCurve = _curves(data, trace, max_points)
@@ -173,7 +178,8 @@ def best_threshold(
     at = data.thresholds(data.classes.require_positive("A threshold"))
     tn = np.concatenate((at.n_negative, at.tn()))
     c = Counts(_from_zero(at.tp()), _from_zero(at.fp()), _false_negatives(at), tn)
-    precision, recall = PRECISION.of(c), RECALL.of(c)
+    precision = PRECISION.of(c)
+    recall = RECALL.of(c)
     criterion = _criterion(criterion, cost_fp, cost_fn, min_precision, min_recall)
     merits: dict[Criterion, Callable[[], Floats]] = {
         "fbeta": lambda: np.where(c.actual > 0, f_measure(beta).of(c), np.nan),
@@ -204,7 +210,9 @@ def _curves(
 
     `trace` gives the coordinates from above the top score down, and the places to show.
     """
-    classes, points, undefined = data.classes, [], False
+    classes = data.classes
+    points = []
+    undefined = False
     codes = range(data.width) if classes.positive is None else [classes.positive]
     size = len(codes) * min(max_points, len(data.rows))
     data.limits.check("max_cells", 20 * size, "cells' worth of points", "Lower max_points.")

@@ -35,8 +35,10 @@ def davies_bouldin_score(data: Points) -> Scores:
 
 
 def _variance_ratio(group: Geometry) -> float:
-    n, k = len(group.clusters), group.clusters.n_groups
-    by_size, (member, step) = Rows(np.array([0, k]), group.clusters.total), group.centroids
+    n = len(group.clusters)
+    k = group.clusters.n_groups
+    by_size = Rows(np.array([0, k]), group.clusters.total)
+    member, step = group.centroids
     between = by_size.sum(np.square(by_size.centre(by_size.shift(member) + step))).sum()
     return float(between * (n - k) / (group.squared_radii.sum() * (k - 1)))
 
@@ -46,7 +48,8 @@ def _mean_worst_ratio(group: Geometry) -> float:
     if k < 2:
         return np.nan
     spread = group.clusters.mean(np.sqrt(group.squared_radii))
-    tiler, worst = distances.euclidean(*group.centroids), []
+    tiler = distances.euclidean(*group.centroids)
+    worst = []
     for start in range(0, k, _CENTROIDS_AT_ONCE):
         block = slice(start, start + _CENTROIDS_AT_ONCE)
         ratio = (spread[block, None] + spread) / tiler(block, 0)(slice(0, k))

@@ -59,7 +59,8 @@ def brier_score_loss(data: Scored, *, scale_by_half: ScaleByHalf = "auto") -> Sc
 @shelf.metric(SKILL, undefined=_ONE_CLASS)
 def d2_log_loss_score(data: Scored) -> Scores:
     """The share of log loss that the model saves over predicting the class frequencies."""
-    scores, (share, rest) = log_loss(data), _class_shares(data)
+    scores = log_loss(data)
+    share, rest = _class_shares(data)
     entropy = np.where(share > 0, share * np.log1p(rest / share), 0).sum(axis=1)
     scores.value = 1 - scores.value / entropy
     return scores
@@ -116,15 +117,19 @@ def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
 def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = True) -> Scores:
     """The share of rows whose true class is among the `k` highest scores."""
     if data.is_column:  # as in scikit-learn, the other class scores the middle of the scale
-        score, sign = data.y_score, np.where(data.is_positive, 1, -1)
+        score = data.y_score
+        sign = np.where(data.is_positive, 1, -1)
         is_probability = ~data.rows.max((score < 0) | (score > 1))
         lead = sign * (score - data.rows.spread(0.5 * is_probability))
-        above, tied = lead < 0, 1 + (lead == 0)
+        above = lead < 0
+        tied = 1 + (lead == 0)
     else:
         own = data.own_score[:, None]
-        above, tied = row_sums(data.y_score > own), row_sums(data.y_score == own)
+        above = row_sums(data.y_score > own)
+        tied = row_sums(data.y_score == own)
     credit = ((k - above) / tied).clip(0, 1)
-    hits, total = data.rows.sum(credit), data.rows.total
+    hits = data.rows.sum(credit)
+    total = data.rows.total
     if not normalize:
         return Scores(hits, choices=_choices(data), is_total=True)
     return Scores(hits / (hits + data.rows.sum(1 - credit)), choices=_choices(data), trials=total)
@@ -177,8 +182,10 @@ def _class_shares(data: Scored) -> tuple[Floats, Floats]:
 
 def _partial_area(at: Thresholds, max_fpr: float) -> Floats:
     """McClish's standardised area, up to `max_fpr`."""
-    n_positive, n_negative = at.steps.spread(at.n_positive), at.steps.spread(at.n_negative)
-    run, rise = at.negative / n_negative, at.positive / n_positive
+    n_positive = at.steps.spread(at.n_positive)
+    n_negative = at.steps.spread(at.n_negative)
+    run = at.negative / n_negative
+    rise = at.positive / n_positive
     start = np.roll(at.fp() / n_negative, 1)
     start[at.steps.starts] = 0
     width = np.clip(max_fpr - start, 0, run)
@@ -193,14 +200,16 @@ def _one_against_one(data: Scored, average: Average, max_fpr: MaxFpr) -> Scores:
         detail = "'ovo' takes average 'macro' or 'weighted', and no max_fpr. Use 'ovr' for those."
         raise InvalidInput(detail, "multi_class")
     present, places = factorize(data.codes)
-    sizes, weighted = data.class_weights[:, present], average == "weighted"
+    sizes = data.class_weights[:, present]
+    weighted = average == "weighted"
     total = weight = np.zeros(len(sizes))
     for place, code in enumerate(present):
         at = Thresholds.of(data.rows, *data.against_rest(code), locate=True)
         areas = data.rows.tally(places, len(present), at.by_row(at.positives_above())) / sizes
         areas[:, place] = np.nan
         pair = ~np.isnan(areas) * (sizes + sizes[:, [place]] if weighted else 1)
-        total, weight = total + np.nansum(areas * pair, axis=1), weight + pair.sum(axis=1)
+        total = total + np.nansum(areas * pair, axis=1)
+        weight = weight + pair.sum(axis=1)
     flag = Flag(
         any_in_row(data.class_weights == 0), "undefined_part", "A class with no rows is left out."
     )

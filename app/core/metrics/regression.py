@@ -205,7 +205,9 @@ def d2_tweedie_score(
     force_finite: ForceFinite = True,
 ) -> Scores:
     """The share of Tweedie deviance that the model saves over predicting the mean."""
-    loss, rows, mean = _deviance(data, power), data.rows, data.rows.mean(data.y_true)
+    loss = _deviance(data, power)
+    rows = data.rows
+    mean = data.rows.mean(data.y_true)
     each = tweedie.deviance(data.y_true, rows.spread(mean), rows.centre(data.y_true), power)
     null_loss = np.where((mean > 0) | (power == 0), rows.mean(each), np.nan)
     null_loss[data.variance == 0] = 0

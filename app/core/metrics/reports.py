@@ -90,7 +90,8 @@ def classification_report(
     digits: Digits = 2,  # noqa: ARG001 (the text form reads it)
 ) -> ClassificationReport:
     """Precision, recall, F1 and support for each class, with their averages and the accuracy."""
-    labels, counts = data.classes.shown, data.shown_counts
+    labels = data.classes.shown
+    counts = data.shown_counts
     support = results.counts(counts.actual.sum(axis=1))[0]
     rates = {name: rate.of(counts, zero_division)[0] for name, rate in _RATES.items()}
     flags: list[Flag] = []
@@ -146,7 +147,8 @@ def multilabel_confusion_matrix(
     data: Predictions, *, samplewise: Samplewise = False
 ) -> MultilabelConfusionMatrix:
     """True and false positives and negatives for each class against the rest."""
-    labels, counts = data.classes.shown, data.shown_counts
+    labels = data.classes.shown
+    counts = data.shown_counts
     if samplewise:
         if not data.classes.multilabel:
             raise InvalidInput("samplewise is for multi-label 0/1 matrices.", "samplewise")

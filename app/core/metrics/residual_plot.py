@@ -31,7 +31,8 @@ def residual_sample(
     data: Residuals, *, max_points: MaxPoints = 500, random_state: RandomState = 0
 ) -> ResidualSample:
     """A random sample of the predictions, with the worst error on each side, for plotting."""
-    error, notes = data.error.ravel(), []
+    error = data.error.ravel()
+    notes = []
     cells = np.arange(min(len(error), max_points))
     data.limits.check("max_cells", 20 * len(cells), "cells' worth of points", "Lower max_points.")
     if len(error) > max_points:

@@ -50,7 +50,8 @@ class Partitions(Dataset):
 
     @cached
     def cells(self) -> Cells:
-        n_true, n_pred = len(self.true_names), len(self.pred_names)
+        n_true = len(self.true_names)
+        n_pred = len(self.pred_names)
         keys = self.labels_true * n_pred
         keys += self.labels_pred
         if self.rows.n_groups * n_true * n_pred <= 4 * len(keys):
@@ -63,7 +64,8 @@ class Partitions(Dataset):
             is_new[self.rows.starts] = True
             firsts = np.flatnonzero(is_new)
             count = np.diff(firsts, append=len(keys))
-            group, keys = self.rows.group[firsts], keys[firsts]
+            group = self.rows.group[firsts]
+            keys = keys[firsts]
         true, pred = np.divmod(keys, n_pred)
         sizes = _margin(group * n_true + true, count), _margin(group * n_pred + pred, count)
         return Cells(Rows.of_sizes(np.bincount(group)), count, *sizes, true, pred)
@@ -75,7 +77,8 @@ class Partitions(Dataset):
 
     @cached
     def pairs(self) -> Pairs:
-        c, n = self.cells, self.rows.sizes.astype(object)
+        c = self.cells
+        n = self.rows.sizes.astype(object)
         both, in_true, in_pred = (
             np.add.reduceat(c.count * (size - 1), c.groups.starts).astype(object)
             for size in (c.count, c.true_size, c.pred_size)
@@ -144,7 +147,9 @@ def _expected(true: tuple[Floats, Floats], pred: tuple[Floats, Floats], n: int) 
     reach = np.ceil(9 * np.sqrt(mean * (1 - a / n) * (1 - b / n)) + 14)
     low = np.maximum(np.maximum(a + b - n, 0), np.floor(mean) - reach)
     span = (np.minimum(np.minimum(a, b), np.floor(mean) + reach) - low + 1).astype(np.intp)
-    order, done, total = np.argsort(-span), 0, np.zeros(2)
+    order = np.argsort(-span)
+    done = 0
+    total = np.zeros(2)
     while done < len(order):
         width = span[order[done]]
         batch = order[done : done + max(_BATCH // width, 1)]

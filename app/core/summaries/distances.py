@@ -49,7 +49,8 @@ def _augmented(parts: tuple[Floats, ...], rows: slice, origin: Floats) -> Floats
     moved = np.subtract(parts[0][rows], origin, out=result[:, :-2])
     for part in parts[1:]:
         moved += part[rows]
-    result[:, -2], result[:, -1] = np.einsum("ij,ij->i", moved, moved), 1
+    result[:, -2] = np.einsum("ij,ij->i", moved, moved)
+    result[:, -1] = 1
     return result
 
 
@@ -81,7 +82,8 @@ def by_feature(points: Floats, combine: np.ufunc) -> Tiler:
 
     def tiler(block: slice, _start: int) -> Tiles:
         def tiles(others: slice) -> Floats:
-            left, right = features[:, block, None], features[:, others]
+            left = features[:, block, None]
+            right = features[:, others]
             tile = np.zeros((left.shape[1], right.shape[1]))
             gap = np.empty_like(tile)
             for own, other in zip(left, right, strict=True):

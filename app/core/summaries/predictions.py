@@ -82,8 +82,10 @@ class Predictions(Dataset):
         n = len(self.classes)
         if self._has_small_table:
             table = self.table
-            tp, errors = table.diagonal(axis1=1, axis2=2), table * (1 - np.eye(n))
-            fp, fn = errors.sum(axis=1), errors.sum(axis=2)
+            tp = table.diagonal(axis1=1, axis2=2)
+            errors = table * (1 - np.eye(n))
+            fp = errors.sum(axis=1)
+            fn = errors.sum(axis=2)
         else:
             if_right = n * self.hits
             fn, tp = np.hsplit(self.rows.tally(self.y_true + if_right, 2 * n), 2)
@@ -115,7 +117,9 @@ class Predictions(Dataset):
 
 def _two_by_two(y_true: Ints, y_pred: Ints) -> Floats:
     """Three sums settle the commonest table, several times faster than counting into it."""
-    both, true, predicted = int(y_true @ y_pred), int(y_true.sum()), int(y_pred.sum())
+    both = int(y_true @ y_pred)
+    true = int(y_true.sum())
+    predicted = int(y_pred.sum())
     neither = len(y_true) - true - predicted + both
     return np.array([[[neither, predicted - both], [true - both, both]]], np.float64)
 

@@ -58,8 +58,10 @@ class Rate:
 
     def _over_classes(self, data: Predictions, average: str, zero_division: ZeroDivision) -> Scores:
         counts = data.shown_counts
-        parts, present = self.of(counts, zero_division), counts.present
-        included, is_null = present | (zero_division is not None), np.isnan(parts)
+        parts = self.of(counts, zero_division)
+        present = counts.present
+        included = present | (zero_division is not None)
+        is_null = np.isnan(parts)
         flags = [] if included.all() else [Flag(any_in_row(~included), "absent_class", _ABSENT)]
         if is_null.any():
             applies = any_in_row(is_null & present)

@@ -77,10 +77,12 @@ def median(rows: Rows, values: Floats) -> Floats:
     """The middle value, or the mean of two where the weight splits exactly in half."""
     if rows.weight is None:
         ordered = rows.within(np.sort, values)
-        low, high = rows.starts + (rows.sizes - 1) // 2, rows.starts + rows.sizes // 2
+        low = rows.starts + (rows.sizes - 1) // 2
+        high = rows.starts + rows.sizes // 2
     else:
         order = rows.argsort(values)
-        ordered, (low, high) = values[order], _weighted_middle(rows, rows.weight[order])
+        ordered = values[order]
+        low, high = _weighted_middle(rows, rows.weight[order])
     middle: Floats = (ordered[low] + ordered[high]) / 2
     return middle
 
@@ -100,9 +102,11 @@ def _weighted_middle(rows: Rows, weight: Floats) -> tuple[Ints, Ints]:
         low = _first_reaching(rows, balance, 0)
         return low, low + (balance[low] == 0)
     rounding = rows.spread(rows.total * rows.sizes * np.finfo(np.float64).eps)
-    low, high = _first_reaching(rows, balance, -rounding), _first_reaching(rows, balance, rounding)
+    low = _first_reaching(rows, balance, -rounding)
+    high = _first_reaching(rows, balance, rounding)
     for group in np.flatnonzero(low < high):
-        start, part = rows.starts[group], weight[rows.slices[group]]
+        start = rows.starts[group]
+        part = weight[rows.slices[group]]
         candidates = range(low[group] - start, high[group] - start)
         low[group], high[group] = start + _exact_middle(part, candidates)
     return low, high

@@ -70,7 +70,8 @@ class Scored(Dataset):
     @cached
     def probabilities(self) -> Floats:
         """The scores, once they are known to be probabilities."""
-        p, hint = self.y_score, "Turn logits into probabilities first, or use a ranking metric."
+        p = self.y_score
+        hint = "Turn logits into probabilities first, or use a ranking metric."
         if p.min() < 0 or p.max() > 1:
             self.refuse((p < 0) | (p > 1), self.field, f"A probability lies in [0, 1]. {hint}")
         if not self.is_column:
@@ -109,7 +110,8 @@ class Scored(Dataset):
 
     def _over_classes(self, measure: Callable[[Thresholds], Floats], *, weighted: bool) -> Scores:
         sizes = self.rows.sum(self.y_true) if self.classes.multilabel else self.class_weights
-        parts, weight = np.full_like(sizes, np.nan), sizes if weighted else 1.0
+        parts = np.full_like(sizes, np.nan)
+        weight = sizes if weighted else 1.0
         for code in np.flatnonzero(sizes.any(axis=0)).tolist():  # the others are 0/0
             parts[:, code] = measure(self.thresholds(code))
         message = "A class for which the metric is undefined is left out of the average."
@@ -118,7 +120,8 @@ class Scored(Dataset):
 
     def _pooled(self) -> Thresholds:
         """Every cell of the matrix as a row of its own."""
-        n, weight = self.width, self.rows.weight
+        n = self.width
+        weight = self.rows.weight
         truth = self.y_true if self.classes.multilabel else self.y_true[:, None] == np.arange(n)
         cells = Rows(self.rows.bounds * n, None if weight is None else weight.repeat(n))
         return Thresholds.of(cells, truth.ravel(), self.y_score.ravel())

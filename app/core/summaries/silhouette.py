@@ -12,7 +12,8 @@ from app.core.summaries.distances import Tiler
 
 T = TypeVar("T")
 
-_BLOCK, _TILE = 512, 256  # larger tiles leave the cache, and smaller ones cost more calls
+_BLOCK = 512
+_TILE = 256  # larger tiles leave the cache, and smaller ones cost more calls
 _MOST_SUMS = 1 << 22  # points by clusters that may be held at once
 _ONES = np.ones(_TILE)
 
@@ -50,14 +51,17 @@ def _block_sums(
     With `mirror`, only to the points from the block on, and also from each later point to the
     block's clusters.
     """
-    n, start = len(clusters), block.start if mirror else 0
-    tiles, members = tiler(block, start), _membership(clusters, block).T
+    n = len(clusters)
+    start = block.start if mirror else 0
+    tiles = tiler(block, start)
+    members = _membership(clusters, block).T
     own = np.zeros((block.stop - block.start, clusters.n_groups))
     mirrored = np.empty((len(members), n - start if mirror else 0))
     for at in range(start, n, _TILE):
         others = slice(at, min(at + _TILE, n))
         tile = tiles(others)
-        first, last = clusters.group[at], clusters.group[others.stop - 1]
+        first = clusters.group[at]
+        last = clusters.group[others.stop - 1]
         if first == last:
             own[:, first] += tile @ _ONES[: tile.shape[1]]
         else:

@@ -28,12 +28,15 @@ class Thresholds:
     def of(
         cls, rows: Rows, is_positive: Bools, score: Floats, *, locate: bool = False
     ) -> "Thresholds":
-        order, weight, step_of_row = None, None, None
+        order = None
+        weight = None
+        step_of_row = None
         if rows.weight is None and score.dtype == np.float64 and not locate:
             ordered, flags = _sort_with_flags(rows, score, is_positive)
         else:
             order = rows.argsort(-score)
-            ordered, flags = score[order], is_positive[order]
+            ordered = score[order]
+            flags = is_positive[order]
             weight = None if rows.weight is None else rows.weight[order]
         is_new = np.empty(len(ordered), bool)
         np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])

@@ -37,7 +37,8 @@ class _Urn:
 
     @classmethod
     def of(cls, models: list[Dataset]) -> "_Urn":
-        first, rows = models[0], models[0].rows
+        first = models[0]
+        rows = models[0].rows
         counts = rows.weight if rows.frequencies else None
         only_counts_matter = isinstance(first, Predictions) and not first.classes.multilabel
         if only_counts_matter and not np.isnan(draw_weight(rows)[0]):
@@ -61,7 +62,8 @@ class _Urn:
         """Every group starts from the same seed, and so gets what a request of its own would."""
         random = np.random.default_rng(confidence.random_state)
         cells = _BATCH * min(self.models[0].width, 4)  # some formulas take a column at a time
-        total, step = self.n_replicas(confidence), max(cells // self.cost, 1)
+        total = self.n_replicas(confidence)
+        step = max(cells // self.cost, 1)
         for done in range(0, total, step):
             index, rows = self._draw(random, min(step, total - done))
             yield [data.take(index, rows) for data in self.models]
@@ -117,10 +119,12 @@ def _tail_rank(n_replicas: int, level: float) -> int:
 
 def percentiles(replicas: Floats, value: float, level: float) -> tuple[float, float]:
     """The percentile interval, stretched if need be to hold the value itself."""
-    ordered, k = np.sort(replicas), _tail_rank(len(replicas), level)
+    ordered = np.sort(replicas)
+    k = _tail_rank(len(replicas), level)
     if k < 1:
         raise NoInterval("This confidence needs more resamples: raise n_resamples.")
-    lower, upper = ordered[k - 1], ordered[-k]
+    lower = ordered[k - 1]
+    upper = ordered[-k]
     if upper - lower <= 1e-13 * abs(upper):
         raise NoInterval("The resamples all but agree, so their spread says nothing.")
     return min(lower, value), max(upper, value)

@@ -29,7 +29,8 @@ def intervals(
 
 def _by_formula(ask: Ask, scores: Scores, rows: Rows, level: float) -> Bounds:
     bounds = Bounds.around(scores.value, ask.metric, rows)
-    unit, z = draw_weight(rows), normal_quantile(level)
+    unit = draw_weight(rows)
+    z = normal_quantile(level)
     if scores.trials is not None:
         bounds.decline(bounds.pending & (scores.trials == 0), "The value stands in for a 0/0.")
         bounds.settle(~np.isnan(unit), "wilson", *_wilson(scores.value, scores.trials / unit, z))
@@ -51,7 +52,9 @@ def _wilson(share: Floats, n: Floats, z: float) -> tuple[Floats, Floats]:
 
 def _delong(area: Floats, at: Thresholds, unit: Floats, z: float) -> tuple[Floats, Floats]:
     """DeLong's variance on the logit scale, which keeps the bounds inside [0, 1]."""
-    mean, n_positive, n_negative = at.steps.spread(area), at.n_positive / unit, at.n_negative / unit
+    mean = at.steps.spread(area)
+    n_positive = at.n_positive / unit
+    n_negative = at.n_negative / unit
     variance = sum(
         at.steps.add(weight * np.square(placement - mean)) / total / (n - 1)
         for weight, placement, total, n in (

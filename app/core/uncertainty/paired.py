@@ -31,7 +31,8 @@ def paired_intervals(
 ) -> dict[str, Bounds]:
     gaps = {name: difference(ours.value, theirs.value) for name, (ours, theirs) in pairs.items()}
     around_zero = {ask.metric.name for ask in asks if ask.metric.scale.direction == "zero"}
-    rows, level = rows_of(models[0]), confidence.level
+    rows = rows_of(models[0])
+    level = confidence.level
     # Were the models alike, all rows would still favour the same one this often.
     least_p = 2.0 ** (1 - np.minimum(rows.n_samples, 1000))
 
@@ -61,11 +62,13 @@ def _by_replicas(replicas: Floats, gap: Floats, level: float) -> tuple[float, fl
 
 
 def _by_formula(bounds: Bounds, pair: Pair, gap: Floats, rows: Rows, z: float) -> None:
-    (ours, theirs), unit = pair, draw_weight(rows)
+    ours, theirs = pair
+    unit = draw_weight(rows)
     alike = ~np.isnan(unit)
     draws = Rows(rows.bounds, rows.weight if rows.frequencies else None)
     if ours.outcomes and theirs.outcomes:
-        a, b = ours.outcomes(), theirs.outcomes()
+        a = ours.outcomes()
+        b = theirs.outcomes()
         bounds.settle(
             alike, "mcnemar", *_mcnemar(draws.sum(a > b), draws.sum(b > a), draws.total, z)
         )
@@ -73,31 +76,36 @@ def _by_formula(bounds: Bounds, pair: Pair, gap: Floats, rows: Rows, z: float) -
         error = _paired_delong_error(ours.roc, theirs.roc, draws, gap)
         reason = "No variance shows: every row gives the same difference, or a class has one row."
         bounds.decline(bounds.pending & alike & ~(np.isfinite(error) & (error > 1e-15)), reason)
-        lower, upper = np.maximum(gap - z * error, -1), np.minimum(gap + z * error, 1)
+        lower = np.maximum(gap - z * error, -1)
+        upper = np.minimum(gap + z * error, 1)
         bounds.settle(alike, "delong", lower, upper, _two_sided(gap / error))
 
 
 def _mcnemar(wins: Floats, losses: Floats, n: Floats, z: float) -> tuple[Floats, Floats, Floats]:
     """Tango's score interval, which inverts McNemar's test."""
     statistic = np.where(wins == losses, 0, (wins - losses) / np.sqrt(wins + losses))
-    lower, upper = _tango_lower(wins, losses, n, z), -_tango_lower(losses, wins, n, z)
+    lower = _tango_lower(wins, losses, n, z)
+    upper = -_tango_lower(losses, wins, n, z)
     return lower, upper, _two_sided(statistic)
 
 
 def _tango_lower(wins: Floats, losses: Floats, n: Floats, z: float) -> Floats:
-    low, high = np.full(len(n), -1.0), (wins - losses) / n
+    low = np.full(len(n), -1.0)
+    high = (wins - losses) / n
     for _ in range(80):
         gap = (low + high) / 2
         b = (2 * n - wins + losses) * gap - wins - losses
         loss_rate = (np.sqrt(b * b + 8 * n * losses * gap * (1 - gap)) - b) / (4 * n)
         rejected = wins - losses - n * gap > z * np.sqrt(n * (2 * loss_rate + gap * (1 - gap)))
-        low, high = np.where(rejected, gap, low), np.where(rejected, high, gap)
+        low = np.where(rejected, gap, low)
+        high = np.where(rejected, high, gap)
     return low
 
 
 def _paired_delong_error(ours: Thresholds, theirs: Thresholds, draws: Rows, gap: Floats) -> Floats:
     def placements(at: Thresholds) -> Floats:
-        below, above = at.by_row(at.negatives_below()), at.by_row(at.positives_above())
+        below = at.by_row(at.negatives_below())
+        above = at.by_row(at.positives_above())
         return np.where(at.is_positive, below, above)
 
     squares = np.square(placements(ours) - placements(theirs) - draws.spread(gap))
