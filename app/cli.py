@@ -4,6 +4,7 @@ import argparse
 
 from app import __version__
 from app.commands import demo, openapi, serve
+from app.process import configure_libraries
 
 
 def main() -> None:
@@ -16,4 +17,5 @@ def main() -> None:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     arguments = parser.parse_args()
+    configure_libraries()
     arguments.run(arguments)

@@ -2,18 +2,20 @@
 
 from fastapi.routing import iter_route_contexts
 
+from app.capacity.admission import Admission
+from app.http.middleware import CrossOrigin, Recorded
+from app.http.openapi.application import DocumentedApp
+from app.http.problems import PROBLEM_HANDLERS
+from app.http.traffic import Traffic
+from app.process import configure_libraries
 from app.routes import create_routers
-from app.routes.openapi import DocumentedApp
-from app.server.admission import Admission
-from app.server.middleware import CrossOrigin, Recorded
-from app.server.problems import PROBLEM_HANDLERS
-from app.server.traffic import Traffic
 from app.settings import Settings
 
 
 def create_app(settings: Settings | None = None) -> DocumentedApp:
-    # Without settings, some other server runs the application, on an address that may be public.
-    settings = settings or Settings(host="0.0.0.0", workers=1)
+    if settings is None:  # some other server runs the application, on an address that may be public
+        settings = Settings(host="0.0.0.0", workers=1)
+        configure_libraries()
     app = DocumentedApp(
         exception_handlers=PROBLEM_HANDLERS,
         telemetry={"tracing": False, "metrics": False, "logs": False},

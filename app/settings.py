@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import ByteSize, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from app import container
 from app.core.limits import Limits
-from app.server import container
-from app.server.memory import MeteredLimits
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -27,9 +27,7 @@ def _default_workers(settings: dict[str, Any]) -> int:
     return max(1, min(container.cpus(), affordable, _MOST_WORKERS))
 
 
-class Settings(BaseSettings, Limits):
-    """Every field of `Limits` is a setting too."""
-
+class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SCORELINE_", env_ignore_empty=True)
 
     host: str = Field("127.0.0.1", min_length=1)
@@ -47,13 +45,21 @@ class Settings(BaseSettings, Limits):
     database_url: SecretStr = SecretStr("sqlite:///scoreline.db")
     token: SecretStr | None = None
     read_token: SecretStr | None = None
-    max_monitors: int = 200
-    max_series_points: int = 100_000
-    max_query_rows: int = 20_000_000
+
+    max_body_bytes: int = Limits.max_body_bytes
+    max_nesting: int = Limits.max_nesting
+    max_cells: int = Limits.max_cells
+    max_matrix_classes: int = Limits.max_matrix_classes
+    max_groups: int = Limits.max_groups
+    max_pairwise_work: int = Limits.max_pairwise_work
+    max_bootstrap_work: int = Limits.max_bootstrap_work
+    max_monitors: int = Limits.max_monitors
+    max_series_points: int = Limits.max_series_points
+    max_query_rows: int = Limits.max_query_rows
 
     @cached_property
     def limits(self) -> Limits:
-        return MeteredLimits(**{field.name: getattr(self, field.name) for field in fields(Limits)})
+        return Limits(**{field.name: getattr(self, field.name) for field in fields(Limits)})
 
     @field_validator("*")
     @classmethod
@@ -85,11 +91,12 @@ def load_settings(**given: Any) -> Settings:
     try:
         return Settings(**given)
     except ValidationError as error:
-        lines = [
-            f"scoreline: {f'--{name}' if name in given else f'SCORELINE_{name.upper()}'}: "
-            f"{fault['msg'].removeprefix('Value error, ')}."
-            for fault in error.errors()
-            if fault["type"] != "default_factory_not_called"
-            for name in [str(fault["loc"][0])]
-        ]
-        sys.exit("\n".join(lines))
+        # A default that depends on a bad setting is reported as a fault too, and is none.
+        faults = (each for each in error.errors() if each["type"] != "default_factory_not_called")
+        sys.exit("\n".join(_complaint(fault, given) for fault in faults))
+
+
+def _complaint(fault: ErrorDetails, given: dict[str, Any]) -> str:
+    name = str(fault["loc"][0])
+    source = f"--{name}" if name in given else f"SCORELINE_{name.upper()}"
+    return f"scoreline: {source}: {fault['msg'].removeprefix('Value error, ')}."

@@ -49,7 +49,7 @@ def running(kind: str, workers: int = 1) -> Iterator[Server]:
     peer = ["uvicorn", f"benchmarks.peers.{kind}:app", "--no-access-log", "--log-level", "warning"]
     module = ["app", "serve"] if kind == "scoreline" else peer
     command = [sys.executable, "-m", *module, "--port", str(port), "--workers", str(workers)]
-    # Importing `app` pins BLAS to one thread; the peers must not inherit that.
+    # Importing the tests' helpers pins BLAS to one thread; the peers must not inherit that.
     environment = {k: v for k, v in os.environ.items() if k != "OPENBLAS_NUM_THREADS"}
     environment["PYTHONPATH"] = str(ROOT)
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "wb") as log:

@@ -36,7 +36,7 @@ def _request(server: Server, route: str, body: Body) -> Call:
 
 def _in_process(function: Callable[[], dict[str, Any]]) -> Call:
     def call() -> tuple[float, Any]:
-        with threadpool_limits(os.cpu_count()):  # importing `app` has left BLAS one thread
+        with threadpool_limits(os.cpu_count()):  # the tests' helpers pin BLAS to one thread
             start, answer = time.perf_counter(), function()
             return time.perf_counter() - start, answer
 

@@ -5,8 +5,7 @@ from itertools import groupby
 
 from app.core.catalog import Metric
 from app.core.metrics import CATALOG
-from app.routes.catalog import describe
-from app.schemas.requests import metric_request
+from app.operations.catalog_entries import describe
 
 INTRODUCTION = """\
 # Metric reference
@@ -38,7 +37,7 @@ def _metric(metric: Metric) -> str:
     bounds = f"{_bound(low)} to {_bound(high)}" if direction else ""
     options = (
         f"`{each.name}` (required)"
-        if each.default is each.empty
+        if each.is_required
         else f"`{each.name}`" + _default(each.default)
         for each in metric.options.values()
     )
@@ -47,8 +46,8 @@ def _metric(metric: Metric) -> str:
 
 
 def _option(metric: Metric, name: str) -> str:
-    choices = ", ".join(f"`{each}`" for each in metric.choices(name))
-    meaning = metric_request(metric.name).model_fields[name].description
+    choices = ", ".join(f"`{each}`" for each in metric.options[name].choices)
+    meaning = metric.options[name].description
     return _row(f"`{name}`", f"{meaning} Names: {choices}." if choices else meaning)
 
 

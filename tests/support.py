@@ -16,10 +16,10 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
-from fastapi.routing import iter_route_contexts
 from pydantic import TypeAdapter
 
 from app.main import create_app
+from app.operations.operation import OPERATIONS
 from app.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -54,16 +54,13 @@ class Client:
         """The answer of a metric route, which has to be a success and to match its schema."""
         response = self.send(route, **fields)
         assert response.status_code == 200, response.text
-        _schema(self.app, f"/v1/{route}").validate_json(
-            response.content, strict=True, extra="forbid"
-        )
+        _schema(route).validate_json(response.content, strict=True, extra="forbid")
         return response.json()
 
 
 @cache
-def _schema(app, path):
-    route = next(each for each in iter_route_contexts(app.routes) if each.path == path)
-    return TypeAdapter(route.endpoint.__self__.response())
+def _schema(route):
+    return TypeAdapter(OPERATIONS[route].response)
 
 
 @dataclass

@@ -22,6 +22,7 @@ def run(arguments: Namespace) -> None:
     settings = load_settings(**{name: value for name, value in given.items() if value is not None})
     listener = _listen(settings.host, settings.port)
     app = create_app(settings)
+    app.state.admission.allocator.tune()
     gc.freeze()  # collections skip all that exists by now, and leave its pages shared by workers
     gc.enable()
     serve(app, listener)

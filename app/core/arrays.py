@@ -1,9 +1,8 @@
 """Array types, and the few numpy idioms that the whole core shares."""
 
 import math
-from collections.abc import Callable
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +12,6 @@ Array = NDArray[Any]
 Floats = NDArray[Any]  # float64, or long double on a second attempt (see `Metric.compute`)
 Ints = NDArray[np.intp]
 Bools = NDArray[Any]
-
-T = TypeVar("T")
-
-
-class cached(Generic[T]):  # noqa: N801
-    """`functools.cached_property` without the lock that, on Python 3.11, all instances share."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-
-    def __get__(self, instance: object, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
-        return value
 
 
 def tally(slots: Ints, weight: Floats | None, size: int) -> Floats:

@@ -12,15 +12,16 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar, Unpack, get_args, get_origin
 
 import numpy as np
-from typing_extensions import TypedDict
+from typing_extensions import Doc, TypedDict
 
-from app.core.arrays import Floats, cached
+from app.core.arrays import Floats
+from app.core.caching import cached
 from app.core.classes import Classes
 from app.core.dataset import Dataset
+from app.core.options import Handling
 from app.core.results import OUT_OF_RANGE
 from app.core.scores import Flag, Scores
 
-Family = Literal["regression", "classification", "probability", "clustering", "ranking"]
 Direction = Literal["higher", "lower", "zero"]
 Options = Mapping[str, Any]
 Formula = TypeVar("Formula", bound=Callable[..., Any])
@@ -43,24 +44,65 @@ SKILL = Scale(-math.inf, 1, "higher")
 NO_SCALE = Scale(-math.inf, math.inf, None)
 
 
+@dataclass(frozen=True)
+class Option:
+    """A keyword parameter of a formula."""
+
+    name: str
+    annotation: Any
+    default: Any
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @property
+    def description(self) -> str | None:
+        docs = (each for each in get_args(self.annotation) if isinstance(each, Doc))
+        return next((doc.documentation for doc in docs), None)
+
+    @cached
+    def choices(self) -> list[str]:
+        """The names that it may be given, if it takes names."""
+        return _names_in(self.annotation)
+
+    @cached
+    def handling(self) -> set[Handling]:
+        return {each for each in get_args(self.annotation) if isinstance(each, Handling)}
+
+
 class Traits(TypedDict, total=False):
+    """The optional fields of `Metric`, as a declaration may give them."""
+
     default: bool
     undefined: str
     no_interval: str
-    selects: bool
+    headline: bool
+    selects_classes: bool
+    needs_positive: bool
+    lacks: Callable[[Options], str | None]
+    is_matrix: bool
+    by_row: bool
+    as_text: Callable[[Any, Options], str]
     slow: bool
     example: Options
 
 
 @dataclass(frozen=True)
 class Metric:
-    family: Family
+    family: str
     formula: Callable[..., Any]
     scale: Scale
     default: bool = False  # `evaluate` includes it unasked
     undefined: str = OUT_OF_RANGE  # why its value may be null
     no_interval: str | None = None  # why no interval for it would be honest
-    selects: bool = False  # `labels` may name only some of the classes
+    headline: bool = False  # the first such metric that the data allows is an evaluation's `score`
+    selects_classes: bool = False  # `labels` may name only some of the classes
+    needs_positive: bool = False  # it is refused without a positive class
+    lacks: Callable[[Options], str | None] | None = None  # what other metrics' options deny it
+    is_matrix: bool = False  # its table grows with the square of the classes
+    by_row: bool = False  # its table has `values`, one for each row
+    as_text: Callable[[Any, Options], str] | None = None  # writes its table as plain text
     slow: bool = False  # even a small body can take long, so it stays off the event loop
     example: Options | None = None  # what its family's example needs in order to run
 
@@ -82,22 +124,33 @@ class Metric:
         return kind
 
     @cached
-    def options(self) -> dict[str, inspect.Parameter]:
-        return {name: each for name, each in self.signature.parameters.items() if name != "data"}
+    def options(self) -> dict[str, Option]:
+        _data, *keywords = self.signature.parameters.values()
+        return {each.name: Option(each.name, each.annotation, each.default) for each in keywords}
+
+    @cached
+    def shared_options(self) -> dict[str, Option]:
+        """Those that it takes in a request for several metrics."""
+        return {
+            name: option
+            for name, option in self.options.items()
+            if Handling.OWN_ROUTE_ONLY not in option.handling
+        }
+
+    @property
+    def result(self) -> type:
+        result: type = self.signature.return_annotation
+        return result
 
     @cached
     def is_scalar(self) -> bool:
         """Whether it is one number per group, rather than a table or a curve."""
-        return self.signature.return_annotation is Scores
-
-    def choices(self, option: str) -> list[str]:
-        """The names that an option may be given, if it takes names."""
-        return _names_in(self.options[option].annotation)
+        return self.result is Scores
 
     def compute(self, data: Dataset, options: Options) -> Any:
         """Run the formula, and run it again in long doubles if float64 ran out of range."""
         classes: Classes | None = getattr(data, "classes", None)
-        if classes and classes.unlisted and not self.selects:
+        if classes and classes.unlisted and not self.selects_classes:
             raise classes.unlisted
         try:
             with np.errstate(all="ignore", over="raise", under="raise"):
@@ -135,11 +188,11 @@ def _within(values: Floats, low: float, high: float) -> Floats:
     return np.where(np.isfinite(values), np.minimum(np.maximum(values, low), high), np.nan)
 
 
-class Shelf:
-    """The metrics that one module declares."""
+class Section:
+    """The part of the catalogue that one module declares."""
 
-    def __init__(self, family: Family) -> None:
-        self.family: Family = family
+    def __init__(self, family: str) -> None:
+        self.family = family
         self.metrics: list[Metric] = []
 
     def metric(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from app.core.errors import InvalidInput, listing
+from app.core.errors import InvalidInput, UnsuitedData, listing
 
 Label = bool | int | str
 Averaging = Literal["binary", "micro", "macro", "weighted", "samples"]
@@ -38,7 +38,7 @@ class Classes:
 
     def require_positive(self, purpose: str) -> int:
         if self.multilabel:
-            raise InvalidInput(f"{purpose} needs one label per row, not a matrix.", "y_true")
+            raise UnsuitedData(f"{purpose} needs one label per row, not a matrix.", "y_true")
         if self.positive is None:
             raise InvalidInput(
                 f"{purpose} needs a positive class, which is never guessed. "

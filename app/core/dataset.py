@@ -1,13 +1,15 @@
 """The base of all summaries: validated columns over the same rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Ints, cached
-from app.core.errors import InvalidInput
-from app.core.limits import Limits
+from app.core.arrays import Array, Bools, Ints, any_in_row
+from app.core.budget import Budget
+from app.core.caching import cached
+from app.core.errors import UnsuitedRows
 from app.core.rows import Rows
 
 
@@ -18,7 +20,7 @@ class Dataset:
     needs: ClassVar[str]  # the request's fields that make one, for messages
 
     rows: Rows
-    limits: Limits
+    budget: Budget
 
     @property
     def columns(self) -> dict[str, Array]:
@@ -39,6 +41,9 @@ class Dataset:
         taken = {name: column.take(index, axis=0) for name, column in self.columns.items()}
         return replace(self, rows=rows, **taken)  # type: ignore[arg-type]
 
+    def regrouped(self, rows: Rows, order: Ints | None) -> Self:
+        return replace(self, rows=rows) if order is None else self.take(order, rows)
+
     def group(self, number: int) -> Self:
         if self.rows.n_groups == 1:
             return self
@@ -58,7 +63,14 @@ class Dataset:
         return replace(self, rows=rows, **floats)  # type: ignore[arg-type]
 
     def refuse(self, faulty: Bools, field: str, detail: str) -> None:
-        """Raise for the first row of `field` that is faulty, if there is one."""
+        """Refuse the rows of `field` that a metric cannot take, if there are any."""
         if faulty.any():
-            row = np.unravel_index(faulty.argmax(), faulty.shape)[0]
-            raise InvalidInput(detail, field, self.rows.as_sent(row))
+            first = self.rows.first_marked(faulty)
+            raise UnsuitedRows(detail, field, first, rows=any_in_row(faulty))
+
+
+Datasets = Mapping[type[Dataset], Dataset]  # one model's datasets, all over the same rows
+
+
+def rows_of(datasets: Datasets) -> Rows:
+    return next(iter(datasets.values())).rows

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from app.core.arrays import Bools
+
 _LONGEST_QUOTE = 40
 _LONGEST_LISTING = 12
 
@@ -28,6 +30,18 @@ class InvalidInput(Refusal, ValueError):
     """The body was read, and its content breaks a rule."""
 
 
+class UnsuitedData(InvalidInput):
+    """The data is valid, but one metric cannot take it. Other metrics may still be computed."""
+
+
+class UnsuitedRows(UnsuitedData):
+    """Only some rows are unsuited, so groups that have none of them can still be scored."""
+
+    def __init__(self, detail: str, *path: str | int, rows: Bools) -> None:
+        super().__init__(detail, *path)
+        self.rows = rows
+
+
 class InvalidFields(Refusal):
     """Several fields break rules at once."""
 
@@ -38,6 +52,14 @@ class InvalidFields(Refusal):
 
 class LimitExceeded(Refusal):
     """The request is larger than the operator allows."""
+
+
+class NotFound(Refusal):
+    """There is no such monitor, or segment."""
+
+
+class Conflict(Refusal):
+    """The request is at odds with what is stored."""
 
 
 class Unavailable(Refusal):

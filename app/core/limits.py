@@ -1,8 +1,6 @@
-"""How much one request may ask for."""
+"""The most that the operator lets one request ask for."""
 
 from dataclasses import dataclass
-
-from app.core.errors import LimitExceeded
 
 
 @dataclass(frozen=True)
@@ -14,16 +12,7 @@ class Limits:
     max_groups: int = 100_000
     max_pairwise_work: int = 1_000_000_000_000
     max_bootstrap_work: int = 5_000_000_000
+    max_monitors: int = 200
+    max_series_points: int = 100_000
+    max_query_rows: int = 20_000_000
     threads: int = 1
-
-    def check(self, name: str, amount: float, what: str, alternative: str) -> None:
-        """Refuse an `amount` of `what` that is past the limit called `name`."""
-        limit = getattr(self, name)
-        if amount > limit:
-            raise LimitExceeded(
-                f"{amount:,.0f} {what} is past the limit of {limit:,} "
-                f"(SCORELINE_{name.upper()}). {alternative}"
-            )
-
-    def check_values(self, amount: float) -> None:
-        self.check("max_cells", amount, "values", "Send fewer rows, or equal rows as weights.")

@@ -1,5 +1,6 @@
 """Options that several metrics take: their types, bounds and descriptions."""
 
+from enum import Enum, auto
 from typing import Annotated, Literal
 
 from annotated_types import Ge, Le
@@ -7,19 +8,33 @@ from typing_extensions import Doc
 
 from app.core.classes import Averaging
 
+
+class Handling(Enum):
+    """Marks an option that requests treat in a way of its own."""
+
+    NULL_IS_A_VALUE = auto()  # elsewhere, null is the same as leaving the option out
+    OWN_ROUTE_ONLY = auto()  # among several metrics, its name belongs to another option
+    MAY_GO_UNUSED = auto()  # it is not refused when no chosen metric takes it
+
+
 Average = Annotated[
     Literal["auto", Averaging] | None,
     Doc(
         "How to combine the classes. 'auto' is 'binary' given a positive class, and else 'macro'. "
         "null is 'macro', with each class's figure in `values`."
     ),
+    Handling.NULL_IS_A_VALUE,
 ]
 ZeroDivision = Annotated[
     Annotated[int, Ge(0), Le(1)] | None,
     Doc("The figure to count for a 0/0, as scikit-learn does. By default it is null."),
 ]
 Beta = Annotated[float, Ge(0), Le(1e100), Doc("How many times recall outweighs precision.")]
-Normalize = Annotated[bool, Doc("false gives the weighted sum over the rows, not the mean.")]
-RandomState = Annotated[int, Ge(0), Le(2**32 - 1), Doc("The seed of whatever is random.")]
+Normalize = Annotated[
+    bool, Doc("false gives the weighted sum over the rows, not the mean."), Handling.OWN_ROUTE_ONLY
+]
+RandomState = Annotated[
+    int, Ge(0), Le(2**32 - 1), Doc("The seed of whatever is random."), Handling.MAY_GO_UNUSED
+]
 MaxPoints = Annotated[int, Ge(2), Le(2**31), Doc("The most points to return for a plot.")]
 TopK = Annotated[int, Ge(1), Le(2**31), Doc("How many of the highest scores count.")]

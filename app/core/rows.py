@@ -5,12 +5,13 @@ group; segments, time windows and bootstrap replicas are many, and run the same 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from app.core.arrays import Array, Floats, Ints, cached, tally
+from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, tally
+from app.core.caching import cached
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,13 @@ class Rows:
         weight = None if self.weight is None else self.weight[index]
         origin = index if self.origin is None else self.origin[index]
         return Rows(bounds, weight, self.frequencies, origin)
+
+    def regrouped(self, bounds: Ints) -> "Rows":
+        return replace(self, bounds=bounds)
+
+    def first_marked(self, marks: Bools) -> int:
+        """The place in the request of the first row that has a mark in a column or a matrix."""
+        return self.as_sent(any_in_row(marks).argmax())
 
     def as_sent(self, row: int | np.integer) -> int:
         return int(row if self.origin is None else self.origin[row])
@@ -66,6 +74,12 @@ class Rows:
     @property
     def n_samples(self) -> Array:
         return self.total if self.frequencies else self.sizes
+
+    @property
+    def counts(self) -> list[int]:
+        """`n_samples`, for an answer."""
+        counts: list[int] = self.n_samples.astype(np.int64).tolist()
+        return counts
 
     @cached
     def whole(self) -> bool:

@@ -26,6 +26,7 @@ class Scores:
     flags: list[Flag] = field(default_factory=list)
     parts: Floats | None = None  # groups by outputs or classes
     labels: list[Label] | None = None  # of the parts
+    parts_asked: bool = False  # an option asks for the parts, so each group shows its own too
     choices: Choices | None = None
     is_total: bool = False  # a sum over the rows, which the metric's range does not bound
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Literal
 
-import numpy as np
 from isal import igzip, isal_zlib
 
+from app.core.budget import Budget
 from app.core.errors import UnknownFormat, Unreadable, quote
-from app.core.limits import Limits
-from app.decoding import arrow_sizes
-from app.decoding.json_body import Buffer
+from app.core.resources import UNPACKED_BYTES
+from app.decoding.arrow import sizes
+from app.decoding.buffers import Buffer, is_ascii
 
 Format = Literal["json", "ndjson", "csv", "arrow", "parquet"]
 
@@ -46,7 +46,7 @@ _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1"
 _ZIP = b"PK\x03\x04"
 _CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]+)', re.IGNORECASE)
-# Also below a few other lines, such as a comment, to be refused as JSON and not as CSV.
+# JSON below a few other lines, such as a comment, is still JSON, and is refused as that.
 _JSON = re.compile(rb'\s*+[{\[]|(?:[^\n]{0,200}+\n){1,4}[\s\[]{0,200}+\{\s*+"')
 _NEXT_OBJECT = re.compile(rb"\}\s++\{")
 _LONGEST_FIRST_LINE = 1 << 16
@@ -63,32 +63,34 @@ class Payload:
     @property
     def may_expand(self) -> bool:
         """Whether the body's size says little about the work of decoding it."""
-        if arrow_sizes.is_arrow(self.body):
-            return arrow_sizes.may_expand(self.body)
+        if sizes.is_arrow(self.body):
+            return sizes.may_expand(self.body)
         return self._is_gzip or self.is_binary
 
     @property
     def is_binary(self) -> bool:
         return _binary_format(self.body) is not None
 
-    def inflated(self, limits: Limits) -> "Payload":
+    def inflated(self, budget: Budget) -> "Payload":
         if self.content_encoding.strip().lower() not in ("", "identity", "gzip", "x-gzip"):
             encoding = quote(self.content_encoding)
             raise UnknownFormat(f"The encoding {encoding} is unknown. Use gzip.")
         if not self._is_gzip:
             return self
-        return replace(self, body=_gunzip(self.body, limits), content_encoding="")
+        return replace(self, body=_gunzip(self.body, budget), content_encoding="")
 
-    def unpack(self, limits: Limits) -> tuple[Format, Buffer]:
+    def unpack(self, budget: Budget) -> tuple[Format, Buffer]:
         """The format and the plain bytes. Text comes out as UTF-8 with no byte-order mark."""
         stated = self._stated_format()
-        body = self.inflated(limits).body
+        body = self.inflated(budget).body
         if body[:4] == _ZIP:
             raise UnknownFormat(f"The body is a workbook or a zip archive. {_FORMATS}")
         if not len(body):
             raise Unreadable(f"The body is empty. {_FORMATS}")
-        if binary := _binary_format(body) or (stated in ("arrow", "parquet") and stated):
+        if binary := _binary_format(body):
             return binary, body
+        if stated in ("arrow", "parquet"):
+            return stated, body
         charset = _CHARSET.search(self.content_type)
         text = _as_utf8(body, charset[1] if charset else "utf-8")
         if stated in (None, "json") and _has_object_lines(text):
@@ -106,14 +108,10 @@ class Payload:
         return MEDIA_TYPES.get(media_type)
 
 
-def check_decoded_size(size: int, limits: Limits) -> None:
-    limits.check("max_body_bytes", size, "bytes once unpacked", "Send fewer rows or columns.")
-
-
 def _binary_format(body: Buffer) -> Format | None:
     if body[:4] == _PARQUET and body[4:5] < b" ":  # a CSV file may begin with a column PAR1
         return "parquet"
-    return "arrow" if arrow_sizes.is_arrow(body) else None
+    return "arrow" if sizes.is_arrow(body) else None
 
 
 def _has_object_lines(text: Buffer) -> bool:
@@ -123,12 +121,12 @@ def _has_object_lines(text: Buffer) -> bool:
     return _NEXT_OBJECT.match(text, len(text[:end].rstrip()) - 1) is not None
 
 
-def _gunzip(body: Buffer, limits: Limits) -> bytes:
+def _gunzip(body: Buffer, budget: Budget) -> bytes:
     plain = BytesIO()
     try:
         with igzip.IGzipFile(fileobj=BytesIO(body)) as packed:  # type: ignore[no-untyped-call]
             while piece := packed.read(_PIECE):
-                check_decoded_size(plain.tell() + len(piece), limits)
+                budget.spend(UNPACKED_BYTES, plain.tell() + len(piece))
                 plain.write(piece)
     except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise Unreadable(f"The body is not valid gzip: {error}.") from None
@@ -137,12 +135,8 @@ def _gunzip(body: Buffer, limits: Limits) -> bytes:
     return plain.getvalue()
 
 
-def _is_ascii(body: Buffer) -> bool:
-    return body.isascii() if isinstance(body, bytes) else np.frombuffer(body, np.uint8).max() < 128
-
-
 def _as_utf8(body: Buffer, charset: str) -> Buffer:
-    if charset.lower() == "utf-8" and _is_ascii(body):
+    if charset.lower() == "utf-8" and is_ascii(body):
         return body
     try:
         if codecs.lookup(charset).name in _NOT_CHARSETS:

@@ -5,29 +5,42 @@ from typing import Any, Literal
 from urllib.parse import parse_qs
 
 from app.core.errors import InvalidInput, nearest, quote
-from app.decoding.columns import COLUMN_KINDS, Layout
+from app.decoding.layout import COLUMN_KINDS, OPTION_KINDS, Kind, Layout
 
 Mark = Literal[".", ","]
+Parameters = dict[str, list[str]]
 
 DECIMAL = "decimal"  # describes the file, so it is no field of any request
 MARKS: dict[str, Mark] = {"point": ".", "comma": ","}
+
+
+def read_parameters(text: str) -> Parameters:
+    """`text` has a character for each byte that was sent."""
+    if not text:
+        return {}
+    return parse_qs(text.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
+
+
+def read_option(name: str, values: list[str], kind: Kind) -> Any:
+    if kind == "list":  # repeating the parameter is the way to send an item with a comma
+        return values if len(values) > 1 else values[0].split(",")
+    if len(set(values)) > 1:
+        raise InvalidInput("The query gives this option two values. Keep one.", name)
+    return None if values[0] == "null" else values[0]
 
 
 @dataclass
 class Query:
     layout: Layout
     options: dict[str, Any] = field(default_factory=dict)
-    mapping: dict[str, list[str]] = field(default_factory=dict)
+    mapping: dict[str, list[str]] = field(default_factory=dict)  # the columns named for a field
     decimal: Mark | None = None
 
     @classmethod
     def parse(cls, text: str, layout: Layout) -> "Query":
-        """`text` has a character for each byte sent: curl leaves UTF-8 unescaped."""
         query = cls(layout)
-        if text:
-            spelt = text.encode("latin-1").decode(errors="replace")
-            for name, values in parse_qs(spelt, keep_blank_values=True).items():
-                query._add(name, values)
+        for name, values in read_parameters(text).items():
+            query._add(name, values)
         return query
 
     def names(self) -> set[str]:
@@ -43,16 +56,12 @@ class Query:
         kind = self.layout.get(name)
         if kind in COLUMN_KINDS:
             self.mapping[name] = values
-        elif kind == "list":  # repeating the parameter is the way to send an item with a comma
-            self.options[name] = values if len(values) > 1 else values[0].split(",")
-        elif kind != "option" and name != DECIMAL:
+        elif kind in OPTION_KINDS:
+            self.options[name] = read_option(name, values, kind)
+        elif name == DECIMAL:
+            self.decimal = MARKS.get(read_option(name, values, "option"))
+            if self.decimal is None:
+                raise InvalidInput("The decimal mark is 'point' or 'comma'.", name)
+        else:
             hint = nearest(name, {*self.layout, DECIMAL} - {"table"})
             raise InvalidInput(f"Unknown query parameter {quote(name)}. {hint}", name)
-        elif len(set(values)) > 1:
-            raise InvalidInput("The query gives this option two values. Keep one.", name)
-        elif kind == "option":
-            self.options[name] = None if values[0] == "null" else values[0]
-        elif values[0] in MARKS:
-            self.decimal = MARKS[values[0]]
-        else:
-            raise InvalidInput("The decimal mark is 'point' or 'comma'.", name)

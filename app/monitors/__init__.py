@@ -1,4 +1,4 @@
-"""Monitors: rows kept in a database, and handed to the core window by window.
+"""Monitors: rows kept in a database, and analysed window by window.
 
-Importing any module here but `errors` loads SQLAlchemy, so the routes do that on first use.
+`store` loads SQLAlchemy, so the routes import it on first use.
 """

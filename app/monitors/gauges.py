@@ -8,19 +8,22 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import Connection
 
-from app.core.arrays import Array, stable_order
+from app.core.arrays import Array, factorize
+from app.core.budget import Budget
+from app.core.clock import MINUTE, SECOND, now
+from app.core.columns import Coded
 from app.core.errors import LimitExceeded
-from app.monitors import registry
-from app.monitors.blocks import where
-from app.monitors.monitor import Monitor
-from app.monitors.reading import Reading
-from app.monitors.scoring import HEADLINES, Scorer
-from app.schemas.monitor_queries import Query
-from app.schemas.times import duration, now
-from app.settings import Settings
+from app.monitors.monitor_query import trailing_query
+from app.monitors.scoring import Scoring, possible_metrics
+from app.monitors.storage import registry
+from app.monitors.storage.blocks import where
+from app.monitors.storage.monitor import Monitor
+from app.monitors.stored_rows import StoredRows, labelled
+from app.operations.families import MONITORING
+from app.prepare.times import duration
 
 _MOST_SEGMENT_VALUES = 20  # of each segment: those with the most rows in the window
-_CLOCK_SKEW = duration("5m")
+_CLOCK_SKEW = 5 * MINUTE
 
 _HELP = {
     "predictions": "Stored predictions.",
@@ -43,9 +46,9 @@ Gauge = tuple[str, dict[str, str], float | None]  # its name, its labels, and an
 class Gauges:
     """One scrape, as a collector that prometheus-client can write out."""
 
-    def __init__(self, connection: Connection, settings: Settings) -> None:
+    def __init__(self, connection: Connection, budget: Budget) -> None:
         self.connection = connection
-        self.settings = settings
+        self.budget = budget
 
     def exposition(self) -> str:
         return generate_latest(self).decode()
@@ -53,14 +56,14 @@ class Gauges:
     def collect(self) -> list[GaugeMetricFamily]:
         families = {k: GaugeMetricFamily(f"scoreline_monitor_{k}", v) for k, v in _HELP.items()}
         for monitor in registry.every(self.connection):
-            for name, labels, value in _gauges(self.connection, monitor, self.settings):
+            for name, labels, value in _gauges(self.connection, monitor, self.budget):
                 if value is not None:
                     family = families[name]
                     family.add_sample(family.name, {"monitor": monitor.name, **labels}, value)
         return [family for family in families.values() if family.samples]
 
 
-def _gauges(connection: Connection, monitor: Monitor, settings: Settings) -> Iterator[Gauge]:
+def _gauges(connection: Connection, monitor: Monitor, budget: Budget) -> Iterator[Gauge]:
     page = registry.page(connection, monitor)
     yield "predictions", {}, page["n_predictions"]
     yield "labelled_predictions", {}, page["n_labelled"]
@@ -70,43 +73,45 @@ def _gauges(connection: Connection, monitor: Monitor, settings: Settings) -> Ite
         ("label", page["last_label_time"]),
     ):
         yield f"last_{name}_timestamp_seconds", {}, time.timestamp() if time else None
-    yield "window_seconds", {}, duration(monitor.definition.window) / 1000
+    yield "window_seconds", {}, duration(monitor.definition.window) / SECOND
     figures: list[Gauge] = []
     with suppress(LimitExceeded):
-        figures = list(_trailing_window(connection, monitor, settings))
+        figures = list(_trailing_window(connection, monitor, budget))
     yield "window_measured", {}, bool(figures)
     yield from figures
 
 
-def _trailing_window(
-    connection: Connection, monitor: Monitor, settings: Settings
-) -> Iterator[Gauge]:
+def _trailing_window(connection: Connection, monitor: Monitor, budget: Budget) -> Iterator[Gauge]:
     definition = monitor.definition
-    possible = Scorer(monitor, {}, settings.limits).possible_metrics()
-    options = {"metrics": [name for name in HEADLINES[definition.task] if name in possible]}
+    possible = possible_metrics(monitor)
+    metrics = [name for name in MONITORING[definition.task].gauges if name in possible]
     start = max(now() - duration(definition.window), 0)
-    end = now() + _CLOCK_SKEW
-    query = Query(start, end, {}, definition.segments, options)
-    reading = Reading(connection, monitor, query, settings)
-    records = reading.records(start, end, reading.n_rows)
-    labelled = where(records, ~np.isnan(records["y_true"]))
-    yield "samples", {}, len(labelled)
-    yield "unlabelled", {}, len(records) - len(labelled)
-    if len(labelled):
-        whole = reading.scorer.figures(labelled, np.array([len(labelled)]), settings.limits)
-        yield from (("metric", {"metric": name}, each["value"]) for name, (each,) in whole.items())
-        yield from _by_segment(reading, labelled)
+    query = trailing_query(definition, metrics, start, now() + _CLOCK_SKEW)
+    rows = StoredRows(connection, monitor, query, budget)
+    every = rows.read_all()
+    records = labelled(every)
+    yield "samples", {}, len(records)
+    yield "unlabelled", {}, len(every) - len(records)
+    if not len(records):
+        return
+    scoring = Scoring(monitor, query)
+    one_group = np.zeros(len(records), np.intp)
+    for name, (figure,) in scoring.figures(records, one_group, budget).items():
+        yield "metric", {"metric": name}, figure["value"]
+    for segment, keys in rows.keys(records).items():
+        yield from _by_segment(scoring, records, segment, keys, budget)
 
 
-def _by_segment(reading: Reading, records: Array) -> Iterator[Gauge]:
-    for segment, column in reading.keys(records).items():
-        sizes = np.bincount(column.codes)
-        order = stable_order(column.codes)
-        shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_SEGMENT_VALUES])
-        rows = records.take(order[np.isin(column.codes[order], shown)])
-        figures = reading.scorer.figures(rows, sizes[shown], reading.settings.limits)
-        for place, code in enumerate(shown):
-            labels = {"segment": segment, "value": column.values[code]}
-            yield "segment_samples", labels, sizes[code]
-            for name, each in figures.items():
-                yield "segment_metric", {**labels, "metric": name}, each[place]["value"]
+def _by_segment(
+    scoring: Scoring, records: Array, segment: str, keys: Coded, budget: Budget
+) -> Iterator[Gauge]:
+    sizes = np.bincount(keys.codes)
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_SEGMENT_VALUES]
+    is_shown = np.isin(keys.codes, largest)
+    shown, groups = factorize(keys.codes[is_shown])
+    figures = scoring.figures(where(records, is_shown), groups, budget)
+    for group, code in enumerate(shown):
+        labels = {"segment": segment, "value": keys.values[code]}
+        yield "segment_samples", labels, sizes[code]
+        for name, each in figures.items():
+            yield "segment_metric", {**labels, "metric": name}, each[group]["value"]

@@ -1,175 +1,142 @@
-"""Stored records as a request to `evaluate`, so that its code gives every figure."""
+"""Stored records are clean columns, so they join the path of a request where it makes a sample."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Array, Ints, factorize
-from app.core.asks import Ask, Datasets
+from app.analysis.answers import Evaluation
+from app.analysis.evaluation import evaluate
+from app.analysis.selection import select
+from app.analysis.windows import WindowFigure, window_figures
+from app.core.arrays import Array, Ints
+from app.core.budget import Budget
 from app.core.catalog import Metric
-from app.core.errors import InvalidInput
-from app.core.evaluation import Answer, evaluate
-from app.core.figures import write_figures
-from app.core.limits import Limits
+from app.core.columns import Coded, Column, Numeric
+from app.core.dataset import Dataset
+from app.core.errors import InvalidInput, UnsuitedRows
+from app.core.grouping import Grouping
 from app.core.results import note
-from app.core.selection import metrics_of, select
-from app.decoding.columns import Coded, Named
-from app.monitors.monitor import Monitor
-from app.schemas.monitors import MonitorTask
-from app.schemas.requests import evaluation_request, given_options
+from app.core.summaries.predictions import Predictions
+from app.core.summaries.residuals import Residuals
+from app.core.summaries.scored import Scored
+from app.monitors.monitor_query import MonitorQuery
+from app.monitors.storage.monitor import Monitor
+from app.operations.families import FAMILIES, MONITORING
+from app.prepare.classification import USUAL_THRESHOLD, classification_sample
+from app.prepare.data_options import DataOptions
+from app.prepare.frame import Frame
+from app.prepare.groups import GROUP_BY
+from app.prepare.regression import regression_sample
+from app.prepare.sample import Sample
+from app.prepare.target import Target, listed_classes
+from app.prepare.weights import WEIGHT, weighted_rows
 
-HEADLINES: dict[MonitorTask, list[str]] = {
-    "classification": [
-        *("accuracy_score", "precision_score", "recall_score", "f1_score"),
-        *("roc_auc_score", "log_loss"),
-    ],
-    "regression": ["r2_score", "root_mean_squared_error", "mean_absolute_error", "mean_error"],
-}
 NO_LABELS = "There are no labelled rows."
 
-Figures = dict[str, Any]  # a value and its bounds, and a note where there is no value
+_NEEDS_THRESHOLD = "Scores outside [0, 1] need a threshold. Add one to the query."
 
 
-class Scorer:
-    """A monitor's definition and a query's options, checked once and used on many rows."""
+class Scoring:
+    """A query's metrics and options, checked against its monitor once and used on many rows."""
 
-    def __init__(self, monitor: Monitor, options: dict[str, Any], limits: Limits) -> None:
-        self.monitor = monitor
-        self.limits = limits
-        definition = monitor.definition
-        offered = metrics_of(monitor.definition.task)
-        if "pos_label" in options and monitor.inputs.n_scores == 1:
-            raise InvalidInput("The stored scores are those of one class. Remove it.", "pos_label")
-        stated = definition.model_dump(include={"labels", "pos_label", "threshold"})
-        if monitor.inputs.has_y_pred:
-            del stated["threshold"]
-        given = {name: value for name, value in stated.items() if value is not None}
-        rows = self._example_rows() | {"sample_weight": [1, 1]}
-        schema: Any = evaluation_request(definition.task)
-        self._request = schema.parse(given | options | rows)
-        self._example = self._request.sample(limits).datasets
-        names = self._request.metrics
-        chosen = given_options(self._request, offered)
-        self.selection = select(offered, self._example, names, chosen)
+    def __init__(self, monitor: Monitor, query: MonitorQuery) -> None:
+        self._monitor = monitor
+        self._question = query.question
+        self._options = _with_definition(query.data_options, monitor)
+        self._offered = FAMILIES[monitor.definition.task].offered
+        self.selection = select(self._offered, _datasets_of(monitor), query.question)
+        self._classes = None
+        if monitor.definition.labels:
+            self._classes = listed_classes(monitor.definition.vocabulary, self._options)
 
-    def possible_metrics(self) -> list[str]:
-        """Those that suit the monitor's rows and need no option, the headline ones first."""
-        task = self.monitor.definition.task
-        names = [metric.name for metric in metrics_of(task) if self._is_possible(metric)]
-        return list(dict.fromkeys([name for name in HEADLINES[task] if name in names] + names))
-
-    def counts(self, records: Array) -> Array | None:
-        """How many rows each record stands for, if not one."""
-        return records["sample_weight"] if self._request.frequency_weights else None
-
-    def report(self, records: Array, group_by: dict[str, Coded]) -> Answer:
+    def report(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Evaluation:
         if not len(records):
             notes = [note("no_rows", NO_LABELS)]
             return {"score": None, "metrics": {}, "n_samples": 0, "notes": notes}
-        request = self._holding(records, group_by=group_by or None)
-        sample = request.sample(self.limits)
-        offered = metrics_of(self.monitor.definition.task)
-        selection = select(
-            offered, sample.datasets, request.metrics, given_options(request, offered)
-        )
-        return evaluate(selection, sample, request.asked_confidence())
+        sample = self._sample(records, keys, self._options, budget)
+        return evaluate(self._offered, sample, self._question)
 
-    def figures(self, records: Array, sizes: Ints, limits: Limits) -> dict[str, list[Figures]]:
-        """For each metric, its figures in each of the consecutive groups of records."""
-        return self._figures(self.selection.asks, records, sizes, limits)
+    def figures(
+        self, records: Array, groups: Ints, budget: Budget
+    ) -> dict[str, list[WindowFigure]]:
+        """Each metric's figure in each group. `groups` numbers them from 0, with none left out."""
+        options = self._options
+        guesses_threshold = self._has_only_a_score() and options.threshold is None
+        if guesses_threshold:
+            options = replace(options, threshold=USUAL_THRESHOLD)
+        sample = self._sample(records, {}, options, budget)
+        datasets = Grouping.by_codes(sample.rows, groups).apply(sample.datasets)
+        unsuited = _without_threshold(datasets[Scored]) if guesses_threshold else {}
+        return window_figures(self.selection.scalars, datasets, self._question.confidence, unsuited)
 
-    def _is_possible(self, metric: Metric) -> bool:
-        if not metric.is_scalar:
-            return False
-        try:
-            (ask,) = select([metric], self._example, [metric.name], {}).asks
-            ask.score(self._example)
-        except InvalidInput:
-            return False
-        return True
+    def _has_only_a_score(self) -> bool:
+        return self._monitor.inputs.n_scores == 1 and not self._monitor.inputs.has_y_pred
 
-    def _figures(
-        self, asks: list[Ask], records: Array, sizes: Ints, limits: Limits
-    ) -> dict[str, list[Figures]]:
-        """A row that a metric refuses, such as a logit in log loss, costs only its own figure."""
-        try:
-            return self._all_at_once(asks, records, sizes, limits)
-        except InvalidInput as refusal:
-            if refusal.path[:1] not in (("y_true",), ("y_pred",), ("y_score",)):
-                raise
-            reason = refusal.detail
-        if len(asks) > 1:
-            each = (self._figures([ask], records, sizes, limits) for ask in asks)
-            return {name: figures for found in each for name, figures in found.items()}
-        name = asks[0].metric.name
-        half = len(sizes) // 2
-        if not half:
-            return {name: [undefined(reason)]}
-        cut = sizes[:half].sum()
-        halves = (records[:cut], sizes[:half]), (records[cut:], sizes[half:])
-        return {name: [f for part in halves for f in self._figures(asks, *part, limits)[name]]}
+    def _sample(
+        self, records: Array, keys: Mapping[str, Coded], options: DataOptions, budget: Budget
+    ) -> Sample:
+        columns = self._columns(records) | {GROUP_BY + name: each for name, each in keys.items()}
+        frame = Frame.of(columns, budget)
+        rows = weighted_rows(frame, frequencies=options.frequency_weights)
+        if self._classes is None:
+            return regression_sample(frame, rows, budget)
+        labels = {field: frame.array(field) for field in ("y_true", "y_pred") if field in frame}
+        scores = {"y_score": frame.array("y_score")} if "y_score" in frame else {}
+        target = Target(self._classes, labels, scores)
+        return classification_sample(frame, rows, target, options, budget)
 
-    def _all_at_once(
-        self, asks: list[Ask], records: Array, sizes: Ints, limits: Limits
-    ) -> dict[str, list[Figures]]:
-        sample = self._holding(records).sample(limits)
-        if any(ask.metric.data not in sample.datasets for ask in asks):
-            raise InvalidInput(
-                "Scores outside [0, 1] need a threshold. Add one to the query.", "y_score"
-            )
-        rows = replace(sample.rows, bounds=np.concatenate(([0], sizes.cumsum())))
-        datasets: Datasets = {k: replace(data, rows=rows) for k, data in sample.datasets.items()}
-        scores = {ask.metric.name: ask.score(datasets) for ask in asks}
-        confidence = self._request.asked_confidence()
-        sheet = write_figures(asks, scores, datasets, confidence, all_parts=False)
-        groups = list(zip(sheet.metrics, sheet.notes, strict=True))
-        return {name: [_flat(name, *group) for group in groups] for name in scores}
-
-    def _holding(self, records: Array, **fields: Any) -> Any:
-        weight = records["sample_weight"]
-        inputs = self.monitor.inputs
-        fields["y_true"] = self._targets(records["y_true"])
+    def _columns(self, records: Array) -> dict[str, Column]:
+        """Copies, since arithmetic on a field of packed records is slow."""
+        inputs = self._monitor.inputs
+        target_type = np.float64 if self._classes is None else np.intp
+        arrays = {"y_true": records["y_true"].astype(target_type)}
         if inputs.has_y_pred:
-            fields["y_pred"] = self._targets(records["y_pred"][:, 0])
+            arrays["y_pred"] = records["y_pred"][:, 0].astype(target_type)
         if inputs.n_scores:
-            fields["y_score"] = Named(records["y_score"].copy())
-        is_weighted = self._request.frequency_weights or (weight != 1).any()
-        fields["sample_weight"] = Named(weight.copy()) if is_weighted else None
-        return self._request.model_copy(update=fields)
-
-    def _targets(self, column: Array) -> Named | Coded:
-        labels = self.monitor.definition.labels
-        return Named(column.copy()) if labels is None else decoded(column, labels)
-
-    def _example_rows(self) -> dict[str, Any]:
-        """Rows of the monitor's shape. Before any has come, every metric is possible."""
-        definition = self.monitor.definition
-        has_y_pred, n_scores = self.monitor.inputs
-        if definition.labels is None:
-            return {"y_true": [1, 2], "y_pred": [1, 2]}
-        label = definition.labels[:2]
-        if not self.monitor.inputs.names:
-            has_y_pred = definition.threshold is None
-            n_scores = len(definition.labels)
-        scores = {"y_score": np.full((2, n_scores), 1 / n_scores)} if n_scores else {}
-        return {"y_true": label, "y_pred": label if has_y_pred else None, **scores}
+            scores = records["y_score"]
+            arrays["y_score"] = (scores[:, 0] if inputs.n_scores == 1 else scores).copy()
+        if self._options.frequency_weights or (records[WEIGHT] != 1).any():
+            arrays[WEIGHT] = records[WEIGHT].copy()
+        return {field: Numeric(array) for field, array in arrays.items()}
 
 
-def decoded(codes: Array, values: list[Any]) -> Coded:
-    used, places = factorize(codes.astype(np.intp))
-    return Coded(places, [values[code] for code in used.tolist()])
+def possible_metrics(monitor: Monitor) -> list[str]:
+    """The single numbers that suit a monitor and need no option, those of its gauges first."""
+    definition = monitor.definition
+
+    def is_possible(metric: Metric) -> bool:
+        needs_option = any(option.is_required for option in metric.options.values())
+        lacks_positive = metric.needs_positive and definition.pos_label is None
+        has_data = metric.data in _datasets_of(monitor)
+        return metric.is_scalar and has_data and not needs_option and not lacks_positive
+
+    names = [metric.name for metric in FAMILIES[definition.task].offered if is_possible(metric)]
+    gauges = [name for name in MONITORING[definition.task].gauges if name in names]
+    return list(dict.fromkeys(gauges + names))
 
 
-def undefined(reason: str) -> Figures:
-    return {"value": None, "lower": None, "upper": None, "note": reason}
+def _datasets_of(monitor: Monitor) -> list[type[Dataset]]:
+    """Before the first batch has settled what a monitor holds, it may hold anything."""
+    if monitor.definition.labels is None:
+        return [Residuals]
+    has_scores = monitor.inputs.n_scores or not monitor.inputs.names
+    return [Predictions, Scored] if has_scores else [Predictions]
 
 
-def _flat(name: str, metrics: dict[str, Any], notes: list[Any]) -> Figures:
-    figure = metrics[name]
-    if figure["value"] is None:
-        reasons = (
-            n for n in notes if n["metric"] == name and n["code"] in ("undefined", "overflow")
-        )
-        return undefined(next(reasons)["message"])
-    return {name: figure.get(name) for name in ("value", "lower", "upper")}
+def _with_definition(options: DataOptions, monitor: Monitor) -> DataOptions:
+    """The definition fills in what the query leaves open."""
+    if options.pos_label is None:
+        options = replace(options, pos_label=monitor.definition.pos_label)
+    elif monitor.inputs.n_scores == 1:
+        raise InvalidInput("The stored scores are those of one class. Remove it.", "pos_label")
+    if options.threshold is None and not monitor.inputs.has_y_pred:
+        options = replace(options, threshold=monitor.definition.threshold)
+    return options
+
+
+def _without_threshold(data: Dataset) -> dict[type[Dataset], UnsuitedRows]:
+    """The usual threshold is for probabilities, so other scores predict no label."""
+    scores = data.columns["y_score"]
+    outside = (scores < 0) | (scores > 1)
+    return {Predictions: UnsuitedRows(_NEEDS_THRESHOLD, rows=outside)} if outside.any() else {}

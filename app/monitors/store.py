@@ -6,21 +6,26 @@ from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from app.core.errors import listing, quote
-from app.core.evaluation import Answer
-from app.monitors import registry, segments
-from app.monitors.database import Database
-from app.monitors.errors import NotFound
+from app.analysis.answers import Evaluation
+from app.core.budget import Budget
+from app.core.errors import NotFound, listing, quote
+from app.core.resources import STORED_ROWS
+from app.decoding.query import Parameters
+from app.monitors.batch import Batch
+from app.monitors.definition import Definition
 from app.monitors.gauges import Gauges
-from app.monitors.ingestion import Ingestion
-from app.monitors.monitor import Monitor
-from app.monitors.reading import Reading, Series
-from app.monitors.scoring import Scorer
-from app.monitors.write_queue import WriteQueue
-from app.schemas.batches import Batch
-from app.schemas.monitor_queries import Parameters, ReportParameters, SeriesParameters
-from app.schemas.monitors import MonitorDefinition, MonitorPage, Receipt, SeriesPoint
-from app.server.memory import reserve
+from app.monitors.monitor_query import read_query
+from app.monitors.scoring import Scoring, possible_metrics
+from app.monitors.series import Series
+from app.monitors.storage import registry, segments
+from app.monitors.storage.database import Database
+from app.monitors.storage.ingestion import Ingestion
+from app.monitors.storage.monitor import Monitor
+from app.monitors.storage.write_queue import WriteQueue
+from app.monitors.stored_rows import StoredRows, labelled
+from app.prepare.groups import sorted_keys
+from app.schemas.monitor_queries import ReportParameters, SeriesParameters
+from app.schemas.monitors import MonitorPage, Receipt, SeriesPoint
 from app.settings import Settings
 
 _BYTES_TO_WRITE = 600  # for each row, beside copies of its values
@@ -28,14 +33,15 @@ _BYTES_TO_WRITE = 600  # for each row, beside copies of its values
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.database = database = Database(settings.database_url.get_secret_value())
+        database = Database(settings.database_url.get_secret_value())
+        self.database = database
+        self._max_monitors = settings.max_monitors
         self._queue_of = lru_cache(settings.max_monitors)(lambda _id: WriteQueue(database))
 
-    def define(self, name: str, definition: MonitorDefinition) -> bool:
+    def define(self, name: str, definition: Definition) -> bool:
         """Whether the monitor is new."""
         with self.database.administering() as connection:
-            return registry.define(connection, name, definition, self.settings.max_monitors)
+            return registry.define(connection, name, definition, self._max_monitors)
 
     def delete(self, name: str) -> None:
         monitor = self.monitor(name)
@@ -45,25 +51,25 @@ class Store:
     def monitors(self) -> list[Monitor]:
         if self.database.is_absent:
             return []
-        with self.database.glancing() as connection:
+        with self.database.looking_up() as connection:
             found = registry.every(connection)
         return list(map(self._unexpired, found))
 
     def monitor(self, name: str) -> Monitor:
         if not self.database.is_absent:
-            with self.database.glancing() as connection:
+            with self.database.looking_up() as connection:
                 found = registry.find(connection, name)
             if found:
                 return self._unexpired(found)
         raise registry.not_found(name, self.monitors())
 
-    def ingest(self, monitor: Monitor, batch: Batch, key: str | None) -> Receipt:
+    def ingest(self, monitor: Monitor, batch: Batch, key: str | None, budget: Budget) -> Receipt:
         copies = 4 * sum(column.nbytes for column in batch.columns.values())
-        reserve("stored rows", batch.n_rows * _BYTES_TO_WRITE + copies)
+        budget.reserve(STORED_ROWS, batch.n_rows * _BYTES_TO_WRITE + copies)
 
         def write(connection: Connection) -> Receipt:
             locked = monitor.current(connection, lock=True)
-            return Ingestion(connection, locked, batch, self.settings).run(key)
+            return Ingestion(connection, locked, batch, budget).run(key)
 
         return self._queue_of(monitor.id).submit(write)
 
@@ -78,31 +84,39 @@ class Store:
             return registry.page(connection, monitor)
 
     def metrics(self, name: str) -> list[str]:
-        return Scorer(self.monitor(name), {}, self.settings.limits).possible_metrics()
+        return possible_metrics(self.monitor(name))
 
     def segment_values(self, name: str, segment: str) -> list[str]:
         with self._snapshot(name) as (connection, monitor):
-            if segment not in (known := monitor.definition.segments):
-                has = listing(known) or "none"
-                raise NotFound(f"{quote(segment)} is not a segment. This monitor has {has}.")
-            return segments.in_order(segments.values(connection, monitor, segment))
+            if segment not in monitor.definition.segments:
+                known = listing(monitor.definition.segments) or "none"
+                raise NotFound(f"{quote(segment)} is not a segment. This monitor has {known}.")
+            return sorted_keys(segments.values(connection, monitor, segment))
 
-    def series(self, name: str, asked: SeriesParameters, every: Parameters) -> list[SeriesPoint]:
+    def series(
+        self, name: str, named: SeriesParameters, every: Parameters, budget: Budget
+    ) -> list[SeriesPoint]:
         with self._snapshot(name) as (connection, monitor):
-            query = asked.query(monitor.definition, every)
-            reading = Reading(connection, monitor, query, self.settings)
-            return Series(reading, asked.step_length()).points()
+            query = read_query(named, every, monitor.definition)
+            scoring = Scoring(monitor, query)
+            rows = StoredRows(connection, monitor, query, budget)
+            return Series(rows, scoring, named.step_length(), budget).points()
 
-    def report(self, name: str, asked: ReportParameters, every: Parameters) -> Answer:
+    def report(
+        self, name: str, named: ReportParameters, every: Parameters, budget: Budget
+    ) -> Evaluation:
         with self._snapshot(name) as (connection, monitor):
-            query = asked.query(monitor.definition, every)
-            return Reading(connection, monitor, query, self.settings).report()
+            query = read_query(named, every, monitor.definition)
+            scoring = Scoring(monitor, query)
+            rows = StoredRows(connection, monitor, query, budget)
+            records = labelled(rows.read_all())
+        return scoring.report(records, rows.keys(records), budget)
 
-    def exposition(self) -> str:
+    def exposition(self, budget: Budget) -> str:
         if not self.monitors():
             return ""
         with self.database.reading() as connection:
-            return Gauges(connection, self.settings).exposition()
+            return Gauges(connection, budget).exposition()
 
     @contextmanager
     def _snapshot(self, name: str) -> Iterator[tuple[Connection, Monitor]]:

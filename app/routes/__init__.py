@@ -1,14 +1,21 @@
-"""The HTTP routes: a router for each metric family, and the service's own."""
-
-from typing import get_args
+"""The HTTP endpoints: a router for each metric family, and the service's own."""
 
 from fastapi import APIRouter
 
-from app.core.catalog import Family
-from app.routes import catalog, docs, health, monitor_batches, monitors, page, prometheus, tables
-from app.routes.families import family_router
+from app.operations.families import FAMILIES
+from app.routes import (
+    docs,
+    health,
+    listings,
+    monitor_batches,
+    monitors,
+    page,
+    prometheus,
+    table_columns,
+)
+from app.routes.metrics import family_router
 
 
 def create_routers() -> list[APIRouter]:
-    others = (tables, monitors, monitor_batches, catalog, health, prometheus, docs, page)
-    return [*map(family_router, get_args(Family)), *(module.router for module in others)]
+    others = (table_columns, monitors, monitor_batches, listings, health, prometheus, docs, page)
+    return [*map(family_router, FAMILIES.values()), *(module.router for module in others)]

@@ -1,22 +1,28 @@
 """The routes that fill a monitor. They take every format that the metric routes do."""
 
-from collections.abc import Mapping
-from functools import cache
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Depends, Header, Request
 
-from app.routes.monitor_access import may_write
-from app.routes.monitor_store import PROBLEMS, as_statuses, store_of
+from app.core.budget import Budget
+from app.decoding.payload import Payload
+from app.http.access import may_write
+from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body
+from app.http.store_calls import store_body
+from app.monitors.batch import BatchReader, read_actuals, read_predictions
+from app.operations.families import MONITORING
+from app.prepare.ids import LONGEST_KEY
 from app.routes.monitors import MonitorName
-from app.routes.openapi import reads
-from app.schemas.batches import ACTUALS, PREDICTIONS, BatchBody, BatchSchema
-from app.schemas.ids import LONGEST_KEY
-from app.schemas.monitors import MonitorTask, Receipt
-from app.server.intake import process
+from app.schemas.monitors import Receipt
+
+if TYPE_CHECKING:
+    from app.monitors.store import Store
 
 router = APIRouter(
-    prefix="/v1/monitors", tags=["monitors"], dependencies=[Depends(may_write)], responses=PROBLEMS
+    prefix="/v1/monitors",
+    tags=["monitors"],
+    dependencies=[Depends(may_write)],
+    responses=MONITOR_PROBLEMS,
 )
 
 Key = Annotated[
@@ -31,28 +37,23 @@ Key = Annotated[
 
 
 @router.post("/{name}/predictions", operation_id="log_predictions")
-@reads(*PREDICTIONS.values())
+@reads_body(lambda: Exchange([each.predictions for each in MONITORING.values()]))
 async def log_predictions(name: MonitorName, request: Request, key: Key = None) -> Receipt:
     """Store predictions, all or none. Each replaces any earlier one of its id."""
-    return await _ingest(request, name, PREDICTIONS, key)
+    return await _ingest(request, name, read_predictions, key)
 
 
 @router.post("/{name}/actuals", operation_id="log_actuals")
-@reads(*ACTUALS.values())
+@reads_body(lambda: Exchange([each.actuals for each in MONITORING.values()]))
 async def log_actuals(name: MonitorName, request: Request, key: Key = None) -> Receipt:
     """Store true labels, before or after their predictions. Each replaces any earlier one."""
-    return await _ingest(request, name, ACTUALS, key)
+    return await _ingest(request, name, read_actuals, key)
 
 
-async def _ingest(
-    request: Request, name: str, bodies: Mapping[MonitorTask, type[BatchBody]], key: str | None
-) -> Receipt:
-    monitor = cache(lambda: store_of(request).monitor(name))  # first called on the store's thread
+async def _ingest(request: Request, name: str, read: BatchReader, key: str | None) -> Receipt:
+    def write(store: "Store", payload: Payload, budget: Budget) -> Receipt:
+        monitor = store.monitor(name)
+        with read(payload, monitor.definition, budget) as batch:
+            return store.ingest(monitor, batch, key, budget)
 
-    def write(body: BatchBody) -> Receipt:
-        batch = body.batch(monitor().definition, request.app.state.settings.limits)
-        return store_of(request).ingest(monitor(), batch, key)
-
-    schema = BatchSchema(bodies, lambda: monitor().definition)
-    with as_statuses():
-        return await process(request, schema, write, lane="store_write")
+    return await store_body(request, write)

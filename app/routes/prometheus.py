@@ -6,13 +6,14 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from app.core.errors import Unavailable
-from app.routes.monitor_access import may_read
-from app.routes.monitor_store import PROBLEMS, ask
+from app.http.access import may_read
+from app.http.openapi.declarations import MONITOR_PROBLEMS
+from app.http.store_calls import call_store
 
 router = APIRouter(tags=["service"])
 
 _MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-_PATIENCE = 8  # seconds: Prometheus gives up on the whole scrape after 10
+_MONITORS_TIMEOUT = 8  # seconds: Prometheus gives up on the whole scrape after 10
 _STORE_UP = (
     "# HELP scoreline_store_up Whether the monitors could be read for this scrape.\n"
     "# TYPE scoreline_store_up gauge\n"
@@ -24,7 +25,7 @@ _STORE_UP = (
     "/metrics",
     operation_id="prometheus",
     response_class=PlainTextResponse,
-    responses={401: PROBLEMS[401]},
+    responses={401: MONITOR_PROBLEMS[401]},
     openapi_extra={"security": [{"token": []}, {}]},
 )
 async def prometheus(request: Request) -> Response:
@@ -47,7 +48,8 @@ async def _may_see_monitors(request: Request) -> bool:
 
 async def _monitors(request: Request) -> str:
     try:
-        async with asyncio.timeout(_PATIENCE):
-            return await ask(request, lambda store: store.exposition()) + _STORE_UP.format(1)
+        async with asyncio.timeout(_MONITORS_TIMEOUT):
+            gauges = await call_store(request, lambda store, budget: store.exposition(budget))
     except (Unavailable, TimeoutError):
         return _STORE_UP.format(0)
+    return gauges + _STORE_UP.format(1)

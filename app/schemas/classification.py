@@ -1,19 +1,20 @@
 """Requests about predicted classes and their scores."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Self
 
-from pydantic import Field, StrictBool, StrictInt
+from pydantic import Field, StrictBool, StrictInt, model_validator
 
-from app.core.asks import Datasets
-from app.core.errors import InvalidInput
-from app.core.rows import Rows
-from app.schemas.classes import Target, read_target
-from app.schemas.columns import LONGEST_LABEL, Numbers, Targets
+from app.prepare.conversion import LONGEST_LABEL
+from app.prepare.data_options import DataOptions
+from app.schemas.column_types import Numbers, Targets
 from app.schemas.data import Compared, FoldLabels, Grouped, Uncertain, Weighted
-from app.schemas.frame import Frame
-from app.schemas.models import model_datasets, on_equal_terms
 
 SentLabel = StrictBool | StrictInt | Annotated[str, Field(max_length=LONGEST_LABEL)] | float
+PosLabel = Annotated[
+    SentLabel | None,
+    Field(description="The class of interest. By default 1 or true, if the classes are 0/1."),
+]
 
 _PREDICTIONS = "The predicted labels, or a 0/1 matrix of them."
 _SCORES = "Scores or probabilities: a list for pos_label, or a row with one for each class."
@@ -28,18 +29,17 @@ class _Classes(Weighted):
         description="The classes, in the order of the results and of y_score's columns. "
         "By default, those in the data, sorted.",
     )
-    pos_label: SentLabel | None = Field(
-        None, description="The class of interest. By default 1 or true, if the classes are 0/1."
-    )
+    pos_label: PosLabel = None
     fold_labels: FoldLabels = False
 
-    def encode(self, frame: Frame) -> tuple[Rows, Datasets, Datasets]:
-        target = self._target(frame)
-        return target.rows, model_datasets(target, "y_pred", "y_score"), {}
-
-    def _target(self, frame: Frame, *, macro_for_two: bool = False) -> Target:
-        stated = self.labels, self.pos_label, self.fold_labels
-        return read_target(frame, self.complete_rows, *stated, macro_for_two=macro_for_two)
+    def data_options(self) -> DataOptions:
+        return DataOptions(
+            missing=self.missing,
+            frequency_weights=self.frequency_weights,
+            labels=self.labels,
+            pos_label=self.pos_label,
+            fold_labels=self.fold_labels,
+        )
 
 
 class PredictionsData(_Classes):
@@ -63,25 +63,22 @@ class _Model(_Classes):
         "By default 0.5, for scores in [0, 1].",
     )
 
-    def _models(self, frame: Frame, *fields: tuple[str, str]) -> tuple[Target, list[Datasets]]:
-        for labels, scores in fields:
-            if labels not in frame and scores not in frame:
-                raise InvalidInput(f"Send {labels}, {scores} or both.", labels)
-        if self.threshold is not None and all(labels in frame for labels, _ in fields):
-            raise InvalidInput(
-                "y_pred already holds the predictions. Send one of the two.", "threshold"
-            )
-        target = self._target(frame, macro_for_two="average" not in self.model_fields_set)
-        models = [model_datasets(target, *each, self.threshold, predict=True) for each in fields]
-        return target, models
+    @model_validator(mode="after")
+    def _has_a_model(self) -> Self:
+        self.require_either("y_pred", "y_score")
+        return self
+
+    def data_options(self) -> DataOptions:
+        return replace(
+            super().data_options(),
+            threshold=self.threshold,
+            predicts_labels=True,
+            macro_for_two="average" not in self.model_fields_set,
+        )
 
 
 class ClassificationEvaluation(Grouped, Uncertain, _Model):
     example = PredictionsData.example | ScoredData.example
-
-    def encode(self, frame: Frame) -> tuple[Rows, Datasets, Datasets]:
-        target, (model,) = self._models(frame, ("y_pred", "y_score"))
-        return target.rows, model, {}
 
 
 class ClassificationComparison(Compared, _Model):
@@ -90,11 +87,7 @@ class ClassificationComparison(Compared, _Model):
     baseline_pred: Targets | None = Field(None, description="The other model's y_pred.")
     baseline_score: Numbers | None = Field(None, description="The other model's y_score.")
 
-    def encode(self, frame: Frame) -> tuple[Rows, Datasets, Datasets]:
-        fields = ("y_pred", "y_score"), ("baseline_pred", "baseline_score")
-        target, models = self._models(frame, *fields)
-        ours, theirs = on_equal_terms(target, *models)
-        if not ours:
-            detail = "One model has only labels, the other only scores. Send a threshold."
-            raise InvalidInput(detail, "threshold")
-        return target.rows, ours, theirs
+    @model_validator(mode="after")
+    def _has_a_baseline(self) -> Self:
+        self.require_either("baseline_pred", "baseline_score")
+        return self

@@ -3,30 +3,25 @@
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, NotRequired, Self
 
-import numpy as np
 from pydantic import AfterValidator, ConfigDict, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
-from app.core.arrays import cached
-from app.core.classes import Classes, Label
+from app.core.classes import Label
 from app.core.errors import InvalidInput, quote
-from app.core.limits import Limits
-from app.decoding.columns import Coded
+from app.prepare.data_options import DataOptions
+from app.prepare.labels import Vocabulary
+from app.prepare.target import listed_classes
+from app.prepare.times import duration
+from app.prepare.values import folded
+from app.schemas.batches import ClassificationPredictions
 from app.schemas.body import Body
-from app.schemas.classes import read_target
-from app.schemas.classification import SentLabel
-from app.schemas.frame import Frame
-from app.schemas.labels import Vocabulary, folded
-from app.schemas.times import duration
+from app.schemas.classification import PosLabel, SentLabel
 
 MonitorTask = Literal["classification", "regression"]
 
 _LONGEST_NAME = 100
 _SERIES_COLUMNS = {"time", "metric", "value", "lower", "upper", "n_samples", "n_unlabelled", "note"}
-_BATCH_FIELDS = {
-    *("id", "timestamp", "y_true", "y_pred", "y_score", "sample_weight"),
-    *("segments", "missing", "timezone"),
-}
+_BATCH_FIELDS = set(ClassificationPredictions.model_fields)
 
 
 def _name(text: str) -> str:
@@ -57,8 +52,6 @@ Name = Annotated[str, AfterValidator(_name)]
 
 
 class MonitorDefinition(Body):
-    model_config = ConfigDict(ignored_types=(cached,))
-
     example: ClassVar[dict[str, Any]] = {
         "task": "classification",
         "labels": [0, 1],
@@ -72,9 +65,7 @@ class MonitorDefinition(Body):
         max_length=100_000,
         description="For classification: every class, in the order of y_score's columns.",
     )
-    pos_label: SentLabel | None = Field(
-        None, description="The class of interest. By default 1 or true, if the classes are 0/1."
-    )
+    pos_label: PosLabel = None
     threshold: float | None = Field(
         None, description="Without y_pred, a score of this or more predicts the positive class."
     )
@@ -96,38 +87,20 @@ class MonitorDefinition(Body):
             for field in ("labels", "pos_label", "threshold"):
                 if getattr(self, field) is not None:
                     raise InvalidInput("This is for classification. Remove it.", field)
-        elif self.labels is None:
-            raise InvalidInput("Classification needs its classes, such as [0, 1].", "labels")
         else:
-            # One spelling, so that a repeated definition compares equal however it was written.
-            self.labels = list(self.classes.labels)
-            self.pos_label = self.classes.pos_label
-            if self.threshold is not None:
-                self.classes.require_positive("A threshold")
+            self._settle_classes()
         return self
 
-    @property
-    def meaning(self) -> dict[str, str]:
-        """The fields that say how stored rows are read. As text, where 1 is not true."""
-        return {
-            **{name: repr(getattr(self, name)) for name in ("task", "labels", "pos_label")},
-            "threshold": repr(self.threshold),
-            "segments": repr(sorted(self.segments)),
-        }
-
-    @cached
-    def vocabulary(self) -> Vocabulary:
-        """Of the listed classes alone: what a label means never depends on its batch."""
-        return Vocabulary(self._frame_of_labels(), [], self.labels or (), fold=False)
-
-    @cached
-    def classes(self) -> Classes:
-        stated = self.vocabulary.listed, self.pos_label, False
-        return read_target(self._frame_of_labels(), Frame.rows, *stated, macro_for_two=True).classes
-
-    def _frame_of_labels(self) -> Frame:
-        labels = list(self.labels or ())
-        return Frame({"y_true": Coded(np.arange(len(labels)), labels)}, Limits())
+    def _settle_classes(self) -> None:
+        """One spelling, so that a repeated definition compares equal however it was written."""
+        if self.labels is None:
+            raise InvalidInput("Classification needs its classes, such as [0, 1].", "labels")
+        vocabulary = Vocabulary.of(self.labels)
+        classes = listed_classes(vocabulary, DataOptions(pos_label=self.pos_label))
+        if self.threshold is not None:
+            classes.require_positive("A threshold")
+        self.labels = list(classes.labels)
+        self.pos_label = classes.pos_label
 
 
 class MonitorPage(TypedDict):

@@ -1,1 +1,1 @@
-"""Running requests: receiving bodies, choosing where work runs, and answering errors."""
+"""The processes that serve the application, and their connections."""

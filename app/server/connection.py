@@ -7,16 +7,16 @@ import httptools
 from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from app.server import logs
-from app.server.middleware import CUT_OFF, new_request_id
-from app.server.problems import problem
+from app.http import logs
+from app.http.middleware import CUT_OFF, new_request_id
+from app.http.problems import problem
 
 if TYPE_CHECKING:
-    from app.server.memory import Pool
+    from app.capacity.memory import Pool
 
 _MOST_HEADER_BYTES = 64 << 10
 _LEAST_PROGRESS = 1 << 20  # bytes of a body, sent or read, in each `client_timeout`
-_GLANCES = 4  # in each `client_timeout`
+_CHECKS = 4  # of a client's progress, in each `client_timeout`
 
 
 class Connection(HttpToolsProtocol):
@@ -27,9 +27,9 @@ class Connection(HttpToolsProtocol):
         self._memory: Pool = state.admission.work
         self._header_bytes = 0  # since the last piece of a body, or the last whole request
         self._unread_answer = 0
-        self._progress = self._unsent = self._idle_glances = 0
+        self._progress = self._unsent = self._idle_checks = 0
         self._watched = self.cycle
-        self._timer = self.loop.call_later(self._timeout / _GLANCES, self._glance)
+        self._timer = self.loop.call_later(self._timeout / _CHECKS, self._check_progress)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
@@ -53,11 +53,8 @@ class Connection(HttpToolsProtocol):
             # Java's client offers HTTP/2 with every request, and the parser then skips the
             # body. So the request is read again, without the offer.
             kept = (b"%b: %b\r\n" % each for each in self.headers if each[0] != b"upgrade")
-            head = b"%b %b HTTP/1.1\r\n%b\r\n" % (
-                self.parser.get_method(),
-                self.url,
-                b"".join(kept),
-            )
+            request_line = b"%b %b HTTP/1.1\r\n" % (self.parser.get_method(), self.url)
+            head = b"".join([request_line, *kept, b"\r\n"])
             self.parser = httptools.HttpRequestParser(self)
             self.parser.feed_data(head + data[upgrade.args[0] :])
 
@@ -66,7 +63,7 @@ class Connection(HttpToolsProtocol):
             super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
-        """As uvicorn's, which copies each chunk twice on its way to the application."""
+        """Does what uvicorn's method does, without copying each chunk twice."""
         self._header_bytes = 0
         cycle: Any = self.cycle
         if not cycle.response_complete:
@@ -94,20 +91,20 @@ class Connection(HttpToolsProtocol):
         self._memory.add(n_bytes - self._unread_answer)
         self._unread_answer = n_bytes
 
-    def _glance(self) -> None:
+    def _check_progress(self) -> None:
         """One timer for each connection: a timeout around each read would slow every request."""
-        self._timer = self.loop.call_later(self._timeout / _GLANCES, self._glance)
+        self._timer = self.loop.call_later(self._timeout / _CHECKS, self._check_progress)
         unsent = self.transport.get_write_buffer_size()
         self._progress += max(self._unsent - unsent, 0)
         self._unsent = unsent
         moved = self._progress >= _LEAST_PROGRESS or self.cycle is not self._watched
         if moved or not (unsent or self._awaits_client()):
             self._progress = 0
-            self._idle_glances = 0
+            self._idle_checks = 0
             self._watched = self.cycle
             return
-        self._idle_glances += 1
-        if self._idle_glances < _GLANCES:
+        self._idle_checks += 1
+        if self._idle_checks < _CHECKS:
             return
         if not unsent and (self._is_answering() or self._header_bytes):
             self._cut_off(

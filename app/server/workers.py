@@ -11,7 +11,7 @@ from typing import NoReturn
 import uvicorn
 from fastapi import FastAPI
 
-from app.server import logs
+from app.http import logs
 from app.server.connection import Connection
 from app.settings import Settings
 
@@ -91,8 +91,8 @@ class _Supervisor:
         if pid := os.fork():
             self._numbers[pid] = number
             return
-        self._app.state.admission.become(number)
-        self._app.state.traffic.become(number)
+        self._app.state.admission.assign_worker(number)
+        self._app.state.traffic.assign_worker(number)
         _work(self._app, self._listener, supervisor)
 
     def _ended(self) -> list[int]:

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.core.budget import Budget
 from app.core.errors import Refusal
-from app.core.limits import Limits
-from app.decoding import json_body, json_labels, json_numbers
+from app.decoding.json import coded_items, document, number_arrays
 
 NUMBERS = st.integers(-(2**53), 2**53) | st.floats(allow_nan=False)
 TEXT = st.text('a1,[]{}":\\ é', max_size=5)
@@ -28,18 +28,18 @@ DOCUMENTS = st.dictionaries(TEXT, COLUMNS | CELLS | st.dictionaries(TEXT, COLUMN
 
 def read(text):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_body, "_SLICE", 6)  # so that these small arrays are cut many times
-        patch.setattr(json_labels, "_SHORTEST", 2)
-        patch.setattr(json_numbers, "_FEWEST_DIGITS", 3)
-        found = json_body.read_json(text.encode(), Limits())
+        patch.setattr(document, "_SLICE", 6)  # so that these small arrays are cut many times
+        patch.setattr(coded_items, "_SHORTEST", 2)
+        patch.setattr(number_arrays, "_FEWEST_DIGITS", 3)
+        found = document.read_json(text.encode(), Budget())
     return json.loads(json.dumps(found, default=lambda column: column.tolist()))
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=250)
 @given(DOCUMENTS, st.sampled_from([None, 1]))
-def test_any_document(document, indent):
+def test_any_document(sent, indent):
     for separators in (None, (",", ":")):
-        assert read(json.dumps(document, indent=indent, separators=separators)) == document
+        assert read(json.dumps(sent, indent=indent, separators=separators)) == sent
 
 
 def test_any_damage():

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.core.limits import Limits
-from app.decoding import Payload, decode
+from app.core.budget import Budget
+from app.decoding.formats import decode
+from app.decoding.payload import Payload
 from tests.formats.writers import WRITERS, arrow, parquet
 from tests.support import ROOT, Client
 
@@ -122,7 +123,7 @@ def test_the_limit_on_cells(write):
 
 def test_arrow_numbers_are_not_copied():
     body = arrow(TABLE)
-    column = decode(Payload(body, "", "", ""), {"y_true": "numbers"}, Limits()).fields["y_true"]
+    column = decode(Payload(body, "", "", ""), {"y_true": "numbers"}, Budget()).fields["y_true"]
     assert np.shares_memory(column, np.frombuffer(body, np.uint8))
 
 
@@ -133,14 +134,15 @@ def test_start_up_does_not_import_pyarrow_and_no_table_imports_pandas(tmp_path):
     (tmp_path / "commas").write_text("y_true;y_pred\na;1.000,5\n;\n")
     script = """
 import pathlib, sys
-from app.core.limits import Limits
-from app.decoding import Payload, decode
+from app.core.budget import Budget
+from app.decoding.formats import decode
+from app.decoding.payload import Payload
 from app.main import create_app
 create_app()
 assert "pyarrow" not in sys.modules
 for file in pathlib.Path(sys.argv[1]).iterdir():
     payload = Payload(file.read_bytes(), "", "", "")
-    decode(payload, {"y_true": "labels", "y_pred": "numbers"}, Limits())
+    decode(payload, {"y_true": "labels", "y_pred": "numbers"}, Budget())
     assert "pandas" not in sys.modules, file
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], cwd=ROOT, check=True)

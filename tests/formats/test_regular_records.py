@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from app.decoding import json_records
+from app.decoding.json import records
 
 ROWS = [{"y_true": i % 7, "y_pred": i / 3, "group": "ab"[i % 2]} for i in range(1500)]
 LAST_ROWS = [
@@ -32,5 +32,5 @@ def test_both_readers_agree(client, monkeypatch, form, last):
         return client.post("/v1/regression/evaluate?group_by=group", content=body).json()
 
     quick = answer()
-    monkeypatch.setattr(json_records, "_WORTH_ARROW", len(body))
+    monkeypatch.setattr(records, "_WORTH_ARROW", len(body))
     assert quick == answer()

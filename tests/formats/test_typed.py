@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.core.limits import Limits
-from app.decoding import Payload, decode
+from app.core.budget import Budget
+from app.decoding.formats import decode
+from app.decoding.payload import Payload
 from tests.formats.writers import TYPED
 
 MSE, MATRIX = "regression/mean_squared_error", "classification/confusion_matrix"
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.parametrize("write", TYPED.values(), ids=TYPED)
 
 
 def decoded(body, kind):
-    return decode(Payload(body, "", "", ""), {"it": kind}, Limits()).fields["it"]
+    return decode(Payload(body, "", "", ""), {"it": kind}, Budget()).fields["it"]
 
 
 def cells(column):

@@ -146,7 +146,7 @@ def test_rows_past_their_retention_are_deleted(each_store, monkeypatch):
     assert [value for _, value, _ in errors(monitor)] == [9, 0]
     receipt = monitor.predict(id=["a", "d"], y_pred=[1, 1], timestamp=[today, today - 40 * DAY])
     assert (receipt["n_replaced"], receipt["n_expired"]) == (0, 1)
-    monkeypatch.setattr("app.monitors.monitor.now", lambda: today + 12 * DAY)
+    monkeypatch.setattr("app.monitors.storage.monitor.now", lambda: today + 12 * DAY)
     assert (monitor.page()["n_predictions"], monitor.page()["n_unmatched_actuals"]) == (0, 0)
     assert not monitor.label(key="early", id=["z"], y_true=[0])["replayed"]
 

@@ -96,13 +96,13 @@ def test_scoring_in_parts_changes_nothing(service, monkeypatch, step):
     monitor, _ = filled(service, "scores")
     asked = {"metrics": "f1_score", "step": step, "from": TIMES[3], "to": TIMES[-3]}
     whole = monitor.series(**asked)
-    monkeypatch.setattr("app.monitors.reading._PART_BYTES", 500)
+    monkeypatch.setattr("app.monitors.series._PART_BYTES", 500)
     assert monitor.series(**asked) == whole
     assert sum(point["n_samples"] for point in whole) == N - 6
 
 
 def test_memory_follows_the_window_and_not_the_range(service, monkeypatch):
-    monkeypatch.setattr("app.monitors.reading._PART_BYTES", 1 << 16)
+    monkeypatch.setattr("app.monitors.series._PART_BYTES", 1 << 16)
     monitor, n = Monitor(service, **BINARY), 100_000
     times = START + np.arange(n) * (20 * DAY // n)
     monitor.predict(timestamp=times, y_true=np.resize(BITS, n), y_score=np.resize(SCORES, n))
@@ -251,7 +251,7 @@ def test_faulty_queries_are_refused(service):
     ],
 )
 def test_a_query_past_a_limit_is_refused(configure, monkeypatch, limit, too_much, enough):
-    monkeypatch.setattr("app.monitors.reading._PART_BYTES", 500)
+    monkeypatch.setattr("app.monitors.series._PART_BYTES", 500)
     monitor, _ = filled(configure(**limit), "scores")
     asked = {"metrics": "log_loss", "step": "1d"}
     assert next(iter(limit)).upper() in refusal(monitor.get("series", **asked | too_much), 413)

@@ -17,8 +17,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.monitors.database import Database
-from app.monitors.tables import metadata
+from app.monitors.storage.database import Database
+from app.monitors.storage.sql_tables import metadata
 from tests.monitors.support import (
     BINARY,
     DAY,

@@ -17,9 +17,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from app.capacity import text_costs
 from app.core.dataset import Dataset
-from app.decoding import Payload
-from app.server import costs
+from app.decoding.payload import Payload
 from tests.support import Client
 
 N = 500_000
@@ -199,7 +199,7 @@ Weight = namedtuple("Weight", "status sent taken reserved in_cycles")
 def weigh(name):
     """In a new process, which has no freed memory to reuse."""
     processes = get_context("forkserver")
-    processes.set_forkserver_preload([__name__, "app.decoding.csv_table"])
+    processes.set_forkserver_preload([__name__, "app.decoding.csv.reader"])
     # One arena, as in the service, which asks for that before pyarrow starts a thread.
     with patch.dict(os.environ, MALLOC_ARENA_MAX="1"), processes.Pool(1) as pool:
         return pool.apply(_weigh, REQUESTS[name]())
@@ -208,7 +208,8 @@ def weigh(name):
 def _weigh(route, body, headers):
     app = Client(memory_bytes="16GiB", workers=1, access_log=False).app
     admission, reserved = app.state.admission, [0]
-    costs.most_for_text = lambda _size: math.inf  # so that the closer estimate is the one used
+    text_costs.worst_cost = lambda _size: math.inf  # so that the closer estimate is the one used
+    admission.allocator.tune()
     add = admission.work.add
     admission.work.add = lambda n_bytes: (add(n_bytes), reserved.append(reserved[-1] + n_bytes))
     asyncio.run(_post(app, route, b"{}", {}))

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import httpx
 from fastapi import Request
 
-from app.server import admission
-from app.server.memory import reserve
+from app.core.resources import VALUES
+from app.http.intake import on_thread
 from tests.support import Client
 
 MSE = "/v1/regression/mean_squared_error"
@@ -75,12 +75,12 @@ class Held(Client):
 
         @self.app.get("/hold/{lane}")
         async def hold(request: Request, lane: str, megabytes: int = 0):
-            def work():
-                reserve("test", megabytes << 20)
+            def work(budget):
+                budget.reserve(VALUES, megabytes << 20)
                 self.started.append(lane)
                 return self.release.wait(20)
 
-            return await admission.run(request, lane, work)
+            return await on_thread(request, lane, work)
 
     def during(self, holds, scenario):
         """Run `scenario(http)` once all the holds have started."""

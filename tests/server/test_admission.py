@@ -3,8 +3,8 @@ import gzip
 
 import pytest
 
+from app.capacity.memory import Busy, Claim, Pool
 from app.core.errors import LimitExceeded
-from app.server.memory import Busy, Claim, Pool
 from tests.server.support import MSE, SMALL, Held, refusal, rows
 from tests.support import Client
 
@@ -90,22 +90,22 @@ def test_what_can_never_fit_is_refused_and_holds_nothing(path, body):
 def test_workers_share_a_pool_and_a_restarted_one_frees_its_part():
     pool = Pool(100, n_workers=2)
     assert pool.take(60)
-    pool.become(1)
+    pool.assign_worker(1)
     assert not pool.take(41)
     assert pool.take(40)
-    pool.become(0)
+    pool.assign_worker(0)
     assert pool.take(60)
 
 
 def test_a_claim_adds_up_purposes_and_keeps_the_most_for_each():
     pool = Pool(100, n_workers=1)
-    claim, other = Claim(pool, lambda: False), Claim(pool, lambda: False)
+    claim, other = Claim(pool), Claim(pool)
     for purpose, size in ("rows", 50), ("rows", 60), ("rows", 10), ("groups", 30):
-        claim.reserve(purpose, size)
+        claim.reserve(purpose, size, may_wait=lambda: False)
     with pytest.raises(LimitExceeded):
-        claim.reserve("classes", 11)
+        claim.reserve("classes", 11, may_wait=lambda: False)
     with pytest.raises(Busy):
-        other.reserve("rows", 11)
-    other.reserve("rows", 10)
+        other.reserve("rows", 11, may_wait=lambda: False)
+    other.reserve("rows", 10, may_wait=lambda: False)
     claim.release()
-    other.reserve("rows", 100)
+    other.reserve("rows", 100, may_wait=lambda: False)

@@ -69,7 +69,7 @@ def test_requests_are_counted_by_route_template():
 def test_latencies_make_a_cumulative_histogram():
     traffic = Client(workers=2).app.state.traffic
     for worker, seconds in (0, 0.001), (1, 0.3), (1, 100):
-        traffic.become(worker)
+        traffic.assign_worker(worker)
         traffic.count(MSE, "POST", 200, seconds)
     text, name = traffic.exposition(), "scoreline_http_request_duration_seconds"
     for bound, count in ("0.001", 1), ("0.25", 1), ("0.5", 2), ("60.0", 2), ("+Inf", 3):

@@ -5,9 +5,9 @@ from dataclasses import fields
 
 import pytest
 
+from app import container
 from app.core.limits import Limits
 from app.main import create_app
-from app.server import container
 from app.settings import Settings, load_settings
 from tests.support import ROOT
 

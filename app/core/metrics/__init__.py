@@ -30,5 +30,5 @@ _MODULES = (
 )
 
 CATALOG: dict[str, Metric] = {
-    metric.name: metric for module in _MODULES for metric in module.shelf.metrics
+    metric.name: metric for module in _MODULES for metric in module.section.metrics
 }

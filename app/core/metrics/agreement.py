@@ -8,13 +8,14 @@ from annotated_types import Ge, Le
 from typing_extensions import Doc
 
 from app.core.arrays import Array, Floats, factorize
-from app.core.catalog import GAIN, SHARE, SKILL, Scale, Shelf
+from app.core.catalog import GAIN, SHARE, SKILL, Scale, Section
 from app.core.classes import Label
+from app.core.resources import CONTINGENCY_CLASSES
 from app.core.results import Noted
 from app.core.scores import Flag, Scores
 from app.core.summaries.contingency import Partitions
 
-shelf = Shelf("clustering")
+section = Section("clustering")
 
 AverageMethod = Annotated[
     Literal["min", "geometric", "arithmetic", "max"],
@@ -39,7 +40,7 @@ class PairConfusionMatrix(Noted):
     matrix: list[list[int]]
 
 
-@shelf.metric(Scale(-0.5, 1, "higher"), default=True)
+@section.metric(Scale(-0.5, 1, "higher"), default=True, headline=True)
 def adjusted_rand_score(data: Partitions) -> Scores:
     """Agreement on which pairs of rows belong together, beyond chance."""
     tn, fp, fn, tp = data.pairs
@@ -47,27 +48,27 @@ def adjusted_rand_score(data: Partitions) -> Scores:
     return _agreement(data, _divide(2 * (tp * tn - fn * fp), by_chance))
 
 
-@shelf.metric(SHARE)
+@section.metric(SHARE)
 def rand_score(data: Partitions) -> Scores:
     """The share of pairs of rows that the partitions treat alike."""
     tn, fp, fn, tp = data.pairs
     return _agreement(data, _divide(tp + tn, tn + fp + fn + tp))
 
 
-@shelf.metric(SHARE, default=True, undefined="One partition puts no two rows together.")
+@section.metric(SHARE, default=True, undefined="One partition puts no two rows together.")
 def fowlkes_mallows_score(data: Partitions) -> Scores:
     """The geometric mean of precision and recall over pairs of rows."""
     _, fp, fn, tp = data.pairs
     return _agreement(data, np.sqrt(_divide(tp * tp, (tp + fp) * (tp + fn))))
 
 
-@shelf.metric(GAIN)
+@section.metric(GAIN)
 def mutual_info_score(data: Partitions) -> Scores:
     """What one partition tells about the other, in nats."""
     return Scores(data.mutual_information)
 
 
-@shelf.metric(SHARE, default=True, undefined=_TRIVIAL)
+@section.metric(SHARE, default=True, undefined=_TRIVIAL)
 def normalized_mutual_info_score(
     data: Partitions, *, average_method: AverageMethod = "arithmetic"
 ) -> Scores:
@@ -75,7 +76,7 @@ def normalized_mutual_info_score(
     return _agreement(data, data.mutual_information / _mean(*data.entropies, average_method))
 
 
-@shelf.metric(SKILL, default=True, undefined=_TRIVIAL, slow=True)
+@section.metric(SKILL, default=True, undefined=_TRIVIAL, slow=True)
 def adjusted_mutual_info_score(
     data: Partitions, *, average_method: AverageMethod = "arithmetic"
 ) -> Scores:
@@ -93,19 +94,19 @@ def adjusted_mutual_info_score(
     return _agreement(data, gained / possible)
 
 
-@shelf.metric(SHARE, default=True)
+@section.metric(SHARE, default=True)
 def homogeneity_score(data: Partitions) -> Scores:
     """How far each cluster holds a single class."""
     return _explained(data, 0)
 
 
-@shelf.metric(SHARE, default=True)
+@section.metric(SHARE, default=True)
 def completeness_score(data: Partitions) -> Scores:
     """How far each class lies in a single cluster."""
     return _explained(data, 1)
 
 
-@shelf.metric(SHARE, default=True)
+@section.metric(SHARE, default=True)
 def v_measure_score(data: Partitions, *, beta: Beta = 1.0) -> Scores:
     """The harmonic mean of homogeneity and completeness."""
     h = homogeneity_score(data).value
@@ -113,14 +114,13 @@ def v_measure_score(data: Partitions, *, beta: Beta = 1.0) -> Scores:
     return _agreement(data, np.where(h * c > 0, (1 + beta) * h * c / (beta * h + c), 0))
 
 
-@shelf.metric(slow=True)
+@section.metric(is_matrix=True, slow=True)
 def contingency_matrix(data: Partitions) -> ContingencyMatrix:
     """How many rows of each true class lie in each cluster."""
     true, rows = factorize(data.cells.true)
     pred, columns = factorize(data.cells.pred)
     side = math.isqrt(len(true) * len(pred))
-    alternative = "The agreement scores and pair_confusion_matrix take any number."
-    data.limits.check("max_matrix_classes", side, "classes in a dense matrix", alternative)
+    data.budget.spend(CONTINGENCY_CLASSES, side)
     matrix = np.zeros((len(true), len(pred)), np.intp)
     matrix[rows, columns] = data.cells.count
     return {
@@ -131,7 +131,7 @@ def contingency_matrix(data: Partitions) -> ContingencyMatrix:
     }
 
 
-@shelf.metric()
+@section.metric()
 def pair_confusion_matrix(data: Partitions) -> PairConfusionMatrix:
     """How many ordered pairs of rows each partition puts together or apart."""
     return {"matrix": np.reshape(data.pairs, (2, 2)).tolist(), "notes": []}

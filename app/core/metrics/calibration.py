@@ -8,15 +8,16 @@ from typing_extensions import Doc, TypedDict
 
 from app.core import results
 from app.core.arrays import Array, Floats, Ints
-from app.core.catalog import ERROR_RATE, Shelf
+from app.core.catalog import ERROR_RATE, Section
 from app.core.classes import Label
+from app.core.resources import BINS
 from app.core.results import Count, Noted, note
 from app.core.rows import Rows
 from app.core.scores import Flag, Scores
 from app.core.summaries.scored import Scored
 from app.core.summaries.thresholds import Thresholds
 
-shelf = Shelf("probability")
+section = Section("probability")
 
 BinCount = Annotated[int, Ge(1), Le(10_000), Doc("The number of bins. Empty ones are left out.")]
 Strategy = Annotated[
@@ -51,7 +52,7 @@ class _Bins(NamedTuple):
     observed: Floats
 
 
-@shelf.metric(
+@section.metric(
     ERROR_RATE,
     no_interval="Noise only ever adds to a calibration error, so resampling overstates it.",
 )
@@ -67,7 +68,7 @@ def expected_calibration_error(
     return Scores(value, [flag], choices={"average": average, "pos_label": pos_label})
 
 
-@shelf.metric()
+@section.metric()
 def calibration_curve(
     data: Scored, *, n_bins: BinCount = 5, strategy: Strategy = "uniform"
 ) -> CalibrationCurve:
@@ -88,7 +89,7 @@ def calibration_curve(
 def _bins(data: Scored, n_bins: int, strategy: str) -> _Bins:
     rows = data.rows
     outcome, probability = _outcomes(data)
-    data.limits.check("max_cells", rows.n_groups * n_bins, "bins in all groups", "Use fewer bins.")
+    data.budget.spend(BINS, rows.n_groups * n_bins)
     if strategy == "uniform":
         codes = _uniform_bins(probability, n_bins)
     else:

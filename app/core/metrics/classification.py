@@ -7,14 +7,14 @@ from annotated_types import Ge, Le
 from typing_extensions import Doc
 
 from app.core.arrays import Bools, Floats, any_in_row, mean_of_defined
-from app.core.catalog import CORRELATION, ERROR_RATE, GAIN, LOSS, SHARE, Scale, Shelf
-from app.core.errors import InvalidInput
+from app.core.catalog import CORRELATION, ERROR_RATE, GAIN, LOSS, SHARE, Scale, Section
+from app.core.errors import UnsuitedData
 from app.core.options import Average, Beta, Normalize, ZeroDivision
 from app.core.scores import Flag, Scores
 from app.core.summaries.predictions import Counts, Predictions
 from app.core.summaries.rates import PRECISION, RECALL, Rate, f_measure
 
-shelf = Shelf("classification")
+section = Section("classification")
 
 Adjusted = Annotated[bool, Doc("Rescale so that chance scores 0.")]
 KappaWeights = Annotated[
@@ -30,19 +30,19 @@ _NO_NEGATIVES = "Every row is truly of the class."
 _NOWHERE = "No row is of the class, in truth or in prediction."
 
 
-@shelf.metric(SHARE, default=True)
+@section.metric(SHARE, default=True, headline=True)
 def accuracy_score(data: Predictions, *, normalize: Normalize = True) -> Scores:
     """The share of rows that are right; for multi-label rows, right in every label."""
     return _share_of_rows(data, right=True, normalize=normalize)
 
 
-@shelf.metric(ERROR_RATE)
+@section.metric(ERROR_RATE)
 def zero_one_loss(data: Predictions, *, normalize: Normalize = True) -> Scores:
     """The share of rows that are wrong."""
     return _share_of_rows(data, right=False, normalize=normalize)
 
 
-@shelf.metric(ERROR_RATE)
+@section.metric(ERROR_RATE)
 def hamming_loss(data: Predictions) -> Scores:
     """The share of labels that are wrong."""
     if not data.classes.multilabel:
@@ -50,7 +50,7 @@ def hamming_loss(data: Predictions) -> Scores:
     return Scores((data.counts.fp + data.counts.fn).mean(axis=1) / data.rows.total)
 
 
-@shelf.metric(Scale(-1, 1, "higher"), default=True, undefined="Adjusting needs two true classes.")
+@section.metric(Scale(-1, 1, "higher"), default=True, undefined="Adjusting needs two true classes.")
 def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) -> Scores:
     """The mean recall of the classes. It is negative only when adjusted and worse than chance."""
     counts = _single_label(data)
@@ -63,7 +63,7 @@ def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) ->
     return Scores(value, [Flag(any_in_row(counts.present & ~seen), "undefined_part", message)])
 
 
-@shelf.metric(SHARE, default=True, selects=True, undefined=_NONE_PREDICTED)
+@section.metric(SHARE, default=True, selects_classes=True, undefined=_NONE_PREDICTED)
 def precision_score(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -71,7 +71,7 @@ def precision_score(
     return PRECISION.averaged(data, average, zero_division)
 
 
-@shelf.metric(SHARE, default=True, selects=True, undefined=_NO_POSITIVES)
+@section.metric(SHARE, default=True, selects_classes=True, undefined=_NO_POSITIVES)
 def recall_score(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -79,7 +79,7 @@ def recall_score(
     return RECALL.averaged(data, average, zero_division)
 
 
-@shelf.metric(SHARE, default=True, selects=True, undefined=_NOWHERE)
+@section.metric(SHARE, default=True, selects_classes=True, undefined=_NOWHERE)
 def f1_score(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -87,9 +87,9 @@ def f1_score(
     return f_measure(1).averaged(data, average, zero_division)
 
 
-@shelf.metric(
+@section.metric(
     SHARE,
-    selects=True,
+    selects_classes=True,
     undefined=_NOWHERE + " With beta 0, this is precision.",
     example={"beta": 2},
 )
@@ -100,7 +100,7 @@ def fbeta_score(
     return f_measure(beta).averaged(data, average, zero_division)
 
 
-@shelf.metric(SHARE, selects=True, undefined=_NOWHERE)
+@section.metric(SHARE, selects_classes=True, undefined=_NOWHERE)
 def jaccard_score(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -109,7 +109,7 @@ def jaccard_score(
     return rate.averaged(data, average, zero_division)
 
 
-@shelf.metric(SHARE, selects=True, undefined=_NO_NEGATIVES)
+@section.metric(SHARE, selects_classes=True, undefined=_NO_NEGATIVES)
 def specificity_score(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -117,7 +117,7 @@ def specificity_score(
     return Rate(lambda c: (c.tn, c.fp)).averaged(data, average, zero_division)
 
 
-@shelf.metric(SHARE, selects=True, undefined="Every row is predicted as the class.")
+@section.metric(SHARE, selects_classes=True, undefined="Every row is predicted as the class.")
 def negative_predictive_value(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -125,7 +125,7 @@ def negative_predictive_value(
     return Rate(lambda c: (c.tn, c.fn)).averaged(data, average, zero_division)
 
 
-@shelf.metric(ERROR_RATE, selects=True, undefined=_NO_NEGATIVES)
+@section.metric(ERROR_RATE, selects_classes=True, undefined=_NO_NEGATIVES)
 def false_positive_rate(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -133,7 +133,7 @@ def false_positive_rate(
     return Rate(lambda c: (c.fp, c.tn)).averaged(data, average, zero_division)
 
 
-@shelf.metric(ERROR_RATE, selects=True, undefined=_NO_POSITIVES)
+@section.metric(ERROR_RATE, selects_classes=True, undefined=_NO_POSITIVES)
 def false_negative_rate(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
@@ -141,21 +141,23 @@ def false_negative_rate(
     return Rate(lambda c: (c.fn, c.tp)).averaged(data, average, zero_division)
 
 
-@shelf.metric(GAIN, undefined="It needs a positive row and a false positive.")
+@section.metric(
+    GAIN, needs_positive=True, undefined="It needs a positive row and a false positive."
+)
 def positive_likelihood_ratio(data: Predictions) -> Scores:
     """How much a positive prediction raises the odds: recall over the false positive rate."""
     c = data.counts[data.classes.require_positive("A likelihood ratio")]
     return _for_positive(data, c.tp * (c.fp + c.tn) / (c.fp * c.actual))
 
 
-@shelf.metric(LOSS, undefined="It needs a positive row and a true negative.")
+@section.metric(LOSS, needs_positive=True, undefined="It needs a positive row and a true negative.")
 def negative_likelihood_ratio(data: Predictions) -> Scores:
     """How much of the odds a negative prediction leaves: the miss rate over specificity."""
     c = data.counts[data.classes.require_positive("A likelihood ratio")]
     return _for_positive(data, c.fn * (c.fp + c.tn) / (c.tn * c.actual))
 
 
-@shelf.metric(CORRELATION, default=True, undefined="Both truth and prediction are constant.")
+@section.metric(CORRELATION, default=True, undefined="Both truth and prediction are constant.")
 def matthews_corrcoef(data: Predictions) -> Scores:
     """The correlation of truth and prediction, which stays informative when classes are rare."""
     c = _single_label(data)
@@ -167,7 +169,7 @@ def matthews_corrcoef(data: Predictions) -> Scores:
     return Scores(value, [Flag(one_constant, "constant_side", message)])
 
 
-@shelf.metric(CORRELATION, default=True, undefined="Both sides hold one and the same class.")
+@section.metric(CORRELATION, default=True, undefined="Both sides hold one and the same class.")
 def cohen_kappa_score(
     data: Predictions, *, weights: KappaWeights = None, replace_undefined_by: Replacement = None
 ) -> Scores:
@@ -204,7 +206,7 @@ def _for_positive(data: Predictions, value: Floats) -> Scores:
 
 def _single_label(data: Predictions) -> Counts:
     if data.classes.multilabel:
-        raise InvalidInput("This metric needs one label per row, not a matrix.", "y_true")
+        raise UnsuitedData("This metric needs one label per row, not a matrix.", "y_true")
     return data.counts
 
 

@@ -9,17 +9,18 @@ from typing_extensions import Doc, TypedDict
 
 from app.core import results
 from app.core.arrays import Array, Bools, Floats, Ints
-from app.core.catalog import Shelf
+from app.core.catalog import Section
 from app.core.classes import Label
 from app.core.errors import InvalidInput
 from app.core.options import Beta, MaxPoints
+from app.core.resources import PLOT_POINTS
 from app.core.results import Noted, note
 from app.core.summaries.predictions import Counts
 from app.core.summaries.rates import PRECISION, RECALL, f_measure
 from app.core.summaries.scored import Scored
 from app.core.summaries.thresholds import Thresholds
 
-shelf = Shelf("probability")
+section = Section("probability")
 
 DropIntermediate = Annotated[bool, Doc("Leave out the points that do not change the shape.")]
 Criterion = Literal["fbeta", "youden", "cost", "recall_at_precision", "precision_at_recall"]
@@ -93,14 +94,14 @@ class BestThreshold(Curve):
 Columns = dict[str, Floats]
 
 
-@shelf.metric()
+@section.metric()
 def roc_curve(
     data: Scored, *, max_points: MaxPoints = 500, drop_intermediate: DropIntermediate = True
 ) -> RocCurve:
     """The true positive rate against the false positive rate."""
 
     def trace(at: Thresholds) -> tuple[Columns, Array]:
-        tp = _from_zero(at.tp())
+        tp = _from_zero(at.tp)
         fp = _from_zero(at.fp())
         keep = np.ones(len(tp), bool)
         if drop_intermediate:
@@ -110,14 +111,14 @@ def roc_curve(
     return _curves(data, trace, max_points)  # type: ignore[no-any-return]
 
 
-@shelf.metric()
+@section.metric()
 def precision_recall_curve(
     data: Scored, *, max_points: MaxPoints = 500, drop_intermediate: DropIntermediate = False
 ) -> PrecisionRecallCurve:
     """Precision against recall, from the lowest threshold up."""
 
     def trace(at: Thresholds) -> tuple[Columns, Array]:
-        tp = _from_zero(at.tp())
+        tp = _from_zero(at.tp)
         fp = _from_zero(at.fp())
         precision = tp / (tp + fp)
         precision[0] = 1  # where the curve is drawn from, as in scikit-learn
@@ -128,7 +129,7 @@ def precision_recall_curve(
     return _curves(data, trace, max_points)  # type: ignore[no-any-return]
 
 
-@shelf.metric()
+@section.metric()
 def det_curve(
     data: Scored, *, max_points: MaxPoints = 500, drop_intermediate: DropIntermediate = False
 ) -> DetCurve:
@@ -145,12 +146,12 @@ def det_curve(
     return _curves(data, trace, max_points)  # type: ignore[no-any-return]
 
 
-@shelf.metric()
+@section.metric()
 def gain_curve(data: Scored, *, max_points: MaxPoints = 500) -> GainCurve:
     """The share of positives among the highest scores, and its lift over a random choice."""
 
     def trace(at: Thresholds) -> tuple[Columns, Array]:
-        tp = _from_zero(at.tp())
+        tp = _from_zero(at.tp)
         taken = tp + _from_zero(at.fp())
         fraction = taken / taken[-1]
         gain = tp / tp[-1]
@@ -161,7 +162,7 @@ def gain_curve(data: Scored, *, max_points: MaxPoints = 500) -> GainCurve:
     return curve
 
 
-@shelf.metric()
+@section.metric()
 def best_threshold(
     data: Scored,
     *,
@@ -177,7 +178,7 @@ def best_threshold(
     """The threshold with the best F-beta, Youden's J, cost, recall or precision."""
     at = data.thresholds(data.classes.require_positive("A threshold"))
     tn = np.concatenate((at.n_negative, at.tn()))
-    c = Counts(_from_zero(at.tp()), _from_zero(at.fp()), _false_negatives(at), tn)
+    c = Counts(_from_zero(at.tp), _from_zero(at.fp()), _false_negatives(at), tn)
     precision = PRECISION.of(c)
     recall = RECALL.of(c)
     criterion = _criterion(criterion, cost_fp, cost_fn, min_precision, min_recall)
@@ -215,7 +216,7 @@ def _curves(
     undefined = False
     codes = range(data.width) if classes.positive is None else [classes.positive]
     size = len(codes) * min(max_points, len(data.rows))
-    data.limits.check("max_cells", 20 * size, "cells' worth of points", "Lower max_points.")
+    data.budget.spend(PLOT_POINTS, 20 * size)
     for code in codes:
         at = data.thresholds(code)
         columns, shown = trace(at)

@@ -2,35 +2,47 @@
 
 import numpy as np
 
-from app.core.catalog import GAIN, LOSS, Shelf
+from app.core.catalog import GAIN, LOSS, Options, Section
+from app.core.resources import CENTROID_PAIRS
 from app.core.rows import Rows
 from app.core.scores import Scores
 from app.core.summaries import distances
 from app.core.summaries.points import Geometry, Points
 
-shelf = Shelf("clustering")
+section = Section("clustering")
 
 _CENTROIDS_AT_ONCE = 256
 
 
-@shelf.metric(
-    GAIN, default=True, undefined="It needs two or more clusters, with some spread inside."
+def _lacks_coordinates(options: Options) -> str | None:
+    """The silhouette's option `metric` can make X a matrix of distances."""
+    if options.get("metric") == "precomputed":
+        return "the points themselves, not their distances"
+    return None
+
+
+@section.metric(
+    GAIN,
+    default=True,
+    lacks=_lacks_coordinates,
+    undefined="It needs two or more clusters, with some spread inside.",
 )
 def calinski_harabasz_score(data: Points) -> Scores:
     """The variance between clusters over the variance within them."""
     return Scores(np.array([_variance_ratio(group) for group in data.geometries]))
 
 
-@shelf.metric(
+@section.metric(
     LOSS,
     default=True,
     undefined="It needs two or more clusters, with distinct centroids.",
+    lacks=_lacks_coordinates,
     slow=True,
 )
 def davies_bouldin_score(data: Points) -> Scores:
     """The mean, over clusters, of their worst ratio of spread to separation."""
     work = sum(group.clusters.n_groups**2 for group in data.geometries) * data.width
-    data.limits.check("max_pairwise_work", work, "steps between centroids", "Use fewer clusters.")
+    data.budget.spend(CENTROID_PAIRS, work)
     return Scores(np.array([_mean_worst_ratio(group) for group in data.geometries]))
 
 

@@ -7,7 +7,7 @@ from annotated_types import Gt, Le
 from typing_extensions import Doc
 
 from app.core.arrays import Bools, Floats, any_in_row, factorize, row_sums
-from app.core.catalog import LOSS, SHARE, SKILL, Scale, Shelf
+from app.core.catalog import LOSS, SHARE, SKILL, Scale, Section
 from app.core.errors import InvalidInput
 from app.core.options import Average, Normalize, TopK
 from app.core.results import Choices
@@ -15,7 +15,7 @@ from app.core.scores import Flag, Scores
 from app.core.summaries.scored import Scored
 from app.core.summaries.thresholds import Thresholds
 
-shelf = Shelf("probability")
+section = Section("probability")
 
 ScaleByHalf = Annotated[
     Literal["auto"] | bool, Doc("Halve the score, to lie in [0, 1]. 'auto' does for two classes.")
@@ -36,7 +36,7 @@ _THREE_CLASSES = {
 }
 
 
-@shelf.metric(LOSS, default=True)
+@section.metric(LOSS, default=True)
 def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     """The mean of -log(the probability given to the true class): the cross-entropy."""
     p = data.probabilities
@@ -49,14 +49,14 @@ def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     return Scores(value, [flag], choices=_choices(data), is_total=not normalize)
 
 
-@shelf.metric(Scale(0, 2, "lower"), default=True)
+@section.metric(Scale(0, 2, "lower"), default=True)
 def brier_score_loss(data: Scored, *, scale_by_half: ScaleByHalf = "auto") -> Scores:
     """The mean squared error of the probabilities."""
     halve = data.width <= 2 if scale_by_half == "auto" else scale_by_half
     return Scores(_squared_error(data) / (2 if halve else 1), choices=_choices(data))
 
 
-@shelf.metric(SKILL, undefined=_ONE_CLASS)
+@section.metric(SKILL, undefined=_ONE_CLASS)
 def d2_log_loss_score(data: Scored) -> Scores:
     """The share of log loss that the model saves over predicting the class frequencies."""
     scores = log_loss(data)
@@ -66,14 +66,14 @@ def d2_log_loss_score(data: Scored) -> Scores:
     return scores
 
 
-@shelf.metric(SKILL, undefined=_ONE_CLASS)
+@section.metric(SKILL, undefined=_ONE_CLASS)
 def d2_brier_score(data: Scored) -> Scores:
     """The share of the Brier score that the model saves over predicting the class frequencies."""
     share, rest = _class_shares(data)
     return Scores(1 - _squared_error(data) / (share * rest).sum(axis=1), choices=_choices(data))
 
 
-@shelf.metric(SHARE, default=True, undefined=_ONE_CLASS)
+@section.metric(SHARE, default=True, undefined=_ONE_CLASS)
 def roc_auc_score(
     data: Scored,
     *,
@@ -92,13 +92,13 @@ def roc_auc_score(
     return scores
 
 
-@shelf.metric(SHARE, default=True, undefined="No row is truly of the class.")
+@section.metric(SHARE, default=True, undefined="No row is truly of the class.")
 def average_precision_score(data: Scored, *, average: Average = "auto") -> Scores:
     """The mean precision at each positive row: the area under the precision-recall curve."""
     return data.averaged(Thresholds.average_precision, average)
 
 
-@shelf.metric(
+@section.metric(
     SHARE,
     undefined=_ONE_CLASS,
     no_interval="It is a maximum over thresholds, which resampling overstates.",
@@ -107,13 +107,13 @@ def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
     """The widest gap between the score distributions of the positive and the negative rows."""
 
     def widest_gap(at: Thresholds) -> Floats:
-        tpr = at.tp() / at.steps.spread(at.n_positive)
+        tpr = at.tp / at.steps.spread(at.n_positive)
         return at.steps.max(np.abs(tpr - at.fp() / at.steps.spread(at.n_negative)))
 
     return data.averaged(widest_gap, average)
 
 
-@shelf.metric(SHARE, example=_THREE_CLASSES)
+@section.metric(SHARE, example=_THREE_CLASSES)
 def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = True) -> Scores:
     """The share of rows whose true class is among the `k` highest scores."""
     if data.is_column:  # as in scikit-learn, the other class scores the middle of the scale
@@ -135,7 +135,7 @@ def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = Tr
     return Scores(hits / (hits + data.rows.sum(1 - credit)), choices=_choices(data), trials=total)
 
 
-@shelf.metric(LOSS)
+@section.metric(LOSS)
 def hinge_loss(data: Scored) -> Scores:
     """The mean shortfall of the true class's margin from 1, for decision values."""
     if data.is_column:
@@ -189,7 +189,7 @@ def _partial_area(at: Thresholds, max_fpr: float) -> Floats:
     start = np.roll(at.fp() / n_negative, 1)
     start[at.steps.starts] = 0
     width = np.clip(max_fpr - start, 0, run)
-    height = at.tp() / n_positive - rise * (1 - np.where(run > 0, width / run, 0) / 2)
+    height = at.tp / n_positive - rise * (1 - np.where(run > 0, width / run, 0) / 2)
     mean_height = at.steps.add(width * height) / max_fpr
     return 0.5 * (1 + (mean_height - max_fpr / 2) / (1 - max_fpr / 2))
 

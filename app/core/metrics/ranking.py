@@ -7,13 +7,13 @@ from annotated_types import Gt
 from typing_extensions import Doc
 
 from app.core.arrays import Floats, any_in_row, row_sums
-from app.core.catalog import ERROR_RATE, LOSS, SHARE, Scale, Shelf
+from app.core.catalog import ERROR_RATE, LOSS, SHARE, Scale, Section
 from app.core.options import TopK, ZeroDivision
 from app.core.scores import Flag, Scores
 from app.core.summaries.queries import Queries
 from app.core.summaries.scored import mean_over_rows
 
-shelf = Shelf("ranking")
+section = Section("ranking")
 
 Cutoff = Annotated[TopK | None, Doc("How many of the highest scores count. By default, all.")]
 LogBase = Annotated[float, Gt(1), Doc("The base of the logarithm in the discount.")]
@@ -22,7 +22,7 @@ IgnoreTies = Annotated[bool, Doc("scikit-learn's shortcut. Ties are averaged eit
 _NONE_RELEVANT = "No query has a relevant item."
 
 
-@shelf.metric(Scale(-np.inf, np.inf, "higher"))
+@section.metric(Scale(-np.inf, np.inf, "higher"))
 def dcg_score(
     data: Queries,
     *,
@@ -34,7 +34,7 @@ def dcg_score(
     return Scores(data.rows.mean(_discounted(data.expected(data.ranked), k) * np.log2(log_base)))
 
 
-@shelf.metric(SHARE, undefined=_NONE_RELEVANT)
+@section.metric(SHARE, undefined=_NONE_RELEVANT)
 def ndcg_score(
     data: Queries,
     *,
@@ -48,7 +48,7 @@ def ndcg_score(
     return _mean(data, _discounted(data.expected(data.ranked), k) / ideal, zero_division)
 
 
-@shelf.metric(SHARE)
+@section.metric(SHARE)
 def mean_reciprocal_rank(data: Queries, *, k: Cutoff = None) -> Scores:
     """The mean of 1 / the rank of the first item with a relevance above 0."""
     chance = data.chance_if_none_before(data.ranked > 0)[:, :k].astype(np.float64)
@@ -60,26 +60,26 @@ def mean_reciprocal_rank(data: Queries, *, k: Cutoff = None) -> Scores:
     return Scores(data.rows.mean(each), [flag])
 
 
-@shelf.metric(SHARE, example={"k": 2})
+@section.metric(SHARE, example={"k": 2})
 def precision_at_k(data: Queries, *, k: TopK) -> Scores:
     """The share of the top `k` places that hold an item with a relevance above 0."""
     return Scores(data.rows.mean(_found(data, k)) / k)
 
 
-@shelf.metric(SHARE, undefined=_NONE_RELEVANT, example={"k": 2})
+@section.metric(SHARE, undefined=_NONE_RELEVANT, example={"k": 2})
 def recall_at_k(data: Queries, *, k: TopK, zero_division: ZeroDivision = None) -> Scores:
     """The share of the items with a relevance above 0 that are in the top `k`."""
     return _mean(data, _found(data, k) / row_sums(data.y_true > 0), zero_division)
 
 
-@shelf.metric(LOSS)
+@section.metric(LOSS)
 def coverage_error(data: Queries) -> Scores:
     """How far down the ranking one must go to cover every true label."""
     lowest = np.where(data.relevant, data.y_score, np.inf).min(axis=1, keepdims=True)
     return Scores(data.rows.mean(row_sums(data.y_score >= lowest)))
 
 
-@shelf.metric(ERROR_RATE, undefined="No query has both a relevant and an irrelevant item.")
+@section.metric(ERROR_RATE, undefined="No query has both a relevant and an irrelevant item.")
 def label_ranking_loss(data: Queries, *, zero_division: ZeroDivision = None) -> Scores:
     """The share of pairs in which a false label scores at least as high as a true one."""
     at = data.thresholds
@@ -87,7 +87,7 @@ def label_ranking_loss(data: Queries, *, zero_division: ZeroDivision = None) -> 
     return _mean(data, each, zero_division)
 
 
-@shelf.metric(SHARE, undefined=_NONE_RELEVANT)
+@section.metric(SHARE, undefined=_NONE_RELEVANT)
 def label_ranking_average_precision_score(
     data: Queries, *, zero_division: ZeroDivision = None
 ) -> Scores:

@@ -8,13 +8,13 @@ from annotated_types import Ge, Le
 from typing_extensions import Doc
 
 from app.core.arrays import Floats, any_in_row
-from app.core.catalog import LOSS, SKILL, Scale, Shelf
+from app.core.catalog import LOSS, SKILL, Scale, Section
 from app.core.errors import InvalidInput
 from app.core.scores import Flag, Scores
 from app.core.summaries import tweedie
 from app.core.summaries.residuals import Residuals, median, quantile, variance
 
-shelf = Shelf("regression")
+section = Section("regression")
 
 _Weights = list[Annotated[float, Ge(0)]]
 _COMBINE = Doc("How to average the outputs, by name or by a weight for each. `values` has each.")
@@ -34,44 +34,46 @@ _NO_SPREAD = "It needs two or more rows and, unless force_finite is true, a targ
 _POSITIVE = {"y_true": [2, 0.5, 1, 4], "y_pred": [0.5, 0.5, 2, 2]}
 
 
-@shelf.metric(LOSS, default=True)
+@section.metric(LOSS, default=True)
 def mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean of the squared errors, in which large errors count most."""
     return _average(data, data.mean_square, multioutput)
 
 
-@shelf.metric(LOSS, default=True)
+@section.metric(LOSS, default=True)
 def root_mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The square root of the mean squared error, in the target's units."""
     return _average(data, np.sqrt(data.mean_square), multioutput)
 
 
-@shelf.metric(LOSS, default=True)
+@section.metric(LOSS, default=True)
 def mean_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean size of the errors."""
     return _average(data, data.mean_absolute, multioutput)
 
 
-@shelf.metric(LOSS, default=True)
+@section.metric(LOSS, default=True)
 def median_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the typical error, whatever the outliers."""
     medians = [median(data.rows, output) for output in data.absolute.T]
     return _average(data, np.stack(medians, axis=1), multioutput)
 
 
-@shelf.metric(LOSS, default=True, no_interval="No resample holds an error above the largest seen.")
+@section.metric(
+    LOSS, default=True, no_interval="No resample holds an error above the largest seen."
+)
 def max_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the worst error. Several outputs each have their own."""
     return _average(data, data.rows.max(data.absolute), multioutput)
 
 
-@shelf.metric(Scale(-math.inf, math.inf, "zero"), default=True)
+@section.metric(Scale(-math.inf, math.inf, "zero"), default=True)
 def mean_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The bias: the mean of prediction minus truth."""
     return _average(data, data.bias, multioutput)
 
 
-@shelf.metric(
+@section.metric(
     LOSS,
     default=True,
     undefined="A target of 0 with another prediction has no percentage error. "
@@ -82,7 +84,7 @@ def mean_absolute_percentage_error(data: Residuals, *, multioutput: Outputs = UN
     return _mean_share(data, np.abs(data.y_true), multioutput)
 
 
-@shelf.metric(Scale(0, 2, "lower"))
+@section.metric(Scale(0, 2, "lower"))
 def symmetric_mean_absolute_percentage_error(
     data: Residuals, *, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -90,7 +92,7 @@ def symmetric_mean_absolute_percentage_error(
     return _mean_share(data, (np.abs(data.y_true) + np.abs(data.y_pred)) / 2, multioutput)
 
 
-@shelf.metric(LOSS, undefined="Every target is 0.")
+@section.metric(LOSS, undefined="Every target is 0.")
 def weighted_absolute_percentage_error(
     data: Residuals, *, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -98,19 +100,19 @@ def weighted_absolute_percentage_error(
     return _average(data, data.mean_absolute / data.rows.mean(np.abs(data.y_true)), multioutput)
 
 
-@shelf.metric(LOSS)
+@section.metric(LOSS)
 def mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean squared error of log(1 + value), for targets that span orders of magnitude."""
     return _average(data, _mean_square_of_logs(data), multioutput)
 
 
-@shelf.metric(LOSS)
+@section.metric(LOSS)
 def root_mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The square root of the mean squared log error."""
     return _average(data, np.sqrt(_mean_square_of_logs(data)), multioutput)
 
 
-@shelf.metric(LOSS)
+@section.metric(LOSS)
 def mean_pinball_loss(
     data: Residuals, *, alpha: Alpha = 0.5, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -118,7 +120,7 @@ def mean_pinball_loss(
     return _average(data, _pinball(data, data.error, alpha), multioutput)
 
 
-@shelf.metric(LOSS)
+@section.metric(LOSS)
 def mean_tweedie_deviance(
     data: Residuals, *, power: Power = 0, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -126,19 +128,19 @@ def mean_tweedie_deviance(
     return _average(data, _deviance(data, power), multioutput)
 
 
-@shelf.metric(LOSS, example=_POSITIVE)
+@section.metric(LOSS, example=_POSITIVE)
 def mean_poisson_deviance(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The deviance for counts."""
     return _average(data, _deviance(data, 1), multioutput)
 
 
-@shelf.metric(LOSS, example=_POSITIVE)
+@section.metric(LOSS, example=_POSITIVE)
 def mean_gamma_deviance(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The deviance for positive amounts, which measures relative errors."""
     return _average(data, _deviance(data, 2), multioutput)
 
 
-@shelf.metric(SKILL, default=True, undefined=_NO_SPREAD)
+@section.metric(SKILL, default=True, headline=True, undefined=_NO_SPREAD)
 def r2_score(
     data: Residuals, *, multioutput: ScoreOutputs = UNIFORM, force_finite: ForceFinite = True
 ) -> Scores:
@@ -146,7 +148,7 @@ def r2_score(
     return _skill(data, data.mean_square, data.variance, multioutput, force_finite)
 
 
-@shelf.metric(
+@section.metric(
     SKILL,
     undefined="It needs more than n_features + 1 rows and, unless force_finite is true, "
     "a target that varies.",
@@ -165,7 +167,7 @@ def adjusted_r2_score(
     return _skill(data, data.mean_square * penalty, data.variance, multioutput, force_finite)
 
 
-@shelf.metric(SKILL, default=True, undefined=_NO_SPREAD)
+@section.metric(SKILL, default=True, undefined=_NO_SPREAD)
 def explained_variance_score(
     data: Residuals, *, multioutput: ScoreOutputs = UNIFORM, force_finite: ForceFinite = True
 ) -> Scores:
@@ -174,7 +176,7 @@ def explained_variance_score(
     return _skill(data, variance(data.rows, error), data.variance, multioutput, force_finite)
 
 
-@shelf.metric(SKILL, undefined=_NO_SPREAD)
+@section.metric(SKILL, undefined=_NO_SPREAD)
 def d2_absolute_error_score(
     data: Residuals, *, multioutput: Outputs = UNIFORM, force_finite: ForceFinite = True
 ) -> Scores:
@@ -182,7 +184,7 @@ def d2_absolute_error_score(
     return d2_pinball_score(data, multioutput=multioutput, force_finite=force_finite)
 
 
-@shelf.metric(SKILL, undefined=_NO_SPREAD)
+@section.metric(SKILL, undefined=_NO_SPREAD)
 def d2_pinball_score(
     data: Residuals,
     *,
@@ -196,7 +198,7 @@ def d2_pinball_score(
     return _skill(data, _pinball(data, data.error, alpha), null_loss, multioutput, force_finite)
 
 
-@shelf.metric(SKILL, undefined=_NO_SPREAD + " A negative power needs a positive mean target.")
+@section.metric(SKILL, undefined=_NO_SPREAD + " A negative power needs a positive mean target.")
 def d2_tweedie_score(
     data: Residuals,
     *,
@@ -216,6 +218,7 @@ def d2_tweedie_score(
 
 def _average(data: Residuals, parts: Floats, multioutput: ScoreOutputs) -> Scores:
     n_outputs = parts.shape[1]
+    parts_asked = multioutput == "raw_values"
     if isinstance(multioutput, list):
         if len(multioutput) != n_outputs or not any(multioutput):
             detail = f"Give {n_outputs} weights, one for each output, and not all 0."
@@ -224,13 +227,13 @@ def _average(data: Residuals, parts: Floats, multioutput: ScoreOutputs) -> Score
     elif multioutput == "variance_weighted":
         weight = np.where(data.variance.any(axis=1, keepdims=True), data.variance, 1)
     elif n_outputs == 1:
-        return Scores(parts[:, 0], parts=parts if multioutput == "raw_values" else None)
+        return Scores(parts[:, 0], parts=parts if parts_asked else None, parts_asked=parts_asked)
     else:
         weight = np.ones(n_outputs)
     value = np.where(weight > 0, parts * weight, 0).sum(axis=1) / weight.sum(axis=-1)
     ignored = np.isfinite(value) & ~np.isfinite(parts).all(axis=1)
     flag = Flag(ignored, "undefined_part", "An output with no weight in the average is undefined.")
-    return Scores(value, [flag], parts)
+    return Scores(value, [flag], parts, parts_asked=parts_asked)
 
 
 def _skill(

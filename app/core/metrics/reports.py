@@ -8,17 +8,19 @@ from annotated_types import Ge, Le
 from typing_extensions import Doc, TypedDict
 
 from app.core import results
-from app.core.catalog import Shelf
+from app.core.catalog import Section
 from app.core.classes import Averaging, Label
 from app.core.errors import InvalidInput
 from app.core.metrics import classification
+from app.core.metrics.report_text import DIGITS, report_text
 from app.core.options import ZeroDivision
+from app.core.resources import CONFUSION_CLASSES
 from app.core.results import Count, Note, Noted, note
 from app.core.scores import Flag
 from app.core.summaries.predictions import Counts, Predictions
 from app.core.summaries.rates import PRECISION, RECALL, f_measure
 
-shelf = Shelf("classification")
+section = Section("classification")
 
 MatrixNormalize = Annotated[
     Literal["true", "pred", "all"] | None,
@@ -81,13 +83,13 @@ class LikelihoodRatios(Noted):
     pos_label: Label | None
 
 
-@shelf.metric(default=True, selects=True)
+@section.metric(default=True, selects_classes=True, as_text=report_text)
 def classification_report(
     data: Predictions,
     *,
     zero_division: ZeroDivision = None,
     target_names: TargetNames = None,
-    digits: Digits = 2,  # noqa: ARG001 (the text form reads it)
+    digits: Digits = DIGITS,  # noqa: ARG001 (the text form reads it)
 ) -> ClassificationReport:
     """Precision, recall, F1 and support for each class, with their averages and the accuracy."""
     labels = data.classes.shown
@@ -125,14 +127,13 @@ def classification_report(
     return report
 
 
-@shelf.metric(default=True, slow=True)
+@section.metric(default=True, is_matrix=True, slow=True)
 def confusion_matrix(data: Predictions, *, normalize: MatrixNormalize = None) -> ConfusionMatrix:
     """How often each true class is predicted as each class."""
     if data.classes.multilabel:
         raise InvalidInput("For a matrix of labels, use multilabel_confusion_matrix.", "y_true")
     n = data.classes.n_shown
-    alternative = "multilabel_confusion_matrix and classification_report take any number."
-    data.limits.check("max_matrix_classes", n, "classes in a dense matrix", alternative)
+    data.budget.spend(CONFUSION_CLASSES, n)
     table = data.table[0, :n, :n]
     if normalize is None:
         notes = results.overflow_notes([results.number(table.max())])
@@ -142,7 +143,7 @@ def confusion_matrix(data: Predictions, *, normalize: MatrixNormalize = None) ->
     return {"labels": data.classes.shown, "matrix": results.numbers(table / sums), "notes": notes}
 
 
-@shelf.metric(selects=True)
+@section.metric(selects_classes=True)
 def multilabel_confusion_matrix(
     data: Predictions, *, samplewise: Samplewise = False
 ) -> MultilabelConfusionMatrix:
@@ -160,7 +161,7 @@ def multilabel_confusion_matrix(
     return {"per_label": per_label, "notes": results.overflow_notes([*tp, *fp, *fn, *tn])}
 
 
-@shelf.metric()
+@section.metric()
 def class_likelihood_ratios(
     data: Predictions, *, replace_undefined_by: Replacement = None
 ) -> LikelihoodRatios:

@@ -4,12 +4,13 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from app.core import results
-from app.core.catalog import Shelf
+from app.core.catalog import Section
 from app.core.options import MaxPoints, RandomState
+from app.core.resources import PLOT_POINTS
 from app.core.results import Noted, note
 from app.core.summaries.residuals import Residuals
 
-shelf = Shelf("regression")
+section = Section("regression")
 
 
 class ResidualPoint(TypedDict):
@@ -26,7 +27,7 @@ class ResidualSample(Noted):
     points: list[ResidualPoint]
 
 
-@shelf.metric()
+@section.metric()
 def residual_sample(
     data: Residuals, *, max_points: MaxPoints = 500, random_state: RandomState = 0
 ) -> ResidualSample:
@@ -34,7 +35,7 @@ def residual_sample(
     error = data.error.ravel()
     notes = []
     cells = np.arange(min(len(error), max_points))
-    data.limits.check("max_cells", 20 * len(cells), "cells' worth of points", "Lower max_points.")
+    data.budget.spend(PLOT_POINTS, 20 * len(cells))
     if len(error) > max_points:
         drawn = np.random.default_rng(random_state).choice(
             len(error), max_points - 2, replace=False

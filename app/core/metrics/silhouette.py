@@ -8,17 +8,18 @@ from typing_extensions import Doc, TypedDict
 
 from app.core import results
 from app.core.arrays import Floats
-from app.core.catalog import CORRELATION, Shelf
+from app.core.catalog import CORRELATION, Section
 from app.core.classes import Label
 from app.core.errors import InvalidInput
 from app.core.options import MaxPoints, RandomState
+from app.core.resources import POINT_PAIRS
 from app.core.results import Note, Noted, note
 from app.core.scores import Flag, Scores
 from app.core.summaries import distances
+from app.core.summaries.neighbours import silhouettes
 from app.core.summaries.points import Geometry, Points
-from app.core.summaries.silhouette import silhouettes
 
-shelf = Shelf("clustering")
+section = Section("clustering")
 
 Distance = Annotated[
     Literal["euclidean", "manhattan", "cosine", "chebyshev", "precomputed"],
@@ -53,7 +54,7 @@ class SilhouetteProfile(Noted):
     per_label: list[ClusterProfile]
 
 
-@shelf.metric(CORRELATION, default=True, undefined=_NO_SILHOUETTE, slow=True)
+@section.metric(CORRELATION, default=True, headline=True, undefined=_NO_SILHOUETTE, slow=True)
 def silhouette_score(
     data: Points,
     *,
@@ -68,7 +69,7 @@ def silhouette_score(
     return Scores(value, [Flag(singletons & ~np.isnan(value), *_SINGLETON)])
 
 
-@shelf.metric(CORRELATION, slow=True)
+@section.metric(CORRELATION, by_row=True, slow=True)
 def silhouette_samples(data: Points, *, metric: Distance = "euclidean") -> SilhouetteSamples:
     """The silhouette of each point."""
     [(group, each)] = _by_group(data, metric, None, 0)
@@ -78,7 +79,7 @@ def silhouette_samples(data: Points, *, metric: Distance = "euclidean") -> Silho
     return {"value": mean, "values": results.numbers(values), "notes": _notes(group, each)}
 
 
-@shelf.metric(slow=True)
+@section.metric(slow=True)
 def silhouette_profile(
     data: Points,
     *,
@@ -116,6 +117,8 @@ def _by_group(
     key = metric, sample_size, seed
     if key not in data.silhouettes:
         _check_work(data, np.minimum(data.rows.sizes, sample_size or len(data.rows)), metric)
+        if metric == "precomputed":
+            _check_distances(data)
         groups = data.geometries if sample_size is None else _sampled(data, sample_size, seed)
         data.silhouettes[key] = [(group, _silhouettes(data, group, metric)) for group in groups]
     return data.silhouettes[key]
@@ -139,15 +142,20 @@ def _check_work(data: Points, sizes: Floats, metric: str) -> None:
     """Work is in multiply-adds of a matrix product; a pair costs about 16 on top of its own."""
     per_pair = {"precomputed": 0, "manhattan": 30, "chebyshev": 30}.get(metric, 1) * data.width + 16
     work = np.square(sizes.astype(np.float64)).sum() * per_pair
-    alternative = "Give silhouette_score a sample_size, or use calinski_harabasz_score."
-    data.limits.check("max_pairwise_work", work, "steps between pairs of points", alternative)
-    if metric == "precomputed":
-        own = np.arange(len(data.rows)) if data.rows.origin is None else data.rows.origin
-        if data.width <= own.max() or (data.rows.origin is None and data.width != len(own)):
-            raise InvalidInput("Precomputed distances need a square matrix.", "X")
-        data.refuse(data.X < 0, "X", "A distance cannot be negative.")
-        diagonal = data.X[np.arange(len(own)), own]
-        data.refuse(diagonal > 1e-13 * data.X.max(), "X", "A point's distance to itself is 0.")
+    data.budget.spend(POINT_PAIRS, work)
+
+
+def _check_distances(data: Points) -> None:
+    own = np.arange(len(data.rows)) if data.rows.origin is None else data.rows.origin
+    if data.width <= own.max() or (data.rows.origin is None and data.width != len(own)):
+        raise InvalidInput("Precomputed distances need a square matrix.", "X")
+    diagonal = data.X[np.arange(len(own)), own]
+    for faulty, detail in (
+        (data.X < 0, "A distance cannot be negative."),
+        (diagonal > 1e-13 * data.X.max(), "A point's distance to itself is 0."),
+    ):
+        if faulty.any():
+            raise InvalidInput(detail, "X", data.rows.first_marked(faulty))
 
 
 def _silhouettes(data: Points, group: Geometry, metric: str) -> Floats:
@@ -164,5 +172,7 @@ def _silhouettes(data: Points, group: Geometry, metric: str) -> Floats:
             "precomputed": lambda: distances.precomputed(points, columns),
         }[metric]()
         symmetric = metric != "precomputed"
-        each = silhouettes(group.clusters, tiler, symmetric=symmetric, threads=data.limits.threads)
+        each = silhouettes(
+            group.clusters, tiler, symmetric=symmetric, threads=data.budget.limits.threads
+        )
     return np.where(group.clusters.spread(group.clusters.sizes) > 1, each, 0)

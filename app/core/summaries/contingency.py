@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats, Ints, cached
+from app.core.arrays import Array, Bools, Floats, Ints
+from app.core.caching import cached
 from app.core.classes import Label
 from app.core.dataset import Dataset
 from app.core.rows import Rows

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, cached, factorize, stable_order, unit_scale
+from app.core.arrays import Floats, Ints, factorize, stable_order, unit_scale
+from app.core.caching import cached
 from app.core.classes import Label
 from app.core.dataset import Dataset
 from app.core.rows import Rows

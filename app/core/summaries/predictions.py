@@ -1,12 +1,16 @@
 """Classification: each class's true and false positives and negatives."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, cached, row_sums
+from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, row_sums
+from app.core.caching import cached
 from app.core.classes import Classes
 from app.core.dataset import Dataset
+from app.core.resources import GROUP_COUNTS
+from app.core.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,11 @@ class Predictions(Dataset):
     @property
     def n_parts(self) -> int:
         return len(self.classes)
+
+    def regrouped(self, rows: Rows, order: Ints | None) -> Self:
+        """Four counts for each class in each group can outgrow the rows."""
+        self.budget.spend(GROUP_COUNTS, 4 * rows.n_groups * len(self.classes))
+        return super().regrouped(rows, order)
 
     @cached
     def hits(self) -> Bools:

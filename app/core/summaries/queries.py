@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Bools, Floats, Ints, cached
+from app.core.arrays import Bools, Floats, Ints
+from app.core.caching import cached
 from app.core.dataset import Dataset
 from app.core.rows import Rows
 from app.core.summaries.thresholds import Thresholds

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, cached, exact_dot, unit_scale
+from app.core.arrays import Floats, Ints, exact_dot, unit_scale
+from app.core.caching import cached
 from app.core.dataset import Dataset
 from app.core.rows import Rows
 

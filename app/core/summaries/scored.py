@@ -5,16 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import (
-    Array,
-    Bools,
-    Floats,
-    Ints,
-    any_in_row,
-    cached,
-    mean_of_defined,
-    row_sums,
-)
+from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, mean_of_defined, row_sums
+from app.core.caching import cached
 from app.core.classes import Classes
 from app.core.dataset import Dataset
 from app.core.options import Average
@@ -106,6 +98,7 @@ class Scored(Dataset):
             scores = self._over_classes(measure, weighted=average == "weighted")
         pos_label = classes.pos_label if average == "binary" else None
         scores.choices = {"average": average, "pos_label": pos_label}
+        scores.parts_asked = asked is None
         return scores
 
     def _over_classes(self, measure: Callable[[Thresholds], Floats], *, weighted: bool) -> Scores:

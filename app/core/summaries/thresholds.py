@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats, Ints, cached, tally, unit_scale
+from app.core.arrays import Array, Bools, Floats, Ints, tally, unit_scale
+from app.core.caching import cached
 from app.core.rows import Rows
 
 _MAGNITUDE = np.int64(2**63 - 1)
@@ -55,14 +56,11 @@ class Thresholds:
     def n_negative(self) -> Floats:
         return self.steps.add(self.negative)
 
-    # Counts when everything from the top down to each step is called positive. Only
-    # the one that every metric reads is kept: a matrix of scores has a summary for each class.
-
-    def tp(self) -> Floats:
-        return self._tp
+    # Counts when everything from the top down to each step is called positive. Only `tp`, which
+    # every metric reads, is cached: a matrix of scores has a summary for each class.
 
     @cached
-    def _tp(self) -> Floats:
+    def tp(self) -> Floats:
         return self.steps.running(self.positive)
 
     def fp(self) -> Floats:
@@ -74,7 +72,7 @@ class Thresholds:
     def positives_above(self) -> Floats:
         """The share of the positive weight that outscores each step, a tie counting half."""
         above = self.positive * -0.5
-        above += self.tp()
+        above += self.tp
         above /= self.steps.spread(self.n_positive)
         return above
 
@@ -96,8 +94,8 @@ class Thresholds:
 
     def average_precision(self) -> Floats:
         taken = self.fp()
-        taken += self.tp()
-        precision = np.divide(self.tp(), taken, out=taken)
+        taken += self.tp
+        precision = np.divide(self.tp, taken, out=taken)
         precision *= self.positive
         return self.steps.add(precision) / self.n_positive
 

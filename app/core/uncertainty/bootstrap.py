@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.arrays import Floats, Ints, combine
-from app.core.asks import Ask, Confidence, Datasets
-from app.core.dataset import Dataset
+from app.core.dataset import Dataset, Datasets
+from app.core.resources import RESAMPLED_CELLS
 from app.core.rows import Rows
+from app.core.scorer import Scorer
 from app.core.summaries.predictions import Predictions
-from app.core.uncertainty.estimates import Bounds, draw_weight
+from app.core.uncertainty.bounds import Bounds, Confidence, draw_weight
 
 _USUAL = 1000  # replicas
 _FEWEST_OUTSIDE = 10  # replicas beyond the bounds, which takes 200 in all at 0.95
@@ -29,14 +30,14 @@ class NoInterval(Exception):
 
 
 @dataclass(frozen=True)
-class _Urn:
+class _Population:
     """What one group's replicas are drawn from: its rows, or its distinct rows and their counts."""
 
     models: list[Dataset]
     distinct: tuple[Ints, Floats] | None
 
     @classmethod
-    def of(cls, models: list[Dataset]) -> "_Urn":
+    def of(cls, models: list[Dataset]) -> "_Population":
         first = models[0]
         rows = models[0].rows
         counts = rows.weight if rows.frequencies else None
@@ -65,6 +66,7 @@ class _Urn:
         total = self.n_replicas(confidence)
         step = max(cells // self.cost, 1)
         for done in range(0, total, step):
+            self.models[0].budget.checkpoint()
             index, rows = self._draw(random, min(step, total - done))
             yield [data.take(index, rows) for data in self.models]
 
@@ -82,23 +84,27 @@ class _Urn:
 
 
 def resample(
-    asks: list[Ask],
+    scorers: list[Scorer],
     models: list[Datasets],
     bounds: dict[str, Bounds],
     confidence: Confidence,
     summarise: Summarise,
 ) -> None:
     """Settle every pending group of `bounds`. Metrics and models share their replicas."""
-    jobs: dict[tuple[type[Dataset], int], list[Ask]] = defaultdict(list)
-    for ask in asks:
-        for group in np.flatnonzero(bounds[ask.metric.name].pending).tolist():
-            jobs[ask.metric.data, group].append(ask)
-    urns = {job: _Urn.of([each[job[0]].group(job[1]) for each in models]) for job in jobs}
-    _check_work(urns, jobs, confidence)
-    for job, urn in urns.items():
+    jobs: dict[tuple[type[Dataset], int], list[Scorer]] = defaultdict(list)
+    for scorer in scorers:
+        for group in np.flatnonzero(bounds[scorer.name].pending).tolist():
+            jobs[scorer.metric.data, group].append(scorer)
+    populations = {
+        job: _Population.of([each[job[0]].group(job[1]) for each in models]) for job in jobs
+    }
+    _check_work(populations, jobs, confidence)
+    for job, population in populations.items():
         group = job[1]
-        for ask, replicas in zip(jobs[job], _replicas(urn, jobs[job], confidence), strict=True):
-            name = ask.metric.name
+        for scorer, replicas in zip(
+            jobs[job], _replicas(population, jobs[job], confidence), strict=True
+        ):
+            name = scorer.name
             try:
                 bounds[name].settle_one(group, summarise(name, group, _defined(replicas)))
             except NoInterval as reason:
@@ -130,25 +136,27 @@ def percentiles(replicas: Floats, value: float, level: float) -> tuple[float, fl
     return min(lower, value), max(upper, value)
 
 
-def _replicas(urn: _Urn, asks: list[Ask], confidence: Confidence) -> Floats:
+def _replicas(population: _Population, scorers: list[Scorer], confidence: Confidence) -> Floats:
     """Metrics by models by replicas."""
     each = [
-        [[ask.metric.score(data, ask.options).value for data in models] for ask in asks]
-        for models in urn.batches(confidence)
+        [[scorer.metric.score(data, scorer.options).value for data in models] for scorer in scorers]
+        for models in population.batches(confidence)
     ]
     return np.concatenate(each, axis=-1)
 
 
 def _check_work(
-    urns: dict[tuple[type[Dataset], int], _Urn],
-    jobs: dict[tuple[type[Dataset], int], list[Ask]],
+    populations: dict[tuple[type[Dataset], int], _Population],
+    jobs: dict[tuple[type[Dataset], int], list[Scorer]],
     confidence: Confidence,
 ) -> None:
-    if urns:
+    if populations:
         work = sum(
-            urn.cost * urn.n_replicas(confidence) * len(jobs[job]) * len(urn.models)
-            for job, urn in urns.items()
+            population.cost
+            * population.n_replicas(confidence)
+            * len(jobs[job])
+            * len(population.models)
+            for job, population in populations.items()
         )
-        alternative = "Lower n_resamples, name fewer metrics, or use fewer rows or groups."
-        limits = next(iter(urns.values())).models[0].limits
-        limits.check("max_bootstrap_work", work, "resampled cells", alternative)
+        budget = next(iter(populations.values())).models[0].budget
+        budget.spend(RESAMPLED_CELLS, work)

@@ -3,16 +3,17 @@
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.asks import Ask, Confidence, Datasets, rows_of
+from app.core.dataset import Datasets, rows_of
 from app.core.rows import Rows
+from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
 from app.core.uncertainty import bootstrap
-from app.core.uncertainty.estimates import Bounds, draw_weight, normal_quantile
+from app.core.uncertainty.bounds import Bounds, Confidence, draw_weight, normal_quantile
 
 
 def intervals(
-    asks: list[Ask], scores: dict[str, Scores], datasets: Datasets, confidence: Confidence
+    scorers: list[Scorer], scores: dict[str, Scores], datasets: Datasets, confidence: Confidence
 ) -> dict[str, Bounds]:
     def summarise(name: str, group: int, replicas: Floats) -> tuple[float, float]:
         return bootstrap.percentiles(replicas[0], scores[name].value[group], confidence.level)
@@ -20,15 +21,15 @@ def intervals(
     rows = rows_of(datasets)
     with np.errstate(all="ignore"):
         bounds = {
-            ask.metric.name: _by_formula(ask, scores[ask.metric.name], rows, confidence.level)
-            for ask in asks
+            scorer.name: _by_formula(scorer, scores[scorer.name], rows, confidence.level)
+            for scorer in scorers
         }
-        bootstrap.resample(asks, [datasets], bounds, confidence, summarise)
+        bootstrap.resample(scorers, [datasets], bounds, confidence, summarise)
     return bounds
 
 
-def _by_formula(ask: Ask, scores: Scores, rows: Rows, level: float) -> Bounds:
-    bounds = Bounds.around(scores.value, ask.metric, rows)
+def _by_formula(scorer: Scorer, scores: Scores, rows: Rows, level: float) -> Bounds:
+    bounds = Bounds.around(scores.value, scorer.metric, rows)
     unit = draw_weight(rows)
     z = normal_quantile(level)
     if scores.trials is not None:

@@ -9,12 +9,13 @@ import math
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.asks import Ask, Confidence, Datasets, rows_of
+from app.core.dataset import Datasets, rows_of
 from app.core.rows import Rows
+from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
 from app.core.uncertainty import bootstrap
-from app.core.uncertainty.estimates import Bounds, draw_weight, normal_quantile
+from app.core.uncertainty.bounds import Bounds, Confidence, draw_weight, normal_quantile
 
 Pair = tuple[Scores, Scores]  # the model's, and the baseline's
 
@@ -27,10 +28,10 @@ def difference(value: Floats, baseline: Floats) -> Floats:
 
 
 def paired_intervals(
-    asks: list[Ask], pairs: dict[str, Pair], models: list[Datasets], confidence: Confidence
+    scorers: list[Scorer], pairs: dict[str, Pair], models: list[Datasets], confidence: Confidence
 ) -> dict[str, Bounds]:
     gaps = {name: difference(ours.value, theirs.value) for name, (ours, theirs) in pairs.items()}
-    around_zero = {ask.metric.name for ask in asks if ask.metric.scale.direction == "zero"}
+    around_zero = {scorer.name for scorer in scorers if scorer.metric.scale.direction == "zero"}
     rows = rows_of(models[0])
     level = confidence.level
     # Were the models alike, all rows would still favour the same one this often.
@@ -44,13 +45,13 @@ def paired_intervals(
                 raise bootstrap.NoInterval("The two differ, but neither is shown to be nearer 0.")
         return lower, upper, max(p_value, least_p[group])
 
-    bounds = {a.metric.name: Bounds.around(gaps[a.metric.name], a.metric, rows) for a in asks}
+    bounds = {a.metric.name: Bounds.around(gaps[a.metric.name], a.metric, rows) for a in scorers}
     with np.errstate(all="ignore"):
         for name, each in bounds.items():
             _by_formula(each, pairs[name], gaps[name], rows, normal_quantile(level))
             too_few = each.pending & (least_p >= 1 - level)
             each.decline(too_few, "So few rows cannot show a difference at this confidence.")
-        bootstrap.resample(asks, models, bounds, confidence, summarise)
+        bootstrap.resample(scorers, models, bounds, confidence, summarise)
     return bounds
 
 

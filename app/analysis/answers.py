@@ -1,0 +1,68 @@
+"""What the analyses return. The OpenAPI document shows these types."""
+
+from collections.abc import Mapping
+from typing import NotRequired, TypeVar, cast
+
+from typing_extensions import TypedDict
+
+from app.core.results import Difference, Figure, Noted, Spread
+from app.prepare.sample import Sample
+
+A = TypeVar("A", bound="Answer")
+M = TypeVar("M", bound=Mapping[str, object])
+
+
+class Counted(Noted):
+    n_samples: int
+
+
+class Answer(Counted):
+    n_dropped: NotRequired[int]
+
+
+class MetricAnswer(Answer):
+    metric: str
+
+
+class MetricResult(Figure, MetricAnswer):
+    """A metric's value. `values` are its parts per output, or per class as `labels` names them."""
+
+
+class Figures(TypedDict):
+    score: float | None
+    metrics: dict[str, Figure]
+
+
+class Group(Counted):
+    key: dict[str, str]
+
+
+class GroupEvaluation(Group, Figures):
+    pass
+
+
+class Evaluation(Answer, Figures):
+    groups: NotRequired[list[GroupEvaluation]]
+    across_groups: NotRequired[dict[str, Spread]]
+
+
+class GroupComparison(Group):
+    metrics: dict[str, Difference]
+
+
+class Comparison(Answer):
+    metrics: dict[str, Difference]
+    groups: NotRequired[list[GroupComparison]]
+
+
+def with_sample_notes(answer: A, sample: Sample) -> A:
+    """Add what preparing the sample has to say: its notes, and how many rows it dropped."""
+    answer["notes"] = sample.notes + answer["notes"]
+    if sample.n_dropped is not None:
+        answer["n_dropped"] = sample.n_dropped
+    return answer
+
+
+def extended(answer: M, fields: Mapping[str, object]) -> M:
+    """Add fields that no class can list, such as tables, whose formulas declare their types."""
+    return cast(M, {**answer, **fields})

@@ -1,0 +1,109 @@
+"""Is the model better than the baseline? Both are scored on the same rows."""
+
+from collections.abc import Sequence
+
+from app.analysis.answers import Comparison, GroupComparison, with_sample_notes
+from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited
+from app.analysis.question import Question
+from app.analysis.selection import select
+from app.core import results
+from app.core.catalog import Direction, Metric
+from app.core.dataset import Datasets, rows_of
+from app.core.results import Difference, Verdict, note
+from app.core.scorer import Scorer
+from app.core.uncertainty.bounds import Bounds, Confidence
+from app.core.uncertainty.paired import Pair, difference, paired_intervals
+from app.prepare.groups import Groups
+from app.prepare.sample import Sample
+
+USUAL_LEVEL = 0.95
+
+_UNADJUSTED = note(
+    "unadjusted",
+    "The p-values are not adjusted across metrics and groups: among many, some differ by chance.",
+)
+
+
+def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Comparison:
+    confidence = question.confidence or Confidence(USUAL_LEVEL)
+    selection = select(offered, sample.datasets, question)
+    models = [sample.datasets, sample.baseline]
+    scorers, scores, notes = score_suited(selection, models)
+    sheet = _write_differences(scorers, scores, models, confidence)
+    comparison: Comparison = {
+        "metrics": sheet.metrics[0],
+        "n_samples": sample.n_samples,
+        "notes": [*notes, *sheet.notes[0], _UNADJUSTED],
+    }
+    if sample.groups:
+        comparison["groups"] = _by_group(sample.groups, scorers, models, confidence)
+    return with_sample_notes(comparison, sample)
+
+
+def _by_group(
+    groups: Groups, scorers: list[Scorer], models: list[Datasets], confidence: Confidence
+) -> list[GroupComparison]:
+    models = [groups.grouping.apply(datasets) for datasets in models]
+    scores = [score_all(scorers, datasets) for datasets in models]
+    sheet = _write_differences(scorers, scores, models, confidence)
+    columns = zip(groups.keys, groups.grouping.rows.counts, sheet.metrics, sheet.notes, strict=True)
+    return [
+        {"key": key, "n_samples": n_samples, "metrics": metrics, "notes": notes}
+        for key, n_samples, metrics, notes in columns
+    ]
+
+
+def _write_differences(
+    scorers: list[Scorer],
+    scores: list[ScoresByName],
+    models: list[Datasets],
+    confidence: Confidence,
+) -> Sheet[Difference]:
+    pairs = {name: (ours, scores[1][name]) for name, ours in scores[0].items()}
+    bounds = paired_intervals(scorers, pairs, models, confidence)
+    sheet: Sheet[Difference] = Sheet(rows_of(models[0]).n_groups)
+    for scorer in scorers:
+        name = scorer.name
+        ours, theirs = pairs[name]
+        sheet.add(name, _differences(pairs[name], bounds[name], scorer.metric.scale.direction))
+        of_baseline = [
+            flag._replace(message=f"In the baseline: {flag.message}") for flag in theirs.flags
+        ]
+        sheet.flag(name, ours.flags + of_baseline + bounds[name].flags)
+    return sheet
+
+
+def _differences(pair: Pair, bounds: Bounds, direction: Direction | None) -> list[Difference]:
+    ours, theirs = pair
+    gaps = difference(ours.value, theirs.value)
+    figures = ours.value, theirs.value, gaps, bounds.lower, bounds.upper, bounds.p_value
+    groups = zip(*map(results.numbers, figures), bounds.method.tolist(), strict=True)
+    choices = ours.choices or {}
+    return [
+        {
+            "value": value,
+            "baseline": baseline,
+            "difference": gap,
+            "lower": lower,
+            "upper": upper,
+            "p_value": p_value,
+            "method": method,
+            **choices,
+            "verdict": _verdict(value, baseline, lower, upper, direction),
+        }
+        for value, baseline, gap, lower, upper, p_value, method in groups
+    ]
+
+
+def _verdict(
+    value: float | None,
+    baseline: float | None,
+    lower: float | None,
+    upper: float | None,
+    direction: Direction | None,
+) -> Verdict:
+    if lower is None or upper is None or lower <= 0 <= upper:
+        return "inconclusive"
+    if direction == "zero":
+        return "better" if abs(value or 0) < abs(baseline or 0) else "worse"
+    return "better" if (lower > 0) == (direction == "higher") else "worse"

@@ -1,0 +1,141 @@
+"""Many metrics from one sample, overall and for each group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from app.analysis.answers import Evaluation, GroupEvaluation, extended, with_sample_notes
+from app.analysis.figures import (
+    ScoresByName,
+    Sheet,
+    left_out,
+    score_all,
+    score_suited,
+    spread,
+    write_figures,
+)
+from app.analysis.measurement import whole_table
+from app.analysis.question import Question
+from app.analysis.selection import Selection, select
+from app.core import results
+from app.core.catalog import Metric
+from app.core.dataset import Datasets, rows_of
+from app.core.errors import InvalidInput, LimitExceeded, Refusal
+from app.core.resources import GROUP_TABLES
+from app.core.results import Figure, Note, Noted, Spread, note
+from app.core.scorer import Scorer
+from app.core.scores import Scores
+from app.core.uncertainty.bounds import Confidence
+from app.prepare.groups import Groups
+from app.prepare.sample import Sample
+
+_MOST_UNASKED_CLASSES = 1000  # in a matrix that the request did not name
+_CELLS_FOR_A_PART = 10  # in a table that has a line for each class
+_NO_SCORE = note(
+    "no_score", "There is no accuracy without predicted labels. Send y_pred, or a threshold."
+)
+
+
+def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> Evaluation:
+    selection = select(offered, sample.datasets, question)
+    scorers, (scores,), notes = score_suited(selection, [sample.datasets])
+    sheet = write_figures(scorers, scores, sample.datasets, question.confidence, all_parts=True)
+    headline, headline_notes = _headline(selection, scores, sample)
+    tables, table_notes = _tables(selection, sample)
+    evaluation: Evaluation = {
+        "score": results.number(headline.value[0]) if headline else None,
+        "metrics": sheet.metrics[0],
+        "n_samples": sample.n_samples,
+        "notes": notes + headline_notes + table_notes + sheet.notes[0],
+    }
+    if sample.groups:
+        # The groups get what the whole sample has turned out to suit.
+        suited = replace(
+            selection, scalars=scorers, headline=selection.headline if headline else None
+        )
+        groups, across = _by_group(suited, sample.groups, sample.datasets, question.confidence)
+        evaluation["groups"] = groups
+        evaluation["across_groups"] = across
+    return with_sample_notes(extended(evaluation, tables), sample)
+
+
+def _by_group(
+    selection: Selection, groups: Groups, whole: Datasets, confidence: Confidence | None
+) -> tuple[list[GroupEvaluation], dict[str, Spread]]:
+    datasets = groups.grouping.apply(whole)
+    scores = score_all(selection.scalars, datasets)
+    sheet = write_figures(selection.scalars, scores, datasets, confidence, all_parts=False)
+    headlines = _group_headlines(selection.headline, scores, datasets, sheet)
+    counts = groups.grouping.rows.counts
+    columns = zip(groups.keys, counts, headlines, sheet.metrics, sheet.notes, strict=True)
+    evaluations: list[GroupEvaluation] = [
+        {"key": key, "n_samples": n_samples, "score": score, "metrics": metrics, "notes": notes}
+        for key, n_samples, score, metrics, notes in columns
+    ]
+    across = {name: spread(each.value) for name, each in scores.items()}
+    return _with_tables(evaluations, selection.tables, datasets), across
+
+
+def _headline(
+    selection: Selection, scores: ScoresByName, sample: Sample
+) -> tuple[Scores | None, list[Note]]:
+    """The scores behind `score`, and the notes on them that `metrics` does not bring."""
+    scorer = selection.headline
+    if scorer is None:
+        return None, [_NO_SCORE]
+    if scorer in selection.scalars:
+        return scores.get(scorer.name), []
+    try:
+        headline = scorer.score(sample.datasets)
+    except (InvalidInput, LimitExceeded) as refusal:
+        return None, [_forgone(scorer, refusal)]
+    sheet: Sheet[Figure] = Sheet(1)
+    sheet.flag(scorer.name, headline.flags)
+    return headline, sheet.notes[0]
+
+
+def _tables(selection: Selection, sample: Sample) -> tuple[dict[str, Noted], list[Note]]:
+    tables = {scorer.name: whole_table(scorer, sample) for scorer in selection.tables}
+    notes = []
+    for scorer in selection.unasked_tables:
+        n_classes = sample.datasets[scorer.metric.data].n_parts
+        try:
+            if scorer.metric.is_matrix and n_classes > _MOST_UNASKED_CLASSES:
+                raise LimitExceeded("For so many classes, name it in metrics.")
+            tables[scorer.name] = whole_table(scorer, sample)
+        except (InvalidInput, LimitExceeded) as refusal:
+            notes.append(_forgone(scorer, refusal))
+    return tables, notes
+
+
+def _forgone(scorer: Scorer, refusal: Refusal) -> Note:
+    """What the request did not ask for is left out, unless one of its options is at fault."""
+    if refusal.path and refusal.path[0] in scorer.options:
+        raise refusal
+    return left_out(scorer, refusal)
+
+
+def _group_headlines(
+    scorer: Scorer | None, scores: ScoresByName, datasets: Datasets, sheet: Sheet[Figure]
+) -> list[float | None]:
+    if scorer is None:
+        return [None] * rows_of(datasets).n_groups
+    if scorer.name in scores:
+        return results.numbers(scores[scorer.name].value)
+    headline = scorer.score(datasets)
+    sheet.flag(scorer.name, headline.flags)
+    return results.numbers(headline.value)
+
+
+def _with_tables(
+    groups: list[GroupEvaluation], scorers: list[Scorer], datasets: Datasets
+) -> list[GroupEvaluation]:
+    if not scorers:
+        return groups
+    for scorer in scorers:
+        data = datasets[scorer.metric.data]
+        cells = data.n_parts * (data.n_parts if scorer.metric.is_matrix else _CELLS_FOR_A_PART)
+        data.budget.spend(GROUP_TABLES, 4 * len(groups) * cells)
+    return [
+        extended(group, {scorer.name: scorer.table(datasets, number) for scorer in scorers})
+        for number, group in enumerate(groups)
+    ]

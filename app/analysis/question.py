@@ -1,0 +1,13 @@
+"""What a request asks about its rows."""
+
+from dataclasses import dataclass, field
+
+from app.core.catalog import Options
+from app.core.uncertainty.bounds import Confidence
+
+
+@dataclass(frozen=True)
+class Question:
+    metrics: list[str] | None = None  # by default, the usual ones that the data allows
+    options: Options = field(default_factory=dict)  # only those given: formulas have defaults
+    confidence: Confidence | None = None

@@ -1,0 +1,74 @@
+"""Reuse memory between large requests, and give it back once they stop.
+
+By default glibc unmaps a large block as soon as it is freed, so every temporary array is paid
+for again in page faults. Other C libraries are left as they are.
+"""
+
+import asyncio
+import ctypes
+import gc
+import mmap
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
+_LARGEST_REUSED_BLOCK = 32 << 20  # the most that glibc allows
+_MOST_SPARE = 512 << 20
+_IDLE_SECONDS = 1.0
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+class Allocator:
+    """Keeps about `spare` bytes that no request has claimed, at most."""
+
+    def __init__(self, spare: int) -> None:
+        self._spare = min(spare, _MOST_SPARE)
+        self._users = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._at_rest = _resident()
+
+    def tune(self) -> None:
+        """This changes the whole process, so only the command that serves calls it."""
+        if _glibc:
+            _glibc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BLOCK)
+            _glibc.mallopt(_M_TRIM_THRESHOLD, self._spare)
+            _glibc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, any other can use
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Freed memory goes back to the system a moment after the last user has left."""
+        self._users += 1
+        if self._timer:
+            self._timer.cancel()
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._rest)
+
+    def shed_excess(self) -> None:
+        if _resident() > self._at_rest + self._spare:
+            _give_back()
+
+    def _rest(self) -> None:
+        gc.collect()
+        _give_back()
+        self._at_rest = _resident()
+
+
+def _give_back() -> None:
+    if pool := getattr(sys.modules.get("pyarrow"), "default_memory_pool", None):
+        pool().release_unused()
+    if _glibc:
+        _glibc.malloc_trim(0)
+
+
+def _resident() -> int:
+    return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE if _glibc else 0

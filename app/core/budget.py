@@ -1,0 +1,59 @@
+"""What one request may use. Work is handed a budget, and asks it before it allocates."""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
+
+from app.core.errors import LimitExceeded
+from app.core.limits import Limits
+
+
+@dataclass(frozen=True, eq=False)
+class Resource:
+    """Something that work takes an amount of. `resources.py` lists them."""
+
+    unit: str
+    limit: str | None = None  # the field of `Limits` that bounds the amount
+    advice: str = ""  # what to do about an amount that is past the limit
+    memory: Callable[[float], float] | None = None  # the most bytes that an amount takes
+
+
+class Budget:
+    """This one only checks limits. The service's also shares memory among requests."""
+
+    def __init__(self, limits: Limits | None = None) -> None:
+        self.limits = limits or Limits()
+
+    def check(self, resource: Resource, amount: float) -> None:
+        """Refuse an amount that is past its limit."""
+        if resource.limit is None:
+            return
+        limit = getattr(self.limits, resource.limit)
+        if amount > limit:
+            raise LimitExceeded(
+                f"{amount:,.0f} {resource.unit} is past the limit of {limit:,} "
+                f"(SCORELINE_{resource.limit.upper()}). {resource.advice}"
+            )
+
+    def spend(self, resource: Resource, amount: float) -> None:
+        """Check an amount, then reserve the memory that it takes."""
+        self.check(resource, amount)
+        if resource.memory:
+            self.reserve(resource, int(resource.memory(amount)))
+
+    def with_share_of_resampling(self, share: float) -> Self:
+        """The same budget, for one of several parts that must stay within the limit together."""
+        part = copy(self)
+        work = round(self.limits.max_bootstrap_work * share)
+        part.limits = replace(self.limits, max_bootstrap_work=work)
+        return part
+
+    def reserve(self, resource: Resource, n_bytes: int) -> None:
+        """Hold memory until the request ends. This may wait for it, or refuse the request.
+
+        Of several reservations for one resource, only the largest counts.
+        """
+
+    def checkpoint(self) -> None:
+        """Long work calls this between its steps. It raises if the client has left."""

@@ -1,0 +1,79 @@
+"""The two forms of a validated column: codes for labels and keys, and an array for numbers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from app.core.arrays import Array, Ints, factorize
+from app.core.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Row i holds `values[codes[i]]`. Every value is used by some row, and None is missing."""
+
+    codes: Ints
+    values: list[Any]
+
+    @classmethod
+    def of(cls, items: list[Any]) -> "Coded":
+        numbering: dict[Any, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(numbering.__getitem__, items), np.intp, len(items))
+        return cls(codes, list(numbering))
+
+    @classmethod
+    def compact(cls, codes: Array, values: Sequence[Any]) -> "Coded":
+        """From codes that may leave some of the values unused."""
+        used, places = factorize(codes.astype(np.intp, copy=False))
+        return cls(places, [values[code] for code in used.tolist()])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def map(self, convert: Callable[[Any], Any]) -> "Coded":
+        """Convert each distinct value. A refusal points at the first row that holds it."""
+        converted = []
+        try:
+            for value in self.values:
+                converted.append(convert(value))
+        except InvalidInput as fault:
+            raise InvalidInput(fault.detail, self.first_row(len(converted))) from None
+        return Coded(self.codes, converted)
+
+    def take(self, index: Ints) -> "Coded":
+        return Coded.compact(self.codes[index], self.values)
+
+    def recoded(self, values: list[Any]) -> Ints:
+        """Each row's place in another list, which holds all of this column's values."""
+        if self.values == values[: len(self.values)]:
+            return self.codes
+        places = {value: place for place, value in enumerate(values)}
+        return np.array([places[value] for value in self.values], np.intp)[self.codes]
+
+    def tolist(self) -> list[Any]:
+        return [self.values[code] for code in self.codes.tolist()]
+
+    def first_row(self, code: int) -> int:
+        return int((self.codes == code).argmax())
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """A column or a matrix, rows first, with NaN for what is missing."""
+
+    array: Array
+    names: list[str] | None = None  # of the table's columns that it was made from
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def take(self, index: Ints) -> "Numeric":
+        return Numeric(self.array.take(index, axis=0), self.names)
+
+
+Column = Coded | Numeric
+Columns = Mapping[str, Column]  # by field, or by `field/name` where a field holds several

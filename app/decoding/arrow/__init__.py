@@ -1,0 +1,1 @@
+"""Arrow IPC and Parquet. Only `sizes` can be imported without loading pyarrow."""

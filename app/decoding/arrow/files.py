@@ -1,0 +1,163 @@
+"""Arrow IPC and Parquet: tables whose columns have types."""
+
+import struct
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import product
+
+import pyarrow as pa
+
+from app.core.budget import Budget
+from app.core.errors import InvalidInput, Refusal, Unreadable, quote
+from app.core.resources import UNPACKED_BYTES, VALUES
+from app.decoding.arrow import sizes
+from app.decoding.arrow.to_numpy import convert, viewed_bytes
+from app.decoding.buffers import Buffer, use_threads
+from app.decoding.table import Pick, RawColumn, Table, spend_on_columns
+
+_DELTA_TEXT = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+
+
+class _TypedTable(Table):
+    format: str
+
+    def __init__(self, body: Buffer, budget: Budget) -> None:
+        self.body = body
+        self.budget = budget
+        with self._refusing_damage():
+            schema = self._schema()
+            spend_on_columns(len(schema), budget)
+            self.names = schema.names
+
+    def read(self, picks: list[Pick]) -> list[RawColumn]:
+        positions = sorted({pick.position for pick in picks})
+        with self._refusing_damage():
+            table = self._load(positions)
+            self.budget.spend(VALUES, table.num_rows * len(positions))
+            table.validate()
+            columns = dict(zip(positions, table.columns, strict=True))
+            texts = (each for each in columns.values() if not pa.types.is_primitive(each.type))
+            chunks = (chunk for column in texts for chunk in column.chunks)
+            self.budget.spend(UNPACKED_BYTES, sum(map(viewed_bytes, chunks)))
+            table.validate(full=True)  # the reader trusts offsets, which would crash the process
+        if not table.num_rows:
+            return [[] for _ in picks]
+        return [self._convert(columns[pick.position], pick) for pick in picks]
+
+    @abstractmethod
+    def _schema(self) -> pa.Schema: ...
+
+    @abstractmethod
+    def _load(self, positions: list[int]) -> pa.Table: ...
+
+    def _convert(self, column: pa.ChunkedArray, pick: Pick) -> RawColumn:
+        try:
+            return convert(column, pick.kind)
+        except (pa.ArrowException, ValueError, OverflowError):
+            if pick.kind == "any":
+                return [[]] * len(column)
+            raise InvalidInput(
+                f"The column {quote(self.names[pick.position])} is of type "
+                f"{quote(str(column.type))}. Send numbers, text, booleans or lists of numbers."
+            ) from None
+
+    @contextmanager
+    def _refusing_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal:
+            raise
+        except (pa.ArrowException, OSError, ValueError, struct.error) as error:
+            raise Unreadable(
+                f"The body is not valid {self.format}: {str(error)[:200].strip()!a}. "
+                "Send the whole file unchanged; with curl, use --data-binary."
+            ) from None
+
+
+class Arrow(_TypedTable):
+    format = "Arrow"
+
+    def _schema(self) -> pa.Schema:
+        size, cells = sizes.measure(self.body)
+        self.budget.spend(UNPACKED_BYTES, size)
+        self.budget.spend(VALUES, cells)
+        return self._open([]).schema
+
+    def _load(self, positions: list[int]) -> pa.Table:
+        return self._open(positions).read_all()
+
+    def _open(self, positions: list[int]) -> pa.RecordBatchReader:
+        is_file = self.body[:8] == sizes.FILE_MAGIC
+        threads = use_threads(self.body, self.budget)
+        options = pa.ipc.IpcReadOptions(included_fields=positions, use_threads=threads)
+        open_ = pa.ipc.open_file if is_file else pa.ipc.open_stream
+        return open_(pa.py_buffer(self.body), options=options)
+
+
+class Parquet(_TypedTable):
+    format = "Parquet"
+
+    def _schema(self) -> pa.Schema:
+        self.file = self._open(pa.BufferReader(self.body))
+        return self.file.schema_arrow
+
+    def _load(self, positions: list[int]) -> pa.Table:
+        wanted = set(positions)
+        metadata = self.file.metadata
+        owners = [n for n, field in enumerate(self.file.schema_arrow) for _ in _leaves(field.type)]
+        leaves = [leaf for leaf, owner in enumerate(owners) if owner in wanted]
+        self._check_chunks(leaves)
+        cells = size = largest = 0
+        encodings = set()
+        for group, leaf in product(range(metadata.num_row_groups), leaves):
+            chunk = metadata.row_group(group).column(leaf)
+            n_values = abs(chunk.num_values)
+            width = max(8, metadata.schema.column(leaf).length)
+            cells += n_values
+            size += max(chunk.total_uncompressed_size, n_values * width)
+            largest = max(largest, chunk.total_uncompressed_size, 1)
+            encodings.update(chunk.encodings)
+        self.budget.spend(VALUES, cells)
+        self.budget.spend(UNPACKED_BYTES, size)
+        if encodings & _DELTA_TEXT:
+            return self._load_by_batch(leaves, largest)
+        # As a dictionary, a text that many rows repeat is held once.
+        file = self._open(pa.BufferReader(self.body), metadata=metadata, read_dictionary=leaves)
+        return file.reader.read_all(leaves, use_threads=use_threads(self.body, self.budget))
+
+    def _load_by_batch(self, leaves: list[int], longest_text: int) -> pa.Table:
+        """Only reading tells the size of text that is stored as changes from row to row."""
+        n_rows = min(1 << 16, self.budget.limits.max_body_bytes // longest_text)
+        groups = range(self.file.num_row_groups)
+        batches = []
+        size = 0
+        for batch in self.file.reader.iter_batches(n_rows, groups, leaves, use_threads=False):
+            size += batch.nbytes
+            self.budget.spend(UNPACKED_BYTES, size)
+            batches.append(batch)
+        return pa.Table.from_batches(batches)
+
+    def _check_chunks(self, leaves: list[int]) -> None:
+        """Looking at a damaged chunk's metadata from Python aborts the process (pyarrow 27).
+
+        A pre-buffered read looks at all of it safely. From a closed source, it then stops.
+        """
+        with pa.BufferReader(self.body) as source:
+            file = self._open(source, metadata=self.file.metadata, pre_buffer=True)
+        with suppress(pa.ArrowInvalid):  # the closed source; damage is an OSError
+            file.reader.read_all(leaves, use_threads=False)
+
+    def _open(self, source: pa.BufferReader, **options: object) -> "pa.parquet.ParquetFile":
+        from pyarrow.parquet import ParquetFile
+
+        return ParquetFile(source, **{"pre_buffer": False} | options)
+
+
+def _leaves(type_: pa.DataType) -> Iterator[pa.DataType]:
+    """Parquet stores a nested column as one column for each of its plain parts."""
+    type_ = getattr(type_, "storage_type", type_)
+    if not type_.num_fields:
+        yield type_
+    for number in range(type_.num_fields):
+        yield from _leaves(type_.field(number).type)

@@ -1,0 +1,140 @@
+"""An Arrow column as a numpy array or as codes, copied only where it has to be.
+
+pyarrow's own conversions import pandas wherever it is installed, so buffers are read directly.
+"""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import types
+
+from app.core.arrays import Array, Bools
+from app.core.columns import Coded
+from app.decoding.table import RawColumn
+
+_TEXT = (types.is_string, types.is_large_string, types.is_string_view)
+_LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+_BYTES = (types.is_binary, types.is_large_binary, types.is_binary_view)
+_LETTERS = list(map(chr, range(256)))
+_CELLS = (types.is_primitive, types.is_decimal)
+
+
+def convert(column: pa.ChunkedArray, kind: str) -> RawColumn:
+    """Raises an `ArrowException` for a type that holds no numbers, labels or times."""
+    type_ = column.type
+    if types.is_float32(type_) and kind in ("groups", "keys"):  # 0.1, and not 0.10000000149
+        return coded(column.cast(pa.string()))
+    if types.is_floating(type_) or (types.is_integer(type_) and kind == "numbers"):
+        return numbers(column)
+    if types.is_integer(type_) and not column.null_count:
+        return _values(column)
+    if types.is_boolean(type_) and not column.null_count:
+        return _values(column.cast(pa.uint8())).view(bool)
+    if types.is_integer(type_) or types.is_boolean(type_) or _is(type_, _TEXT):
+        return coded(column)
+    if types.is_dictionary(type_) and _is(type_.value_type, _TEXT + _BYTES + _CELLS):
+        return _from_dictionary(column.combine_chunks(), kind)
+    if _is(type_, _LISTS) and _is(type_.value_type, _CELLS):
+        return _matrix(column)
+    if types.is_timestamp(type_) and type_.tz and kind == "times":
+        times = _values(column, np.dtype(f"datetime64[{type_.unit}]"))
+        return np.where(_nulls(column), np.datetime64("NaT", type_.unit), times)
+    return convert(_simplified(column, kind), kind)
+
+
+def numbers(column: pa.ChunkedArray) -> Array:
+    values = _values(column)
+    return np.where(_nulls(column), np.nan, values) if column.null_count else values
+
+
+def coded(column: pa.ChunkedArray) -> Coded:
+    if types.is_string_view(column.type):
+        column = column.cast(pa.large_string())
+    if (letters := single_letters(column)) is not None:
+        return Coded.compact(letters, _LETTERS)
+    chunks = column.dictionary_encode("encode").chunks  # they all share one dictionary
+    if not chunks:
+        return Coded(np.empty(0, np.intp), [])
+    codes = np.concatenate([_view(chunk.indices) for chunk in chunks], dtype=np.intp)
+    return Coded(codes, chunks[-1].dictionary.to_pylist())
+
+
+def viewed_bytes(array: pa.Array) -> int:
+    """Views of text may overlap, and so stand for far more bytes than were sent."""
+    array = getattr(array, "storage", array)
+    array = getattr(array, "dictionary", array)
+    if not len(array) or not _is(array.type, (types.is_string_view, types.is_binary_view)):
+        return 0
+    views = np.frombuffer(array.buffers()[1], np.uint32, 4 * len(array), 16 * array.offset)
+    return int(views[::4].sum(dtype=np.uint64))
+
+
+def single_letters(column: pa.ChunkedArray) -> Array | None:
+    """Text of one byte a row, as labels from 0 to 9 are, needs no hashing."""
+    if column.type != pa.string() or column.null_count or not len(column):
+        return None
+    parts = []
+    for chunk in filter(len, column.chunks):
+        _, offsets, text = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        if ends[-1] - ends[0] != len(chunk) or not (ends[1:] > ends[:-1]).all():
+            return None
+        parts.append(np.frombuffer(text, np.uint8, len(chunk), ends[0]))
+    return np.concatenate(parts)
+
+
+def _is(type_: pa.DataType, kinds: Iterable[Callable[[pa.DataType], bool]]) -> bool:
+    return any(is_kind(type_) for is_kind in kinds)
+
+
+def _simplified(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+    type_ = column.type
+    if isinstance(type_, pa.UuidType):
+        texts = [each and str(each) for each in column.to_pylist()]
+        return pa.chunked_array([texts], pa.string())
+    if isinstance(type_, pa.BaseExtensionType):
+        return pa.chunked_array([chunk.storage for chunk in column.chunks], type_.storage_type)
+    if types.is_timestamp(type_) and type_.tz:
+        column = column.cast(pa.timestamp(type_.unit, "UTC"))
+    if types.is_nested(type_) or types.is_dictionary(type_) or types.is_duration(type_):
+        raise pa.ArrowNotImplementedError(str(type_))
+    text = column.cast(pa.large_string())
+    # Through text, a decimal becomes the nearest float, as it does in JSON.
+    return text.cast(pa.float64()) if types.is_decimal(type_) and kind == "numbers" else text
+
+
+def _from_dictionary(column: pa.DictionaryArray, kind: str) -> RawColumn:
+    if _is(column.type.value_type, _CELLS):
+        return convert(pa.chunked_array([column.dictionary_decode()]), kind)
+    codes = _view(column.indices).astype(np.intp)
+    if column.null_count:
+        codes[_nulls(pa.chunked_array([column.indices]))] = len(column.dictionary)
+    return Coded.compact(codes, [*column.dictionary.cast(pa.large_string()).to_pylist(), None])
+
+
+def _matrix(column: pa.ChunkedArray) -> RawColumn:
+    """Irregular rows go as lists, for the schema to say what is wrong with them."""
+    rows = column.combine_chunks()
+    if not rows.null_count and np.ptp(_view(rows.value_lengths())) == 0 and len(rows[0]):
+        cells = convert(pa.chunked_array([rows.flatten()]), "numbers")
+        if isinstance(cells, np.ndarray) and cells.ndim == 1:
+            return cells.reshape(len(rows), -1)
+    listed: RawColumn = rows.to_pylist()
+    return listed
+
+
+def _nulls(column: pa.ChunkedArray) -> Bools:
+    return _values(column.is_null().cast(pa.uint8())).view(bool)
+
+
+def _values(column: pa.ChunkedArray, dtype: np.dtype | None = None) -> Array:
+    parts = [_view(chunk, dtype) for chunk in column.chunks if len(chunk)]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.empty(0)])
+
+
+def _view(array: pa.Array, dtype: np.dtype | None = None) -> Array:
+    type_ = array.type
+    letter = "f" if types.is_floating(type_) else "u" if types.is_unsigned_integer(type_) else "i"
+    dtype = dtype or np.dtype(f"{letter}{type_.byte_width}")
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)

@@ -1,0 +1,1 @@
+"""CSV and TSV, as programs and spreadsheets write them."""

@@ -1,0 +1,99 @@
+"""Numbers as spreadsheets write them: with a decimal comma, or with thousands set apart."""
+
+import re
+from collections.abc import Callable, Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.core.columns import Coded
+from app.core.errors import InvalidInput, quote
+from app.decoding.arrow.to_numpy import coded, numbers
+from app.decoding.query import Mark
+from app.decoding.table import RawColumn
+from app.prepare.values import GAP_WORDS
+
+Locate = Callable[[int, int], str]  # from a row and a column's position
+
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is above one, or above a thousand
+_SPACES = " '\u2019\u00a0\u202f"
+_GAP = f"^({'|'.join(GAP_WORDS)})?$"
+_COMMA_LABEL = re.compile(rf"-?\d+(,\d+)?|{_GAP}")
+_DECIMALS = re.compile(r"-?\d+([.,])\d+")
+_OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
+
+
+def _spelling(mark: Mark) -> str:
+    whole = rf"\d*|[1-9]\d{{0,2}}([{_OTHER[mark]}{_SPACES}]\d{{3}})+"
+    return rf"^[-+]?({whole})([{mark}]\d*)?([eE][-+]?\d+)?$"
+
+
+def read_numbers(
+    texts: dict[int, pa.ChunkedArray], stated: Mark | None, usual: Mark | None, locate: Locate
+) -> dict[int, RawColumn]:
+    """A file has one decimal mark. A column with a cell that is no number stays text."""
+    tidy = {position: _tidy(text) for position, text in texts.items()}
+    fits = {
+        mark: {at: pc.match_substring_regex(text, _spelling(mark)) for at, text in tidy.items()}
+        for mark in _OTHER
+    }
+    only = {
+        mark: _first({at: pc.and_not(fits[mark][at], fits[other][at]) for at in tidy})
+        for mark, other in _OTHER.items()
+    }
+
+    def refusal(cell: tuple[int, int], detail: str) -> InvalidInput:
+        value = quote(tidy[cell[1]][cell[0]].as_py())
+        return InvalidInput(f"{locate(*cell)}: {value} {detail}")
+
+    shown = sorted((cell, mark) for mark, cell in only.items() if cell)
+    mark = stated or (shown[0][1] if shown else None)
+    if mark and (odd := only[_OTHER[mark]]):
+        raise refusal(odd, f"does not have {mark!r} as its decimal mark. Use one mark throughout.")
+    if not mark and (open_ := _first({at: _is_open(text, usual) for at, text in tidy.items()})):
+        detail = "may have decimals or thousands. Add decimal=point or decimal=comma to the query."
+        raise refusal(open_, detail)
+    mark = mark or "."
+    return {at: _parse(text, fits[mark][at], mark) for at, text in tidy.items()}
+
+
+def evident_mark(cells: Iterable[str]) -> Mark | None:
+    """The decimal mark of the first cell that can be read in one way only."""
+    for cell in cells:
+        if (found := _DECIMALS.fullmatch(cell)) and not re.match(_EITHER, cell):
+            return "," if found[1] == "," else "."
+    return None
+
+
+def with_points(labels: Coded) -> Coded:
+    """Labels such as 1,0 and 0,25 are numbers too, and have to mean what 1.0 and 0.25 do."""
+    values = labels.values
+    if "," not in "".join(values) or not all(map(_COMMA_LABEL.fullmatch, values)):
+        return labels
+    if all(re.match(_EITHER, value) for value in values if "," in value):
+        return labels
+    return Coded(labels.codes, [value.replace(",", ".") for value in values])
+
+
+def _tidy(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring(pc.utf8_trim(text, ' \t"\u00a0'), "\u2212", "-")
+
+
+def _is_open(text: pa.ChunkedArray, usual: Mark | None) -> pa.ChunkedArray:
+    return pc.match_substring_regex(text, _EITHER.replace("[.,]", ",") if usual else _EITHER)
+
+
+def _first(flags: dict[int, pa.ChunkedArray]) -> tuple[int, int] | None:
+    """The row and the column of the first flagged cell."""
+    flagged = {at: each for at, each in flags.items() if pc.any(each).as_py()}
+    rows = ((pc.indices_nonzero(each)[0].as_py(), at) for at, each in flagged.items())
+    return min(rows, default=None)
+
+
+def _parse(text: pa.ChunkedArray, fits: pa.ChunkedArray, mark: Mark) -> RawColumn:
+    plain = pc.replace_substring_regex(text, f"[{_OTHER[mark]}{_SPACES}]", "")
+    plain = pc.if_else(fits, pc.replace_substring(plain, mark, "."), text)
+    try:
+        return numbers(pc.replace_substring_regex(plain, _GAP, "nan").cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return coded(plain)

@@ -1,0 +1,223 @@
+"""CSV and TSV. pyarrow reads the cells; the csv module finds the line when something is wrong."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from app.core.budget import Budget
+from app.core.columns import Coded
+from app.core.errors import InvalidInput, Unreadable, quote
+from app.core.resources import VALUES
+from app.decoding.arrow.to_numpy import coded, numbers, single_letters
+from app.decoding.buffers import Buffer, count_lines, use_threads
+from app.decoding.csv.decimal_marks import evident_mark, read_numbers, with_points
+from app.decoding.csv.header import LINE, find_header, is_empty_row, unpadded
+from app.decoding.csv.strays import FileSample, strays
+from app.decoding.query import Mark, Query
+from app.decoding.table import Pick, RawColumn, Table
+from app.prepare.values import GAP_WORDS
+
+_SAMPLE = 8
+_BLOCK = 1 << 20
+_TAIL = 1 << 16
+_FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]")
+
+
+class Csv(Table):
+    def __init__(self, body: Buffer, query: Query, budget: Budget) -> None:
+        self.body = body
+        self.query = query
+        self.budget = budget
+        self.header = find_header(body, query.names(), budget)
+        self.separator = self.header.separator
+        self.sample = [cells for _, cells in islice(self._rows(), _SAMPLE)]
+        if not self.sample:
+            raise InvalidInput(
+                "There is a header and no row. If the file has rows, its line breaks were lost: "
+                "with curl, use --data-binary in place of -d."
+            )
+        self.names = self._names()
+
+    def read(self, picks: list[Pick]) -> list[RawColumn]:
+        numeric = {pick.position for pick in picks if self._is_numeric(pick)}
+        textual = {pick.position for pick in picks if not self._is_numeric(pick)}
+        cells = self._cells(numeric, textual)
+        texts = {at: cells[at] for at in numeric if cells[at].type != pa.float64()}
+        try:
+            parsed = read_numbers(texts, self.query.decimal, self._usual_mark(), self.locate)
+        except InvalidInput:
+            if picks[0].kind != "any":
+                raise
+            parsed = {at: self._labels(text) for at, text in texts.items()}
+        parsed |= {at: numbers(cells[at]) for at in numeric - texts.keys()}
+        labels = {at: self._labels(cells[at]) for at in textual}
+        for at, kind in picks:
+            may_be_numbers = kind in ("groups", "any") and self.separator != ","
+            if at in labels and (kind == "labels" or may_be_numbers):
+                labels[at] = with_points(labels[at])
+        columns = [(parsed if self._is_numeric(each) else labels)[each.position] for each in picks]
+        if picks[0].kind != "any":
+            classes = {at: labels[at] for at, kind in picks if kind == "labels"}
+            self._refuse_strays(len(columns[0]), classes, parsed)
+        return columns
+
+    def place(self, row: int) -> str:
+        for line, _ in islice(self._rows(), row, None):
+            return f"Line {line:,}"
+        return super().place(row)
+
+    def locate(self, row: int, position: int) -> str:
+        return f"{self.place(row)}, column {quote(self.names[position])}"
+
+    def _names(self) -> list[str]:
+        """The header's names, one for each cell of a row."""
+        names = self.header.names
+        width = len(self.sample[0])
+        if any(len(cells) != width for cells in self.sample):
+            return names
+        if is_empty_row(
+            [*names[width:], *(c for cells in self.sample for c in cells[len(names) :])]
+        ):
+            return (names + [""] * width)[:width]  # one of the two ends with a separator
+        # R's write.table quotes the row names, and leaves no cell for them in the header.
+        is_quoted = self.body[self.header.end : self.header.end + 1] == b'"'
+        has_index = is_quoted and [cells[0] for cells in self.sample[:2]] == ["1", "2"]
+        return ["", *names] if has_index and width == len(names) + 1 else names
+
+    def _is_numeric(self, pick: Pick) -> bool:
+        if pick.kind == "any":
+            cells = (row[pick.position] for row in self.sample if pick.position < len(row))
+            return any(map(_FRACTION.match, cells))
+        return pick.kind == "numbers"
+
+    def _usual_mark(self) -> Mark | None:
+        """Semicolons are what spreadsheets write where a point may set thousands apart."""
+        return None if self.separator == ";" else "."
+
+    def _likely_mark(self, numeric: set[int]) -> Mark | None:
+        """The mark for pyarrow to try, if the first rows give one that it can take."""
+        shown = evident_mark(row[at] for row in self.sample for at in numeric if at < len(row))
+        mark = self.query.decimal or shown or self._usual_mark()
+        return None if mark == self.separator else mark
+
+    def _labels(self, text: pa.ChunkedArray) -> Coded:
+        labels = coded(text)
+        if self.header.is_padded:
+            labels = Coded(labels.codes, list(map(unpadded, labels.values)))
+        return labels
+
+    def _refuse_strays(
+        self, n_rows: int, classes: dict[int, Coded], figures: dict[int, RawColumn]
+    ) -> None:
+        can_list = self.query.layout.get("labels") == "list"
+        listed = set(self.query.options.get("labels", ())) if can_list else None
+        text = memoryview(self.body)[self.header.end :]
+        ends = (self.sample, self._last_rows())
+        for stray in strays(FileSample(self.names, text, n_rows, *ends, classes, figures, listed)):
+            raise InvalidInput(f"{self.locate(stray.row, stray.position)}: {stray.detail}")
+
+    def _last_rows(self) -> list[list[str]]:
+        tail = self.body[max(self.header.end, len(self.body) - _TAIL) :]
+        lines = tail.rstrip(b" \t\r\n" + self.separator.encode()).splitlines()[-_SAMPLE:]
+        texts = (line.decode(errors="replace") for line in lines)
+        rows = csv.reader(texts, delimiter=self.separator)
+        return [cells[: len(self.names)] for cells in rows if not is_empty_row(cells)]
+
+    def _cells(self, numeric: set[int], textual: set[int]) -> dict[int, pa.ChunkedArray]:
+        """Most files pass at the first attempt. Others lose empty rows, and are read as text."""
+        mark = self._likely_mark(numeric) if numeric.isdisjoint(textual) else None
+        as_text = dict.fromkeys(numeric | textual, pa.string())
+        typed = as_text | dict.fromkeys(numeric if mark else (), pa.float64())
+        rows = pa.py_buffer(self.body)[self.header.end :]
+        if len(rows) > self.budget.limits.max_cells:
+            self.budget.spend(VALUES, count_lines(memoryview(rows)) * len(as_text))
+        block = min(_BLOCK, max(_TAIL, len(rows) // 4))  # enough blocks to share among threads
+        table = self._parse(rows, typed, mark, block)
+        if table is None or all(map(_has_blank, table.columns)):
+            rows = pa.py_buffer(self._without_empty_rows())
+            table = self._parse(rows, typed, mark, block)
+        if table is None:
+            table = self._parse(rows, as_text, None, block=len(rows))
+        # Only a quote, rightly or wrongly, makes one row of several lines.
+        if table is None or (self._has_quotes() and table.num_rows < count_lines(memoryview(rows))):
+            self._check_rows()
+        if table is None:
+            raise Unreadable("The body is not valid CSV. Check its quotes and line breaks.")
+        self.budget.spend(VALUES, table.num_rows * len(as_text))
+        return dict(zip(as_text, table.columns, strict=True))
+
+    def _parse(
+        self, rows: pa.Buffer, types: dict[int, pa.DataType], mark: Mark | None, block: int
+    ) -> pa.Table | None:
+        read_options = arrow_csv.ReadOptions(
+            column_names=list(map(str, range(len(self.names)))),
+            use_threads=use_threads(self.body, self.budget),
+            block_size=min(block + 1, 1 << 30),
+        )
+        parse_options = arrow_csv.ParseOptions(
+            delimiter=self.separator, newlines_in_values=self._has_quotes()
+        )
+        convert_options = arrow_csv.ConvertOptions(
+            check_utf8=False,
+            column_types={str(at): each for at, each in types.items()},
+            include_columns=list(map(str, types)),
+            decimal_point=mark or ".",
+            null_values=["", *GAP_WORDS],
+        )
+        try:
+            return arrow_csv.read_csv(
+                pa.BufferReader(rows), read_options, parse_options, convert_options
+            )
+        except pa.ArrowInvalid:
+            return None
+
+    def _has_quotes(self) -> bool:
+        return self.body.find(b'"', self.header.end) >= 0
+
+    def _without_empty_rows(self) -> bytes:
+        cell = rb'(?:"[ \t]*+")?[ \t]*+'
+        separator = re.escape(self.separator.encode())
+        empty = rb"[\r\n]%b(?:%b%b)*+(?![^\r\n])" % (cell, separator, cell)
+        return re.sub(empty, b"", memoryview(self.body)[self.header.end - 1 :])
+
+    def _check_rows(self) -> None:
+        for line, cells in self._rows(strict=True):
+            if len(cells) != len(self.names):
+                advice = (
+                    f"Quote any value that holds {self.separator!r}."
+                    if len(cells) > len(self.names)
+                    else "Complete the row, or remove it if it is a note."
+                )
+                raise Unreadable(
+                    f"Line {line:,} has {len(cells):,} cell{'s' * (len(cells) > 1)}, and the "
+                    f"header on line {self.header.last_line} has {len(self.names):,}. {advice}"
+                )
+
+    def _rows(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """The rows that are not empty, each with the number of its first line."""
+        lines = (line[0].decode() for line in LINE.finditer(self.body, self.header.end))
+        reader = csv.reader(lines, delimiter=self.separator, strict=strict)
+        line = first = self.header.last_line + 1
+        try:
+            for cells in reader:
+                if not is_empty_row(cells):
+                    yield line, cells
+                line = first + reader.line_num
+        except csv.Error as error:
+            raise Unreadable(
+                f"Line {line:,} has a quote that is not closed where its cell ends ({error}). "
+                'Write a quote inside a cell as "".'
+            ) from None
+
+
+def _has_blank(column: pa.ChunkedArray) -> bool:
+    if column.type == pa.float64():
+        return bool(column.null_count)
+    if (letters := single_letters(column)) is not None:
+        return bool(letters.min() <= ord(" "))
+    return not numbers(pc.binary_length(pc.ascii_trim_whitespace(column))).all()

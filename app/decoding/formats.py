@@ -1,0 +1,55 @@
+"""The reader of each format, and the way from a payload to a request's fields."""
+
+import re
+from typing import Any
+
+from app.core.budget import Budget
+from app.core.errors import InvalidInput
+from app.decoding.buffers import Buffer
+from app.decoding.decoded import Decoded
+from app.decoding.json.document import read_json
+from app.decoding.json.fields import ObjectTable, decode_object
+from app.decoding.json.records import Lines, Records
+from app.decoding.layout import Layout
+from app.decoding.mapping import decode_table
+from app.decoding.payload import Format, Payload
+from app.decoding.query import Query
+from app.decoding.table import Table
+
+_ARRAY = re.compile(rb"\s*+\[")
+
+
+def decode(payload: Payload, layout: Layout, budget: Budget) -> Decoded:
+    query = Query.parse(payload.query, layout)
+    format_, body = payload.unpack(budget)
+    source = _open(format_, body, query, budget)
+    if layout.get("table") == "table":
+        return Decoded({"table": source if isinstance(source, Table) else ObjectTable(source)})
+    if isinstance(source, Table):
+        return decode_table(source, query)
+    return decode_object(source, query)
+
+
+def _open(format_: Format, body: Buffer, query: Query, budget: Budget) -> Table | dict[str, Any]:
+    """pyarrow is imported by the first request that needs it, to keep start-up short."""
+    match format_:
+        case "csv":
+            from app.decoding.csv.reader import Csv
+
+            return Csv(body, query, budget)
+        case "arrow":
+            from app.decoding.arrow.files import Arrow
+
+            return Arrow(body, budget)
+        case "parquet":
+            from app.decoding.arrow.files import Parquet
+
+            return Parquet(body, budget)
+        case "ndjson":
+            return Lines(body, query.names(), budget)
+        case "json" if _ARRAY.match(body):
+            return Records(body, query.names(), budget)
+    document = read_json(body, budget)
+    if not isinstance(document, dict):
+        raise InvalidInput("Send a JSON object of columns, or a table.")
+    return document

@@ -1,0 +1,1 @@
+"""JSON: an object of columns, an array of records, or a record on each line."""

@@ -1,0 +1,146 @@
+"""JSON to columns, with no Python object made for a number.
+
+Each array is cut out of the document and parsed in slices by a native parser. A slice stays in
+the cache, bounds the parser's memory, and lets other threads have the interpreter in between.
+The cuts are guesses that the parser confirms: one that falls inside a string leaves a slice
+that does not parse, and the whole document is then read the ordinary way.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json
+
+from app.core.arrays import Array
+from app.core.budget import Budget
+from app.core.errors import InvalidInput, Unreadable, quote
+from app.core.resources import NESTING, VALUES
+from app.decoding.buffers import Buffer, count_byte
+from app.decoding.json.coded_items import code_items
+from app.decoding.json.number_arrays import NumberParser, single_digits
+
+_SLICE = 1 << 17
+_TO_NEXT_ARRAY = re.compile(rb'(?:[^"\[]++|"(?:[^"\\]++|\\.)*+")*+\[\s*+')
+_MOST_ARRAYS = 1000
+_DEEPEST_NATIVE = 200
+
+
+def read_json(body: Buffer, budget: Budget) -> Any:
+    """The document, with an array as a numpy array or a `Coded` where it can. Keys are unique."""
+    _check_cells(body, budget)
+    try:
+        outline, arrays = _lift_arrays(body)
+        from_json(outline)
+    except ValueError:
+        outline = body[:]
+        arrays = None
+        _check_syntax(outline, budget)
+    return _fill(_DECODER.decode(outline.decode()), arrays, budget, depth=1)
+
+
+def _lift_arrays(body: Buffer) -> tuple[bytes, list[Any]]:
+    """The document with `[i]` in place of its i-th outermost array, and those arrays."""
+    pieces: list[bytes] = []
+    arrays: list[Any] = []
+    parser = NumberParser()
+    position = 0
+    while found := _TO_NEXT_ARRAY.match(body, position):
+        if len(arrays) == _MOST_ARRAYS:
+            raise ValueError("too many to be columns")
+        pieces += body[position : found.end()], b"%d" % len(arrays)
+        position, separator = _extent(body, found.end())
+        arrays.append(_array(body, found.end(), position, separator, parser))
+    return b"".join([*pieces, body[position:]]), arrays
+
+
+def _extent(body: Buffer, start: int) -> tuple[int, bytes]:
+    """Where the array whose items begin at `start` should close, and what ends an item."""
+    first = body[start : start + 1]
+    if first == b"[":
+        next_key = body.find(b'"', start)
+        end = body.rfind(b"]", start, len(body) if next_key < 0 else next_key)
+    else:
+        end = body.find(b"]", start)
+    if end < 0 or first == b"{":
+        raise ValueError("not a column")
+    return end, {b"[": b"],", b'"': b'",'}.get(first, b",")
+
+
+def _array(body: Buffer, start: int, end: int, separator: bytes, parser: NumberParser) -> Any:
+    if (digits := single_digits(memoryview(body)[start:end])) is not None:
+        return digits
+    parts: list[Array] = []
+    for text in _slices(body, start, end, separator):
+        part = parser.parse(text)
+        if part is None or (parts and part.shape[1:] != parts[0].shape[1:]):
+            coded = code_items(memoryview(body)[start : end + 1])
+            return _items(body, start, end, separator) if coded is None else coded
+        parts.append(part)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _items(body: Buffer, start: int, end: int, separator: bytes) -> list[Any]:
+    items: list[Any] = []
+    for text in _slices(body, start, end, separator):
+        part = from_json(text)
+        if not part and start < end:
+            raise ValueError("a comma with no item beside it")
+        items += part
+    return items
+
+
+def _slices(body: Buffer, start: int, end: int, separator: bytes) -> Iterator[bytes]:
+    """Runs of whole items, each as an array of its own."""
+    view = memoryview(body)
+    while start <= end:
+        cut = body.find(separator, min(start + _SLICE, end), end)
+        cut = end if cut < 0 else cut + len(separator) - 1
+        yield b"".join((b"[", view[start:cut], b"]"))
+        start = cut + 1
+
+
+def _fill(node: Any, arrays: list[Any] | None, budget: Budget, depth: int) -> Any:
+    """Put the lifted arrays back in their places, and check the nesting on the way."""
+    if isinstance(node, dict):
+        budget.check(NESTING, depth)
+        for key, value in node.items():
+            if isinstance(value, dict | list):
+                node[key] = _fill(value, arrays, budget, depth + 1)
+    elif isinstance(node, list):
+        if arrays is not None:
+            node = arrays[node[0]]
+        first = node
+        while isinstance(first, list) and first:
+            budget.check(NESTING, depth)
+            first = first[0]
+            depth = depth + 1
+    return node
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        key = next(a for (a, _), b in zip(pairs, [*found, None], strict=False) if a != b)
+        raise InvalidInput(f"The key {quote(key)} appears twice. Send it once.", key)
+    return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique)
+
+
+def _check_syntax(body: bytes, budget: Budget) -> None:
+    try:
+        from_json(body)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            budget.check(NESTING, _DEEPEST_NATIVE)
+        raise Unreadable(f"The body is not valid JSON: {error}.") from None
+
+
+def _check_cells(body: Buffer, budget: Budget) -> None:
+    """A value takes two bytes at least, so only a long body can hold too many."""
+    if len(body) > 2 * budget.limits.max_cells:
+        budget.spend(VALUES, count_byte(body, b","))

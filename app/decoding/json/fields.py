@@ -1,0 +1,135 @@
+"""A JSON object of fields, in the spellings of pandas, JavaScript and Go."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from app.core.columns import Coded
+from app.core.errors import InvalidInput, quote
+from app.decoding.decoded import Decoded
+from app.decoding.layout import COLUMN_KINDS, OPTION_KINDS, Layout
+from app.decoding.mapping import decode_table
+from app.decoding.query import Query
+from app.decoding.table import Pick, RawColumn, Table
+
+Path = tuple[str, ...]
+
+_PLAIN = {np.ndarray, int, float, bool}
+_BASE64 = re.compile(r"(?:[\w+/]{4})*+(?:[\w+/]{2}==|[\w+/]{3}=)?", re.ASCII)
+_BASE64_BITS = re.compile(r"(?=.)(?:A[AQ][AE][AB])*+(?:A[AQ]==|A[AQ][AE]=)?")
+_WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]*[0-9]*")
+_BYTES = "This looks like base64, as Go writes a []uint8. Send a list of integers, such as []int."
+
+
+@dataclass(frozen=True)
+class _Keyed(Decoded):
+    keys: list[str]
+    keyed: set[Path]
+
+    def restate(self, fault: InvalidInput) -> InvalidInput:
+        for depth, step in enumerate(fault.path):
+            if isinstance(step, int) and fault.path[:depth] in self.keyed:
+                before = fault.path[:depth]
+                after = fault.path[depth + 1 :]
+                return InvalidInput(fault.detail, *before, self.keys[step], *after)
+        return fault
+
+
+class ObjectTable(Table):
+    """A data frame as an object of columns."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.columns = {
+            k: v for k, v in document.items() if isinstance(v, list | dict | np.ndarray | Coded)
+        }
+        self.names = list(self.columns)
+
+    def read(self, picks: list[Pick]) -> list[RawColumn]:
+        names = [self.names[pick.position] for pick in picks]
+        columns: dict[Path, Any] = {(name,): self.columns[name] for name in names}
+        for path, column in columns.items():
+            _refuse_base64(column, path)
+        _align(columns)
+        return [columns[name,] for name in names]
+
+
+def decode_object(document: dict[str, Any], query: Query) -> Decoded:
+    if not (query.mapping or query.options) and set(map(type, document.values())) <= _PLAIN:
+        return Decoded(document)
+    if "data" in document and not document.keys().isdisjoint(("columns", "schema")):
+        raise InvalidInput('Send a data frame as records: in pandas, to_json(orient="records").')
+    if not query.mapping:
+        return _respell(_merge(document, query.options), query.layout)
+    no_columns = {k for k, kind in query.layout.items() if kind in (*OPTION_KINDS, "groups")}
+    table = ObjectTable({k: v for k, v in document.items() if k not in no_columns})
+    decoded = decode_table(table, query)
+    others = {name: value for name, value in document.items() if name not in table.columns}
+    decoded.fields.update(_merge(others, decoded.fields))
+    return decoded
+
+
+def _merge(body: dict[str, Any], query: dict[str, Any]) -> dict[str, Any]:
+    for name, value in query.items():
+        if body.get(name) is not None and _spelling(body[name]) != _spelling(value):
+            raise InvalidInput("The body and the query give different values. Keep one.", name)
+    return body | query
+
+
+def _spelling(option: Any) -> list[str]:
+    plain = option.tolist() if isinstance(option, np.ndarray | Coded) else option
+    items = plain if isinstance(plain, list) else [plain]
+    return [str(each).lower() if isinstance(each, bool) else str(each) for each in items]
+
+
+def _respell(fields: dict[str, Any], layout: Layout) -> Decoded:
+    columns: dict[Path, Any] = {}
+    for field, value in fields.items():
+        kind = layout.get(field)
+        if kind == "groups" and isinstance(value, dict):
+            columns |= {(field, name): each for name, each in value.items()}
+        elif kind != "groups" and kind in COLUMN_KINDS and value is not None:
+            columns[field,] = value
+    for path, column in columns.items():
+        _refuse_base64(column, path)
+    keyed = {path for path, column in columns.items() if isinstance(column, dict)}
+    if not keyed:
+        return Decoded(fields)
+    keys = _align(columns)
+    for path in keyed:
+        (fields if len(path) == 1 else fields[path[0]])[path[-1]] = columns[path]
+    return _Keyed(fields, keys, keyed)
+
+
+def _align(columns: dict[Path, Any]) -> list[str]:
+    """Turn columns keyed by row into lists, in place, in the order of the first one's keys."""
+    keyed = {path: column for path, column in columns.items() if isinstance(column, dict)}
+    if not keyed:
+        return []
+    first = next(iter(keyed))
+    keys = list(keyed[first])
+    if len(keyed) < len(columns) and keys != list(map(str, range(len(keys)))):
+        detail = "Rows with keys cannot be matched to a plain list. Send every column as a list."
+        raise InvalidInput(detail, *first)
+    for path, column in keyed.items():
+        if column.keys() != keyed[first].keys():
+            odd = min(column.keys() ^ keyed[first].keys())
+            detail = f"Only one of this column and {first[-1]} has the row {quote(odd)}."
+            raise InvalidInput(f"{detail} Send the same rows in both.", *path)
+        columns[path] = list(map(column.__getitem__, keys))
+    return keys
+
+
+def _refuse_base64(column: Any, path: Path) -> None:
+    """Otherwise it would pass for R's column of one row, or a matrix for a column of text."""
+    column = column.values if isinstance(column, Coded) else column
+    if isinstance(column, str):
+        if _BASE64.fullmatch(column) and not _WORD_OR_NUMBER.fullmatch(column):
+            raise InvalidInput(f"{_BYTES} If it is one row's value, put it in a list.", *path)
+    elif isinstance(column, list) and all(map(_is_bits, column)) and set(column) - {"AAAA"}:
+        raise InvalidInput(_BYTES, *path, 0)
+
+
+def _is_bits(row: Any) -> bool:
+    return isinstance(row, str) and _BASE64_BITS.fullmatch(row) is not None

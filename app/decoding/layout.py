@@ -1,0 +1,19 @@
+"""What a request's fields hold. A schema tells the decoders this, and nothing else."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+Kind = Literal[
+    "numbers",  # a column, or a matrix
+    "labels",  # a column of classes, or a matrix of 0 and 1
+    "keys",  # a column of any text, such as ids
+    "times",  # keys, which come as datetime64 in UTC if the table knows their zone
+    "groups",  # named columns of keys
+    "list",  # an option with several values
+    "option",
+    "table",  # the whole table, not yet read
+]
+Layout = Mapping[str, Kind]
+
+COLUMN_KINDS = ("numbers", "labels", "keys", "times", "groups")
+OPTION_KINDS = ("list", "option")

@@ -1,0 +1,145 @@
+"""How a table's columns become a request's fields: by the query's names, or by their own."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from app.core.arrays import Array
+from app.core.columns import Coded, Numeric
+from app.core.errors import InvalidInput, listing, quote
+from app.decoding.decoded import Decoded
+from app.decoding.layout import COLUMN_KINDS, Kind
+from app.decoding.query import Query
+from app.decoding.table import Pick, RawColumn, Table, plain_name
+
+_NEAR_MISS = 0.85
+
+
+@dataclass(frozen=True)
+class DecodedTable(Decoded):
+    table: Table
+    query: Query
+    sources: dict[str, list[str]]
+
+    def restate(self, fault: InvalidInput) -> InvalidInput:
+        field, *steps = fault.path or ("",)
+        if self.query.layout.get(str(field)) not in COLUMN_KINDS:
+            return fault
+        if field not in self.sources:
+            detail = (
+                f"{fault.detail} Name its column in the query, as in ?{field}=NAME. "
+                f"The columns are {listing(self.table.names)}."
+            )
+            return InvalidInput(detail, *fault.path)
+        return InvalidInput(f"{self._place(str(field), steps)}: {fault.detail}", *fault.path)
+
+    def _place(self, field: str, steps: list[str | int]) -> str:
+        """`steps` may name one of the field's columns, then a row, then a cell of that row."""
+        names = [step for step in steps if isinstance(step, str)] or self.sources[field]
+        indices = [step for step in steps if isinstance(step, int)]
+        if len(indices) > 1 and len(names) > 1:
+            names = [names[indices[1]]]
+        columns = f"column{'s' if len(names) > 1 else ''} {listing(names)}"
+        return f"{self.table.place(indices[0])}, {columns}" if indices else f"In {columns}"
+
+
+def decode_table(table: Table, query: Query) -> DecodedTable:
+    positions = _ColumnFinder(table.names).positions(query)
+    picks = {
+        field: [Pick(each, _wanted_as(query.layout[field], len(found))) for each in found]
+        for field, found in positions.items()
+    }
+    distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
+    columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
+    sources = {field: [table.names[each] for each in found] for field, found in positions.items()}
+    fields = {
+        field: _field(field, query.layout[field], sources[field], [columns[p] for p in each])
+        for field, each in picks.items()
+    }
+    return DecodedTable(fields | query.options, table, query, sources)
+
+
+class _ColumnFinder:
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self.by_plain_name: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(names):
+            self.by_plain_name[plain_name(name)].append(position)
+
+    def positions(self, query: Query) -> dict[str, list[int]]:
+        """The columns of each field. A parameter left empty gives its field none."""
+        found = {field: self._mapped(field, values) for field, values in query.mapping.items()}
+        # With y_score=y_pred, that column is no longer taken for y_pred.
+        taken = {at for field in found if query.layout[field] != "groups" for at in found[field]}
+        unmapped = [field for field in query.column_fields() if field not in found]
+        for field in unmapped:
+            # A column x is one coordinate, and not the matrix X.
+            if len(field) > 1 or field in self.names:
+                found[field] = [each for each in self._find(field, field) if each not in taken]
+        taken.update(*found.values())
+        unused = {k: v[0] for k, v in self.by_plain_name.items() if taken.isdisjoint(v)}
+        for field in unmapped:
+            if not found.get(field):
+                self._refuse_near_miss(field, unused)
+        return {field: each for field, each in found.items() if each}
+
+    def _mapped(self, field: str, values: list[str]) -> list[int]:
+        positions = []
+        for value in filter(None, values):
+            for name in [value] if self._find(value, field) else value.split(","):
+                if not (found := self._find(name, field)):
+                    detail = f"There is no column {quote(name)}. The columns are "
+                    raise InvalidInput(f"{detail}{listing(self.names)}.", field)
+                positions += found
+        if len(set(positions)) < len(positions):
+            raise InvalidInput("A column is named twice. Name each once.", field)
+        return positions
+
+    def _find(self, name: str, field: str) -> list[int]:
+        alike = self.by_plain_name.get(plain_name(name), [])
+        found = [each for each in alike if self.names[each] == name] or alike
+        if len(found) > 1:
+            places = listing(each + 1 for each in found)
+            detail = f"The columns {places} are all named {quote(name)}. Rename all but one."
+            raise InvalidInput(detail, field)
+        return found
+
+    def _refuse_near_miss(self, field: str, unused: dict[str, int]) -> None:
+        for near in get_close_matches(field, unused, n=1, cutoff=_NEAR_MISS):
+            raise InvalidInput(
+                f"The column {quote(self.names[unused[near]])} is nearly named {field}. "
+                f"Name it in the query to use it, or add an empty {field}= to leave it out.",
+                field,
+            )
+
+
+def _wanted_as(kind: Kind, n_columns: int) -> Kind:
+    """Several columns of labels are a matrix of 0 and 1."""
+    return "numbers" if kind == "labels" and n_columns > 1 else kind
+
+
+def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -> Any:
+    if not len(columns[0]):
+        raise InvalidInput("The table has no rows. Send at least one.")
+    if kind == "groups":
+        return dict(zip(names, columns, strict=True))
+    if len(columns) == 1 and (kind != "numbers" or names == [field]):
+        return columns[0]
+    arrays = list(map(_as_array, columns))
+    if len(arrays) == 1:
+        return Numeric(arrays[0], names if arrays[0].ndim == 1 else None)
+    if any(each.shape != (len(arrays[0]),) for each in arrays):
+        raise InvalidInput("Name one column of lists, or equally long plain columns.", field)
+    # numpy would turn booleans beside numbers into numbers, which is for the schema to decide.
+    kinds = {each.dtype.kind for each in arrays}
+    dtype = None if kinds <= set("iuf") or len(kinds) == 1 else object
+    return Numeric(np.stack(arrays, axis=1, dtype=dtype), names)
+
+
+def _as_array(column: RawColumn) -> Array:
+    if isinstance(column, Coded):
+        return _as_array(column.values)[column.codes]
+    return np.fromiter(column, object, len(column)) if isinstance(column, list) else column

@@ -1,0 +1,1 @@
+"""What routes have in common: reading bodies, access, errors, logs and the OpenAPI document."""

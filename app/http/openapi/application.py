@@ -1,0 +1,116 @@
+"""The application's OpenAPI document, completed for the routes that read their own bodies."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
+from pydantic import TypeAdapter
+
+from app import __version__
+from app.decoding.layout import OPTION_KINDS
+from app.http.openapi.declarations import BODY_REFUSALS, Exchange, exchange_of, problem_response
+from app.http.openapi.table_inputs import RECORDS, TABLE_CONTENT, TABLE_SCHEMAS, QueryParameters
+from app.http.openapi.tidying import Json, tidy_document
+from app.schemas.body import Body
+from app.schemas.problem import Problem
+
+_DESCRIPTION = (
+    "Scores machine-learning predictions. An undefined value is null, with a note that says why. "
+    "Errors are RFC 9457 problem details.\n\n"
+    "A JSON object holds a whole request, and needs no query. The body may also be a table: CSV, "
+    "NDJSON, a JSON array of records, Arrow or Parquet. The query then holds the options, and "
+    "names the column of each field. Any body may be gzip-encoded."
+)
+
+
+class DocumentedApp(FastAPI):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            title="Scoreline",
+            version=__version__,
+            description=_DESCRIPTION,
+            openapi_url=None,
+            docs_url=None,
+            redoc_url=None,
+            redirect_slashes=False,
+            **options,
+        )
+
+    @property
+    def route_paths(self) -> list[str]:
+        return [route.path for route in iter_route_contexts(self.routes) if route.path]
+
+    def openapi(self) -> Json:
+        if self.openapi_schema is None:
+            _complete(super().openapi(), dict(self._exchanges()))
+        return super().openapi()
+
+    def _exchanges(self) -> Iterator[tuple[tuple[str, str], Exchange]]:
+        """By path and method."""
+        for route in iter_route_contexts(self.routes):
+            if route.path and (exchange := exchange_of(route.endpoint)):
+                for method in route.methods or ():
+                    yield (route.path, method.lower()), exchange
+
+
+def _complete(document: Json, exchanges: dict[tuple[str, str], Exchange]) -> None:
+    types = {t for each in exchanges.values() for t in (*each.requests, each.response) if t}
+    references = _add_schemas(document, {Problem, *types})
+    tidy_document(document)
+    components = document["components"]
+    parameters = QueryParameters(components["schemas"])
+    for (path, method), exchange in exchanges.items():
+        operation = document["paths"][path][method]
+        operation["requestBody"] = _request_body(exchange.requests, references)
+        operation["responses"] = _responses(operation["responses"], exchange, references)
+        if _takes_tables(exchange.requests[0]):
+            operation.setdefault("parameters", []).extend(parameters.of(exchange.requests))
+    components["parameters"] = dict(sorted(parameters.components.items()))
+    components["responses"] = {
+        f"Problem{status}": problem_response(text) for status, text in BODY_REFUSALS.items()
+    }
+
+
+def _add_schemas(document: Json, types: set[Any]) -> dict[Any, Json]:
+    """Add the types to the document's components, and return a reference to each."""
+    ordered = sorted((each for each in types if not _is_table(each)), key=lambda t: t.__name__)
+    found, definitions = TypeAdapter.json_schemas(
+        [(each, "validation", TypeAdapter(each)) for each in ordered],
+        ref_template="#/components/schemas/{model}",
+    )
+    components = document.setdefault("components", {})
+    schemas = components.get("schemas", {}) | definitions["$defs"] | TABLE_SCHEMAS
+    components["schemas"] = dict(sorted(schemas.items()))
+    return {each: schema for (each, _), schema in found.items()}
+
+
+def _request_body(requests: Sequence[type[Body]], references: dict[Any, Json]) -> Json:
+    first = requests[0]
+    schemas = [RECORDS] if _is_table(first) else [references[each] for each in requests]
+    as_json = {"schema": {"anyOf": schemas} if schemas[1:] else schemas[0]}
+    if example := getattr(first, "example", None):
+        as_json["example"] = example
+    tables = TABLE_CONTENT if _takes_tables(first) else {}
+    return {"required": True, "content": {"application/json": as_json, **tables}}
+
+
+def _responses(declared: Json, exchange: Exchange, references: dict[Any, Json]) -> Json:
+    refusals = {
+        str(status): {"$ref": f"#/components/responses/Problem{status}"} for status in BODY_REFUSALS
+    }
+    responses = refusals | declared
+    if exchange.response:
+        content = {"application/json": {"schema": references[exchange.response]}}
+        if exchange.has_text:
+            content["text/plain"] = {"schema": {"type": "string"}}
+        responses["200"] = {"description": "The result.", "content": content}
+    return dict(sorted(responses.items()))
+
+
+def _is_table(schema: Any) -> bool:
+    return issubclass(schema, Body) and "table" in schema.layout().values()
+
+
+def _takes_tables(request: type[Body]) -> bool:
+    return not set(request.layout().values()) <= set(OPTION_KINDS)

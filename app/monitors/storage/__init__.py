@@ -1,0 +1,1 @@
+"""The database: its tables, and the reads and writes that run inside a transaction."""

@@ -1,0 +1,97 @@
+"""Connecting to SQLite or to PostgreSQL."""
+
+import sqlite3
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from app.core.errors import Unavailable
+
+_LOCK_SECONDS = 30
+
+# The threads that may call are few, which bounds the connections.
+_POOL = {"pool_size": 20, "max_overflow": -1, "pool_use_lifo": True, "hide_parameters": True}
+
+
+@dataclass(frozen=True)
+class Backend:
+    """Pools of connections, and the statements that open each kind of transaction."""
+
+    lookups: Engine
+    readers: Engine
+    writers: Engine
+    to_read: str
+    to_write: str
+    to_administer: str
+    file: str | None = None
+
+    def close(self) -> None:
+        for engine in (self.lookups, self.readers, self.writers):
+            engine.dispose()
+
+
+def open_backend(text: str) -> Backend:
+    with suppress(ArgumentError, ValueError):
+        url = make_url(text)
+        if url.get_backend_name() in ("postgresql", "postgres"):
+            return _postgresql(url)
+        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+            return _sqlite(url)
+    raise Unavailable(
+        "SCORELINE_DATABASE_URL must be like sqlite:///scoreline.db or "
+        "postgresql://user:password@host/database."
+    )
+
+
+def _sqlite(url: URL) -> Backend:
+    options = {"timeout": _LOCK_SECONDS, "isolation_level": None}  # we say when to begin
+    pool = partial(create_engine, url, connect_args=options, paramstyle="named", **_POOL)
+    # SQLite's own writers wait by sleeping. In a queue for one connection, the next starts at once.
+    # Lookups are quicker on one connection too, since their threads then never contend for the GIL.
+    one = partial(pool, pool_size=1, max_overflow=0, pool_timeout=_LOCK_SECONDS)
+    writers = one()
+    to_write = "BEGIN IMMEDIATE"
+    event.listen(writers, "connect", _prepare_sqlite)
+    return Backend(one(), pool(), writers, "BEGIN", to_write, to_write, url.database)
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for _ in range(50):  # on a new file, this fails at once if another process is at it too
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        time.sleep(0.01)
+    # Random ids touch pages all over their table. These keep a batch from writing each page twice.
+    connection.executescript(
+        """
+        PRAGMA synchronous = FULL;
+        PRAGMA cache_size = -48000;
+        PRAGMA wal_autocheckpoint = 30000;
+        PRAGMA journal_size_limit = 200000000;
+        """
+    )
+
+
+def _postgresql(url: URL) -> Backend:
+    # Without these, a host that vanishes holds its callers for many minutes.
+    timeouts = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
+    url = url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query})
+    try:
+        engine = create_engine(url, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL)
+    except ImportError:
+        detail = "PostgreSQL needs its driver. Install Scoreline with the extra 'postgres'."
+        raise Unavailable(detail) from None
+    # A replica that freezes must not keep a monitor's lock, and a plan made for a new and empty
+    # table must not scan it once it has grown.
+    to_write = (
+        f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'; "
+        "SET LOCAL idle_in_transaction_session_timeout = '120s'; "
+        "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+    )
+    to_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    to_administer = f"{to_write}; SELECT pg_advisory_xact_lock(hashtext('scoreline'))"
+    return Backend(engine, engine, engine, to_read, to_write, to_administer)

@@ -1,0 +1,161 @@
+"""Predicted classes and scores as a sample. A model with only scores may get labels from them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.core.arrays import Array, Bools
+from app.core.budget import Budget
+from app.core.classes import Classes, Label
+from app.core.columns import Coded, Columns
+from app.core.dataset import Dataset, Datasets
+from app.core.errors import InvalidInput
+from app.core.results import note
+from app.core.rows import Rows
+from app.core.summaries.predictions import Predictions
+from app.core.summaries.scored import Scored
+from app.prepare.cleaning import clean
+from app.prepare.data_options import DataOptions
+from app.prepare.frame import Frame
+from app.prepare.multilabel import read_multilabel_target
+from app.prepare.sample import Sample
+from app.prepare.target import LABEL_FIELDS, Target, read_target
+
+USUAL_THRESHOLD = 0.5
+
+_MACRO_AVERAGE = note(
+    "macro_average", "There are two classes and no pos_label, so figures are their macro average."
+)
+_ONE_AGAINST_REST = note(
+    "one_against_rest",
+    "One column of scores cannot tell the other classes apart, so predicted labels are judged "
+    "as the positive class against all the rest.",
+)
+
+
+def prepare_classification(columns: Columns, options: DataOptions, budget: Budget) -> Sample:
+    fields = [field for field in LABEL_FIELDS if field in columns]
+    if _has_one_label_per_row(columns, fields):
+        frame, rows, (vocabulary,) = clean(columns, options, budget, fields)
+        target = read_target(frame, vocabulary, options)
+    else:
+        frame, rows, _ = clean(columns, options, budget)
+        target = read_multilabel_target(frame, options)
+    return classification_sample(frame, rows, target, options, budget)
+
+
+def classification_sample(
+    frame: Frame, rows: Rows, target: Target, options: DataOptions, budget: Budget
+) -> Sample:
+    """From a frame that is clean already, and whose classes are decided."""
+    models = _Models(rows, target, options, budget)
+    ours = models.datasets("y_pred", "y_score")
+    theirs = models.datasets("baseline_pred", "baseline_score")
+    has_own_labels = "y_pred" in target.labels and (not theirs or "baseline_pred" in target.labels)
+    if options.threshold is not None and has_own_labels:
+        detail = "y_pred already holds the predictions. Send one of the two."
+        raise InvalidInput(detail, "threshold")
+    if theirs:
+        ours, theirs = models.on_equal_terms(ours, theirs)
+
+    notes = list(target.notes)
+    if target.classes.undecided and options.macro_for_two:
+        notes.append(_MACRO_AVERAGE)
+    if Predictions in ours and ours[Predictions].n_parts < len(target.classes):
+        notes.append(_ONE_AGAINST_REST)
+    return Sample.of(frame, budget, ours, theirs, notes)
+
+
+def _has_one_label_per_row(columns: Columns, fields: list[str]) -> bool:
+    is_single = isinstance(columns["y_true"], Coded)
+    for field in fields:
+        if isinstance(columns[field], Coded) != is_single:
+            raise InvalidInput(
+                f"One of y_true and {field} is a matrix and the other is not. Send labels in "
+                "both, or 0/1 matrices in both. A matrix of scores goes in y_score.",
+                field,
+            )
+    return is_single
+
+
+class _Models:
+    """Makes the datasets of the model and of the baseline."""
+
+    def __init__(self, rows: Rows, target: Target, options: DataOptions, budget: Budget) -> None:
+        self.rows = rows
+        self.target = target
+        self.options = options
+        self.budget = budget
+        self.classes = target.classes
+        self.y_true = target.labels["y_true"]
+
+    def datasets(self, label_field: str, score_field: str) -> Datasets:
+        y_pred = self.target.labels.get(label_field)
+        y_score = self.target.scores.get(score_field)
+        datasets: dict[type[Dataset], Dataset] = {}
+        if y_pred is not None:
+            datasets[Predictions] = self._predictions(y_pred)
+        elif y_score is not None and (predicted := self._predicted_from(y_score)):
+            datasets[Predictions] = predicted
+        if y_score is not None:
+            datasets[Scored] = Scored(
+                self.rows, self.budget, self.y_true, y_score, self.classes, score_field
+            )
+        return datasets
+
+    def on_equal_terms(self, ours: Datasets, theirs: Datasets) -> tuple[Datasets, Datasets]:
+        """What both models have. If one can only be judged against the rest, so is the other."""
+        shared = [kind for kind in ours if kind in theirs]
+        if not shared:
+            detail = "One model has only labels, the other only scores. Send a threshold."
+            raise InvalidInput(detail, "threshold")
+        ours = {kind: ours[kind] for kind in shared}
+        theirs = {kind: theirs[kind] for kind in shared}
+        match ours.get(Predictions), theirs.get(Predictions):
+            case Predictions() as a, Predictions() as b if a.classes.labels != b.classes.labels:
+                ours[Predictions] = self._against_rest(a.y_pred == a.classes.positive)
+                theirs[Predictions] = self._against_rest(b.y_pred == b.classes.positive)
+        return ours, theirs
+
+    def _predicted_from(self, y_score: Array) -> Predictions | None:
+        """None where there is no threshold, and the usual one would make no sense."""
+        if not self.options.predicts_labels:
+            return None
+        threshold = self.options.threshold
+        if y_score.ndim == 2 and not self.classes.multilabel:
+            if threshold is None:
+                return self._predictions(y_score.argmax(axis=1))
+            if self.classes.positive is None:
+                detail = "A threshold is for one class's scores. Set pos_label."
+                raise InvalidInput(detail, "threshold")
+            y_score = y_score[:, self.classes.positive]
+        if threshold is None:
+            if y_score.min() < 0 or y_score.max() > 1:
+                return None
+            threshold = USUAL_THRESHOLD
+        called = y_score >= threshold
+        return self._predictions(called) if self.classes.multilabel else self._against_rest(called)
+
+    def _predictions(self, y_pred: Array) -> Predictions:
+        return Predictions(self.rows, self.budget, self.y_true, y_pred, self.classes)
+
+    def _against_rest(self, called: Bools) -> Predictions:
+        """Predictions of two classes, from the rows that are called positive."""
+        classes = self.classes
+        positive = classes.require_positive("A threshold")
+        if len(classes) == 2:
+            y_true = self.y_true
+            y_pred = np.where(called, positive, 1 - positive)
+            sides = replace(classes, n_shown=2)
+        else:
+            y_true = (self.y_true == positive).astype(np.intp)
+            y_pred = called.astype(np.intp)
+            labels = [_name_of_rest(classes, positive), classes.labels[positive]]
+            sides = Classes(labels, 2, positive=1, unlisted=classes.unlisted)
+        return Predictions(self.rows, self.budget, y_true, y_pred, sides)
+
+
+def _name_of_rest(classes: Classes, positive: int) -> Label:
+    label = classes.labels[positive]
+    is_zero_one = len(classes) == 1 and label in (0, 1)
+    return type(label)(not label) if is_zero_one else f"not {label}"

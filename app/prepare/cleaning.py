@@ -1,0 +1,44 @@
+"""The steps from a request's columns to complete rows, in the one order that is right."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from app.core.budget import Budget
+from app.core.columns import Columns
+from app.core.rows import Rows
+from app.prepare.data_options import DataOptions
+from app.prepare.frame import Frame
+from app.prepare.gaps import without_blank_rows, without_gaps
+from app.prepare.groups import with_text_keys
+from app.prepare.labels import Vocabulary, with_typed_labels
+from app.prepare.weights import weighted_rows, without_weightless_rows
+
+
+class Cleaned(NamedTuple):
+    frame: Frame  # with no gaps, typed labels, and keys as text
+    rows: Rows
+    vocabularies: list[Vocabulary]  # one for each set of label fields
+
+
+def clean(
+    columns: Columns, options: DataOptions, budget: Budget, *label_sets: Sequence[str]
+) -> Cleaned:
+    """Each of `label_sets` names the fields that share their classes."""
+    frame = Frame.of(columns, budget)
+
+    # Rows that will not count must have no say in the type of the labels and keys.
+    frame = without_weightless_rows(frame)
+    if options.missing == "drop":
+        frame = without_blank_rows(frame)
+
+    frame = with_text_keys(frame)
+    vocabularies = []
+    for fields in label_sets:
+        cells = [frame.coded(field).values for field in fields]
+        vocabulary = Vocabulary.of(options.labels or (), cells, fold=options.fold_labels)
+        frame = with_typed_labels(frame, fields, vocabulary)
+        vocabularies.append(vocabulary)
+
+    # Only those types tell whether "NA" is a class or a gap.
+    frame = without_gaps(frame, options.missing)
+    return Cleaned(frame, weighted_rows(frame, frequencies=options.frequency_weights), vocabularies)

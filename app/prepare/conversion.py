@@ -1,0 +1,140 @@
+"""Whatever form a column arrives in, it leaves as one `Numeric` or `Coded`."""
+
+from itertools import chain
+from types import NoneType
+from typing import Any
+
+import numpy as np
+
+from app.core.arrays import Array, Floats, factorize
+from app.core.columns import Coded, Numeric
+from app.core.errors import InvalidInput, quote
+from app.prepare.values import read_number
+
+LONGEST_LABEL = 1000
+_MOST_GROUP_COLUMNS = 16
+
+
+def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
+    """float64, with NaN for what is missing."""
+    if isinstance(column, Numeric):
+        return Numeric(to_numbers(column.array, booleans=booleans).array, column.names)
+    column = _as_rows(column)
+    if isinstance(column, Coded):
+        values = [read_number(value, booleans=booleans) for value in column.values]
+        if None in values:
+            code = values.index(None)
+            raise _not_a_number(column.values[code], column.first_row(code))
+        return Numeric(np.array(values, np.float64)[column.codes])
+    if isinstance(column, list) or column.dtype.kind not in ("iufb" if booleans else "iuf"):
+        column = _parse_items(column if isinstance(column, list) else column.tolist(), booleans)
+    if not column.size:
+        raise InvalidInput("The rows are empty. Send at least one value in each.")
+    return Numeric(column.astype(np.float64, copy=False))
+
+
+def to_labels(column: Any) -> Coded:
+    """Distinct values and codes. What the values mean depends on the request's other columns."""
+    column = _as_rows(column.array if isinstance(column, Numeric) else column)
+    if isinstance(column, np.ndarray):
+        if column.shape[1:] not in ((), (1,)):
+            raise InvalidInput("Send one label per row, not a matrix.")
+        column = column.ravel()
+        if column.dtype.kind != "O":
+            narrow = column.dtype.kind in "iu" and column.dtype.itemsize < 8
+            distinct, codes = factorize(column.astype(np.int64) if narrow else column)
+            return Coded(codes, distinct.tolist())
+        column = column.tolist()
+    coded = column if isinstance(column, Coded) else _code_items(column)
+    _check_lengths(coded)
+    return coded
+
+
+def to_targets(column: Any) -> Coded | Numeric:
+    """One label per row, or a matrix that marks several."""
+    rows = _as_rows(column.array if isinstance(column, Numeric) else column)
+    first = None if isinstance(rows, Coded) else _first_present(rows)
+    if isinstance(first, list | np.ndarray) and len(first) != 1:
+        return to_numbers(column, booleans=True)
+    return to_labels(rows)
+
+
+def to_groups(columns: Any) -> dict[str, Coded]:
+    if not isinstance(columns, dict) or not 0 < len(columns) <= _MOST_GROUP_COLUMNS:
+        detail = f'Send 1 to {_MOST_GROUP_COLUMNS} named columns, such as {{"region": [...]}}.'
+        raise InvalidInput(detail)
+    coded = {}
+    for name, column in columns.items():
+        if len(name) > LONGEST_LABEL:
+            raise InvalidInput(f"A column's name has at most {LONGEST_LABEL:,} characters.", name)
+        try:
+            coded[name] = to_labels(column)
+        except InvalidInput as error:
+            raise InvalidInput(error.detail, name, *error.path) from None
+    return coded
+
+
+def _as_rows(column: Any) -> Array | Coded | list[Any]:
+    if isinstance(column, dict):
+        raise InvalidInput("Send a list with one value per row, not an object.")
+    if not isinstance(column, list | np.ndarray | Coded):
+        return [column]  # R sends a column of one row as its bare value
+    if not len(column):
+        raise InvalidInput("The column is empty. Send at least one row.")
+    return column
+
+
+def _first_present(rows: Array | list[Any]) -> Any:
+    return next((row for row in rows if row is not None), None)
+
+
+def _parse_items(items: list[Any], booleans: bool) -> Floats:
+    first = _first_present(items)
+    width = len(first) if isinstance(first, list) else None
+    cells = items if width is None else _flatten(items, width)
+    plain = {int, float, NoneType, *([bool] if booleans else [])}
+    try:
+        values = np.array(cells, np.float64) if set(map(type, cells)) <= plain else None
+    except OverflowError:
+        values = None
+    if values is None:
+        parsed = [read_number(cell, booleans=booleans) for cell in cells]
+        if None in parsed:
+            place = parsed.index(None)
+            path = (place,) if width is None else divmod(place, width)
+            raise _not_a_number(cells[place], *path)
+        values = np.array(parsed, np.float64)
+    return values if width is None else values.reshape(len(items), width)
+
+
+def _flatten(rows: list[Any], width: int) -> list[Any]:
+    """A null in place of a row stands for a row of missing values."""
+    for number, row in enumerate(rows):
+        if row is not None and (type(row) is not list or len(row) != width):
+            detail = f"The first row has {width} values. Give every row as many."
+            raise InvalidInput(detail, number)
+    return list(chain.from_iterable([None] * width if row is None else row for row in rows))
+
+
+def _not_a_number(cell: Any, *place: int) -> InvalidInput:
+    if isinstance(cell, list | dict):
+        return InvalidInput("This is not a number. Send a list of numbers, or of rows.", *place)
+    return InvalidInput(f"{quote(cell)} is not a number. Correct it, or leave it empty.", *place)
+
+
+def _code_items(items: list[Any]) -> Coded:
+    if isinstance(items[0], list):
+        items = [item[0] if type(item) is list and len(item) == 1 else item for item in items]
+    try:
+        return Coded.of(items)
+    except TypeError:
+        row = next(row for row, item in enumerate(items) if isinstance(item, list | dict))
+        raise InvalidInput("A label is one integer, string or boolean.", row) from None
+
+
+def _check_lengths(column: Coded) -> None:
+    """Answers repeat a label for each group, so a long one could make them any size."""
+    for code, value in enumerate(column.values):
+        if type(value) is str and len(value) > LONGEST_LABEL:
+            detail = f"A label has at most {LONGEST_LABEL:,} characters. Is this the right column?"
+            raise InvalidInput(detail, column.first_row(code))

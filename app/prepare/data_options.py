@@ -1,0 +1,21 @@
+"""How a request wants its rows to be read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from app.prepare.values import Value
+
+Missing = Literal["refuse", "drop"]
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    missing: Missing = "refuse"
+    frequency_weights: bool = False
+    labels: Sequence[Value] | None = None
+    pos_label: Value = None
+    fold_labels: bool = False
+    threshold: float | None = None
+    predicts_labels: bool = False  # a model that has only scores gets labels from them
+    macro_for_two: bool = False  # two classes with no positive one are averaged, not refused

@@ -1,0 +1,111 @@
+"""A request's columns side by side. A frame never changes: each step returns a new one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from app.core.arrays import Array, Bools, Ints, any_in_row
+from app.core.budget import Budget
+from app.core.columns import Coded, Columns, Numeric
+from app.core.errors import InvalidInput
+from app.core.resources import PARTS, VALUES
+
+
+@dataclass(frozen=True)
+class Frame:
+    columns: Columns
+    n_rows: int
+    n_sent: int
+    origin: Ints | None = None  # each row's place in the request, once some are left out
+    n_dropped: int | None = None  # for their gaps, if the request allows that
+
+    @classmethod
+    def of(cls, columns: Columns, budget: Budget) -> "Frame":
+        n_rows = _common_length(columns)
+        n_values = n_parts = 0
+        for column in columns.values():
+            if isinstance(column, Coded):
+                n_values += n_rows
+                n_parts += len(column.values)
+            else:
+                n_values += column.array.size
+                n_parts += column.array.size // n_rows
+        budget.spend(VALUES, n_values)
+        budget.spend(PARTS, n_parts)
+        return cls(columns, n_rows, n_rows)
+
+    def __contains__(self, field: str) -> bool:
+        return field in self.columns
+
+    def is_coded(self, field: str) -> bool:
+        return isinstance(self.columns.get(field), Coded)
+
+    def coded(self, field: str) -> Coded:
+        column = self.columns[field]
+        assert isinstance(column, Coded)
+        return column
+
+    def numeric(self, field: str) -> Numeric:
+        column = self.columns[field]
+        assert isinstance(column, Numeric)
+        return column
+
+    def array(self, field: str) -> Array:
+        return self.numeric(field).array
+
+    def matrix(self, field: str) -> Array:
+        """Rows first, and a plain column as a matrix of one."""
+        return self.array(field).reshape(self.n_rows, -1)
+
+    def matrix_like(self, field: str, model: str) -> Array:
+        matrix = self.matrix(field)
+        width = self.matrix(model).shape[1]
+        if matrix.shape[1] != width:
+            raise InvalidInput(
+                f"A row has {matrix.shape[1]} values, and one of {model} has {width}. Match them.",
+                field,
+            )
+        return matrix
+
+    def with_columns(self, columns: Columns) -> "Frame":
+        return replace(self, columns={**self.columns, **columns}) if columns else self
+
+    def where(self, wanted: Bools) -> "Frame":
+        index = np.flatnonzero(wanted)
+        columns = {field: column.take(index) for field, column in self.columns.items()}
+        origin = index if self.origin is None else self.origin[index]
+        return replace(self, columns=columns, n_rows=len(index), origin=origin)
+
+    def converted(self, field: str, convert: Callable[[Any], Any]) -> Coded:
+        """A coded column with each value converted. A refusal gets the field and the row."""
+        try:
+            return self.coded(field).map(convert)
+        except InvalidInput as fault:
+            raise self.fault(field, int(fault.path[0]), fault.detail) from None
+
+    def fault(self, field: str, row: int, detail: str) -> InvalidInput:
+        sent = row if self.origin is None else int(self.origin[row])
+        return InvalidInput(detail, *path_of(field), sent)
+
+    def refuse(self, faulty: Bools, field: str, detail: str) -> None:
+        if faulty.any():
+            raise self.fault(field, int(any_in_row(faulty).argmax()), detail)
+
+
+def path_of(field: str) -> list[str]:
+    return field.split("/", 1)
+
+
+def _common_length(columns: Columns) -> int:
+    first, *others = columns
+    n_rows = len(columns[first])
+    for field in others:
+        if len(columns[field]) != n_rows:
+            raise InvalidInput(
+                f"This column has {len(columns[field]):,} rows and {first} has {n_rows:,}. "
+                "Send one value for each row in both.",
+                *path_of(field),
+            )
+    return n_rows

@@ -1,0 +1,95 @@
+"""`group_by`: columns of keys become groups of rows, in sorted order."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from app.core.arrays import Ints, combine
+from app.core.budget import Budget
+from app.core.columns import Coded
+from app.core.grouping import Grouping
+from app.core.resources import GROUPS
+from app.core.rows import Rows
+from app.prepare.frame import Frame
+from app.prepare.values import Value, read_value
+
+GROUP_BY = "group_by/"
+
+Key = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Groups:
+    keys: list[Key]
+    grouping: Grouping
+
+
+def with_text_keys(frame: Frame) -> Frame:
+    spelt = {
+        GROUP_BY + name: Coded(column.codes, as_keys(column.values))
+        for name, column in _key_columns(frame).items()
+    }
+    return frame.with_columns(spelt)
+
+
+def find_groups(frame: Frame, rows: Rows, budget: Budget) -> Groups | None:
+    columns = {name: in_key_order(column) for name, column in _key_columns(frame).items()}
+    if not columns:
+        return None
+    examples, codes = combine([column.codes for column in columns.values()])
+    budget.spend(GROUPS, len(examples))
+    return Groups(keys_at(columns, examples), Grouping.by_codes(rows, codes))
+
+
+def keys_at(columns: Mapping[str, Coded], index: Ints) -> list[Key]:
+    keys: list[Key] = [{} for _ in range(len(index))]
+    for name, column in columns.items():
+        for key, code in zip(keys, column.codes[index].tolist(), strict=True):
+            key[name] = column.values[code]
+    return keys
+
+
+def as_keys(cells: list[Any]) -> list[str | None]:
+    """Integers and booleans get one spelling. Other text stays as it is: "1.10" is not "1.1"."""
+    values = list(map(read_value, cells))
+    kinds = {type(value) for value in values if value is not None}
+    if kinds and kinds <= {int, bool}:
+        return list(map(_spelling, values))
+    keeps_gap_words = not kinds or str in kinds  # among names, "NA" is one more
+    return [_key(cell, value, keeps_gap_words) for cell, value in zip(cells, values, strict=True)]
+
+
+def as_key(cell: Any) -> str | None:
+    """One key on its own, as a monitor spells it: the rest of its batch has no say."""
+    return as_keys([cell])[0]
+
+
+def sorted_keys(keys: Iterable[str]) -> list[str]:
+    """Numbers by value, and otherwise by code point."""
+    ordered = sorted(set(keys))
+    numbers = {key: value for key in ordered if isinstance(value := read_value(key), int | float)}
+    return sorted(ordered, key=numbers.__getitem__) if len(numbers) == len(ordered) else ordered
+
+
+def in_key_order(column: Coded) -> Coded:
+    keys = sorted_keys(column.values)
+    return Coded(column.recoded(keys), keys)
+
+
+def _key_columns(frame: Frame) -> dict[str, Coded]:
+    fields = (field for field in frame.columns if field.startswith(GROUP_BY))
+    return {field.removeprefix(GROUP_BY): frame.coded(field) for field in fields}
+
+
+def _key(cell: Any, value: Value, keeps_gap_words: bool) -> str | None:
+    if not isinstance(cell, str):
+        return _spelling(value)
+    if value is None and not keeps_gap_words:
+        return None
+    # Keys that look the same to a reader are one group.
+    return unicodedata.normalize("NFC", cell.strip()) or None
+
+
+def _spelling(value: Value) -> str | None:
+    return None if value is None else str(value).lower()

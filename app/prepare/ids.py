@@ -1,0 +1,60 @@
+"""The ids that join a monitor's predictions to their actuals. They are stored as text."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from app.core.columns import Coded
+from app.core.errors import InvalidInput, quote
+from app.prepare.conversion import to_labels
+from app.prepare.frame import Frame
+from app.prepare.values import read_value
+
+LONGEST_KEY = 256
+KEY_RULE = f"Use text of at most {LONGEST_KEY} characters, none of them NUL."
+
+_AS_R_WRITES = re.compile(r"[1-9](\.[0-9]+)?e\+(0[5-9]|1[0-4])")  # 100000 in its CSV is 1e+05
+
+
+def is_storable(key: str) -> bool:
+    return len(key) <= LONGEST_KEY and "\0" not in key
+
+
+def to_ids(column: Any) -> Coded:
+    coded = to_labels(column)
+    return coded if _are_plain_text(coded.values) else coded.map(_id)
+
+
+def distinct_ids(frame: Frame) -> list[str] | None:
+    if "id" not in frame:
+        return None
+    ids = frame.coded("id").tolist()
+    if len(set(ids)) < len(ids):
+        first_rows: dict[str, int] = {}
+        row = next(row for row, id in enumerate(ids) if first_rows.setdefault(id, row) != row)
+        raise frame.fault("id", row, f"The id {quote(ids[row])} is in this batch twice. Keep one.")
+    return ids
+
+
+def _are_plain_text(cells: list[Any]) -> bool:
+    """The usual case, found without a call for each id."""
+    return (
+        set(map(type, cells)) == {str}
+        and all(map(str.strip, cells))
+        and max(map(len, cells)) <= LONGEST_KEY
+        and "\0" not in (joined := "".join(cells))
+        and "e+" not in joined
+    )
+
+
+def _id(cell: Any) -> str | None:
+    is_text = isinstance(cell, str | UUID)
+    value = read_value(cell) if not is_text or _AS_R_WRITES.fullmatch(str(cell)) else cell
+    if value is None:
+        return None
+    if type(value) is not int and not is_text:
+        raise InvalidInput(f"{quote(cell)} is not an exact id. Send ids as text or integers.")
+    text = str(value if type(value) is int else cell)
+    if not is_storable(text):
+        raise InvalidInput(f"{quote(text)} cannot be an id. {KEY_RULE}")
+    return text if text.strip() else None

@@ -1,0 +1,96 @@
+"""A request's classes, decided once: their order, the positive one, and the encoded columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from app.core.arrays import Array
+from app.core.classes import Classes, Label
+from app.core.errors import InvalidInput, listing, quote
+from app.core.results import Note
+from app.prepare.data_options import DataOptions
+from app.prepare.frame import Frame
+from app.prepare.labels import Vocabulary, class_notes, fault_at_label, found_classes
+from app.prepare.score_columns import named_classes, ordered_scores
+from app.prepare.values import Value
+
+LABEL_FIELDS = ("y_true", "y_pred", "baseline_pred")
+SCORE_FIELDS = ("y_score", "baseline_score")
+
+
+@dataclass(frozen=True)
+class Target:
+    classes: Classes
+    labels: dict[str, Array]  # each label field, as codes or as a boolean matrix
+    scores: dict[str, Array]  # each score field, a matrix's columns in the order of the classes
+    notes: Sequence[Note] = ()
+
+
+def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> Target:
+    """For rows that have one label each."""
+    fields = [field for field in LABEL_FIELDS if field in frame]
+    found = found_classes(frame, fields, vocabulary)
+    named = {
+        field: named_classes(frame, field, vocabulary, found)
+        for field in SCORE_FIELDS
+        if field in frame
+    }
+    orders = [order for order in named.values() if order and len(order) > 1]
+    shown = vocabulary.listed or (orders[0] if orders else _implied(frame, found))
+
+    classes = choose_classes(vocabulary, shown, found, options)
+    if outside := _not_among(found, shown):
+        detail = f"The class {quote(outside[0])} is not in labels. Add it there, or drop its rows."
+        classes = replace(classes, unlisted=fault_at_label(frame, fields, outside[0], detail))
+
+    labels = {field: frame.coded(field).recoded(classes.labels) for field in fields}
+    scores = {field: ordered_scores(frame, field, classes, order) for field, order in named.items()}
+    return Target(classes, labels, scores, class_notes(found))
+
+
+def choose_classes(
+    vocabulary: Vocabulary, shown: list[Label], found: list[Label], options: DataOptions
+) -> Classes:
+    """Those that results show, then any others in the rows, then an absent positive one."""
+    labels = shown + _not_among(found, shown)
+    positive = _positive(vocabulary, labels, options.pos_label, n_found=len(found))
+    if positive is not None and positive not in labels:
+        labels.append(positive)
+    place = None if positive is None else labels.index(positive)
+    return Classes(labels, len(shown), place, macro_for_two=options.macro_for_two)
+
+
+def listed_classes(vocabulary: Vocabulary, options: DataOptions) -> Classes:
+    """Where every class is known before any row, as in a monitor."""
+    return choose_classes(vocabulary, vocabulary.listed, vocabulary.listed, options)
+
+
+def _not_among(labels: list[Label], others: list[Label]) -> list[Label]:
+    known = set(others)
+    return [label for label in labels if label not in known]
+
+
+def _positive(
+    vocabulary: Vocabulary, labels: list[Label], stated: Value, n_found: int
+) -> Label | None:
+    if stated is None:
+        return vocabulary.of_name(1) if _is_zero_one(labels) else None
+    label = vocabulary.of_name(stated)
+    if label is None and n_found < 2:  # the rows' one class is a number, and the positive is text
+        return str(stated)
+    if label not in labels and n_found > 1:
+        detail = f"{quote(stated)} is not one of the classes. Use one of {listing(labels)}."
+        raise InvalidInput(detail, "pos_label")
+    return label
+
+
+def _is_zero_one(labels: Sequence[Label]) -> bool:
+    return len(labels) <= 2 and (set(labels) <= {0, 1} or set(labels) <= {-1, 1})
+
+
+def _implied(frame: Frame, found: list[Label]) -> list[Label]:
+    """Two columns of scores beside only 0s, or only 1s, are still those of 0 and 1."""
+    has_pair = any(field in frame and frame.matrix(field).shape[1] == 2 for field in SCORE_FIELDS)
+    if len(found) == 1 and has_pair and _is_zero_one(found):
+        kind = type(found[0])
+        return [-1, 1] if found[0] == -1 else [kind(0), kind(1)]
+    return found
