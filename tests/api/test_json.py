@@ -1,6 +1,7 @@
 """The sliced reader has to give what an ordinary JSON parser gives, or refuse what it refuses."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.core.budget import Budget
+from app.core.columns import Coded
 from app.core.errors import Refusal
 from app.decoding.json import coded_items, document, number_arrays
 
@@ -56,6 +58,34 @@ def test_any_damage():
                     read(text)
             else:
                 assert read(text) == expected
+
+
+needs_simdjson = pytest.mark.skipif(sys.version_info >= (3, 14), reason="it has no pysimdjson")
+
+
+@pytest.mark.parametrize(
+    ("items", "form"),
+    [
+        pytest.param([n / 7 for n in range(50_000)], np.ndarray, marks=needs_simdjson),
+        pytest.param([[n, 0.5] for n in range(50_000)], np.ndarray, marks=needs_simdjson),
+        pytest.param([10, 200], np.ndarray, marks=needs_simdjson),
+        (["cat", "dog", None] * 10_000, Coded),
+        ([True, False] * 10_000, Coded),
+    ],
+    ids=["floats", "rows", "few", "text", "booleans"],
+)
+def test_a_column_is_read_without_an_object_for_each_row(items, form):
+    column = document.read_json(json.dumps({"a": items}).encode(), Budget())["a"]
+    assert isinstance(column, form)
+    assert column.tolist() == items
+
+
+@pytest.mark.parametrize("separator", [",", ", "])
+def test_single_digits_need_no_parser(monkeypatch, separator):
+    monkeypatch.delattr(number_arrays.NumberParser, "parse")
+    items = [0, 1, 9] * 1000
+    body = json.dumps({"a": items}, separators=(separator, ":")).encode()
+    assert document.read_json(body, Budget())["a"].tolist() == items
 
 
 def test_a_large_body_through_a_real_server(live):

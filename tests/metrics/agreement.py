@@ -15,6 +15,11 @@ def mismatch(found, expected, tolerance=1e-9, path=""):
     return next(filter(None, each), None)
 
 
+def difference(one, other):
+    """Where two answers first differ, or None. Neither may have a key that the other lacks."""
+    return mismatch(one, other) or mismatch(other, one)
+
+
 def _same(found, expected, tolerance):
     if isinstance(expected, float) and not math.isfinite(expected):
         return found is None

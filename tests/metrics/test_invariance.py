@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.core.metrics import CATALOG
-from tests.metrics.agreement import mismatch
+from tests.metrics.agreement import difference
 from tests.metrics.oracles import ORACLES
 from tests.metrics.samples import simulate, weights
 
@@ -53,14 +53,14 @@ def rows(fields, index):
 
 @cases(lambda metric: metric.name not in BY_ROW)
 def test_the_order_of_rows_changes_nothing(ask, fields, random):
-    assert mismatch(ask(**rows(fields, random.permutation(N))), ask(**fields)) is None
+    assert difference(ask(**rows(fields, random.permutation(N))), ask(**fields)) is None
 
 
 @cases(takes_weights)
 def test_a_whole_weight_is_that_many_rows(ask, fields, random):
     weight = random.integers(0, 4, N)
     repeated = rows(fields, np.arange(N).repeat(weight))
-    assert mismatch(ask(**fields, sample_weight=weight), ask(**repeated)) is None
+    assert difference(ask(**fields, sample_weight=weight), ask(**repeated)) is None
 
 
 @cases(lambda m: takes_weights(m) and m.is_scalar and m.name != "adjusted_r2_score")
@@ -69,7 +69,7 @@ def test_a_whole_weight_is_that_many_rows(ask, fields, random):
 def test_the_scale_of_weights_changes_nothing(ask, fields, random, scale):
     weight = weights(N, random)
     expected = ask(**fields, sample_weight=weight)
-    assert mismatch(ask(**fields, sample_weight=weight * scale), expected) is None
+    assert difference(ask(**fields, sample_weight=weight * scale), expected) is None
 
 
 @cases(lambda metric: metric.is_scalar, LABELLED_SHAPES)
@@ -91,7 +91,7 @@ def test_a_dropped_row_is_no_row(ask, fields):
     gappy = fields | {first: [None, *fields[first][1:].tolist()]}
     gappy = {name: [*column[1:], column[0]] for name, column in gappy.items()}
     expected = ask(**rows(fields, slice(1, None))) | {"n_dropped": 1}
-    assert mismatch(ask(**gappy, missing="drop"), expected) is None
+    assert difference(ask(**gappy, missing="drop"), expected) is None
 
 
 @cases()
@@ -124,11 +124,16 @@ def test_a_group_equals_a_request_of_its_own(client, name, shape, options, rando
     groups = client.result(f"{task}/evaluate", **request)["groups"]
 
     assert [group["key"] for group in groups] == [{"key": str(key)} for key in range(5)]
+    left_out = {"metric", "n_samples"}
+    if metric.is_scalar:  # its notes are the group's, and its parts come only when asked for
+        asks_for_parts = options.get("average", "") is None or "raw_values" in options.values()
+        left_out |= {"notes"} if asks_for_parts else {"notes", "values", "labels"}
     for key, group in enumerate(groups):
         alone = client.result(f"{metric.family}/{name}", **rows(fields, keys == key), **stated)
         figure = group["metrics"][name] if metric.is_scalar else group[name]
         assert group["n_samples"] == alone["n_samples"]
-        assert mismatch(alone, comparable(figure, name, keys == key)) is None
+        shown = {field: value for field, value in alone.items() if field not in left_out}
+        assert difference(shown, comparable(figure, name, keys == key)) is None
         if metric.is_scalar:
             codes = [note["code"] for note in group["notes"] if note["metric"] == name]
             assert codes == [note["code"] for note in alone["notes"]]
@@ -138,5 +143,6 @@ def comparable(figure, name, members):
     """A group numbers its rows as the whole request does."""
     if name == "residual_sample":
         places = np.cumsum(members) - 1
-        return {"points": [point | {"row": places[point["row"]]} for point in figure["points"]]}
+        points = [point | {"row": places[point["row"]]} for point in figure["points"]]
+        return figure | {"points": points}
     return figure

@@ -77,6 +77,17 @@ def test_a_database_in_the_first_format_opens_whole(service):
     assert price.predict(key="first", y_pred=[1.5, 2.5], y_true=[1, 2])["replayed"]
 
 
+def test_a_stored_definition_that_a_request_could_not_make_still_opens(service, first_format):
+    """As if a later release had a stricter rule, here for the names of segments."""
+    for table, column in ("monitors", "definition"), ("monitor_segment_values", "segment"):
+        first_format.execute(f"UPDATE {table} SET {column} = replace({column}, 'tier', 'time')")
+    pets = Monitor(service, "pets")
+    assert ok(service.get("/v1/monitors"))[0]["segments"] == ["time", "area"]
+    assert pets.report(group_by="time")["groups"][0]["key"] == {"time": "7"}
+    assert "scoreline_store_up 1" in service.get("/metrics").text
+    assert service.request("DELETE", pets.path).status_code == 204
+
+
 def test_a_database_of_a_later_version_is_left_alone(service, first_format):
     first_format.execute("UPDATE monitor_schema_version SET version_num = '9999'")
     assert "newer Scoreline" in refusal(service.get("/v1/monitors"), 503)

@@ -1,10 +1,12 @@
 import asyncio
 import gzip
+from unittest.mock import Mock
 
 import pytest
 
 from app.capacity.memory import Busy, Claim, Pool
 from app.core.errors import LimitExceeded
+from app.operations import validation
 from tests.server.support import MSE, SMALL, Held, refusal, rows
 from tests.support import Client
 
@@ -109,3 +111,19 @@ def test_a_claim_adds_up_purposes_and_keeps_the_most_for_each():
     other.reserve("rows", 10, may_wait=lambda: False)
     claim.release()
     other.reserve("rows", 100, may_wait=lambda: False)
+
+
+@pytest.mark.parametrize(
+    ("path", "fields"),
+    [
+        (f"{MSE}?confidence=0.9", {"y_true": [1, 2], "y_pred": [1, 4]}),
+        ("/v1/classification/evaluate", classes(2) | {"group_by": {"fold": [1, 2]}}),
+        ("/v1/classification/multilabel_confusion_matrix", classes(35_000)),
+    ],
+    ids=["slow", "grouped", "much memory"],
+)
+def test_a_small_body_that_moves_to_a_thread_is_decoded_once(client, monkeypatch, path, fields):
+    decode = Mock(wraps=validation.decode)
+    monkeypatch.setattr(validation, "decode", decode)
+    assert client.post(path, json=fields).status_code == 200
+    assert decode.call_count == 1

@@ -1,5 +1,6 @@
 import os
 import re
+import subprocess
 import sys
 from dataclasses import fields
 
@@ -97,6 +98,17 @@ def test_a_bad_setting_gets_one_line_that_names_it(monkeypatch, name, value):
 
 def test_under_another_server_the_address_is_not_taken_for_loopback():
     assert create_app().state.settings.host == "0.0.0.0"
+
+
+def test_importing_the_service_changes_nothing_in_the_process():
+    script = """
+import csv, os
+before = dict(os.environ), csv.field_size_limit()
+import app.cli, app.main, app.decoding.csv.reader, app.monitors.store
+assert before == (dict(os.environ), csv.field_size_limit())
+"""
+    environment = {name: value for name, value in os.environ.items() if "BLAS" not in name}
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=environment, check=True)
 
 
 def test_the_manual_lists_every_setting():
