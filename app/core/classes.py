@@ -1,5 +1,6 @@
 """A request's classes, and what follows from them: the positive class and the average."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,11 @@ from app.core.errors import InvalidInput, UnsuitedData, listing
 
 Label = bool | int | str
 Averaging = Literal["binary", "micro", "macro", "weighted", "samples"]
+
+
+def is_zero_one(labels: Sequence[Label]) -> bool:
+    """Whether 1, or true, is the positive class without being named."""
+    return len(labels) <= 2 and (set(labels) <= {0, 1} or set(labels) <= {-1, 1})
 
 
 @dataclass(frozen=True)

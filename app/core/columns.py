@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -67,12 +67,13 @@ class Numeric:
 
     array: Array
     names: list[str] | None = None  # of the table's columns that it was made from
+    is_keyed: bool = False  # the names are the keys of objects, whose order means nothing
 
     def __len__(self) -> int:
         return len(self.array)
 
     def take(self, index: Ints) -> "Numeric":
-        return Numeric(self.array.take(index, axis=0), self.names)
+        return replace(self, array=self.array.take(index, axis=0))
 
 
 Column = Coded | Numeric

@@ -7,6 +7,7 @@ from app.core.arrays import Bools
 
 _LONGEST_QUOTE = 40
 _LONGEST_LISTING = 12
+_LEAST_LIKENESS = 0.6
 
 
 class Refusal(Exception):
@@ -14,7 +15,7 @@ class Refusal(Exception):
 
     def __init__(self, detail: str, *path: str | int) -> None:
         super().__init__(detail)
-        self.detail = detail
+        self.detail = detail.rstrip()  # it may end with a hint that turned out empty
         self.path = path
 
 
@@ -80,13 +81,18 @@ def listing(values: Iterable[object]) -> str:
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that points to the valid name most like `name`, which may be its initials."""
+    """A sentence that points to a valid name, or nothing if none is near."""
+    found = nearest_name(name, valid)
+    return f"The nearest valid name is {found!r}." if found else ""
+
+
+def nearest_name(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that `name` abbreviates, or else one that is spelt much like it."""
     asked = name[:100].lower()
-    names = list(valid)
-    short = asked.rpartition("/")[2]
-    spelt_out = [each for each in names if short in _abbreviations(each.rpartition("/")[2])]
-    matches = get_close_matches(asked, spelt_out or names, n=1, cutoff=0)
-    return f"The nearest valid name is {matches[0]!r}." if matches else ""
+    names = sorted(valid)
+    if spelt_out := [each for each in names if asked in _abbreviations(each)]:
+        return get_close_matches(asked, spelt_out, n=1, cutoff=0)[0]
+    return next(iter(get_close_matches(asked, names, n=1, cutoff=_LEAST_LIKENESS)), None)
 
 
 def _abbreviations(name: str) -> set[str]:

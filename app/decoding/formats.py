@@ -12,6 +12,7 @@ from app.decoding.json.fields import ObjectTable, decode_object
 from app.decoding.json.records import Lines, Records
 from app.decoding.layout import Layout
 from app.decoding.mapping import decode_table
+from app.decoding.packed_cells import unpack_cells
 from app.decoding.payload import Format, Payload
 from app.decoding.query import Query
 from app.decoding.table import Table
@@ -25,9 +26,14 @@ def decode(payload: Payload, layout: Layout, budget: Budget) -> Decoded:
     source = _open(format_, body, query, budget)
     if layout.get("table") == "table":
         return Decoded({"table": source if isinstance(source, Table) else ObjectTable(source)})
+    decoded: Decoded
     if isinstance(source, Table):
-        return decode_table(source, query)
-    return decode_object(source, query)
+        decoded = decode_table(source, query)
+    else:
+        decoded = decode_object(source, query)
+    with decoded.explaining():
+        unpack_cells(decoded.fields, layout, budget)
+    return decoded
 
 
 def _open(format_: Format, body: Buffer, query: Query, budget: Budget) -> Table | dict[str, Any]:

@@ -29,25 +29,26 @@ class DecodedTable(Decoded):
         if self.query.layout.get(str(field)) not in COLUMN_KINDS:
             return fault
         if field not in self.sources:
-            detail = (
-                f"{fault.detail} Name its column in the query, as in ?{field}=NAME. "
-                f"The columns are {listing(self.table.names)}."
-            )
+            remedy = f"Name its column in the query, as in ?{field}=NAME."
+            detail = f"{fault.detail} {remedy} {self.table.columns_found()}"
             return InvalidInput(detail, *fault.path)
-        return InvalidInput(f"{self._place(str(field), steps)}: {fault.detail}", *fault.path)
+        return InvalidInput(self._located(fault.detail, str(field), steps), *fault.path)
 
-    def _place(self, field: str, steps: list[str | int]) -> str:
+    def _located(self, detail: str, field: str, steps: list[str | int]) -> str:
         """`steps` may name one of the field's columns, then a row, then a cell of that row."""
         names = [step for step in steps if isinstance(step, str)] or self.sources[field]
         indices = [step for step in steps if isinstance(step, int)]
         if len(indices) > 1 and len(names) > 1:
             names = [names[indices[1]]]
         columns = f"column{'s' if len(names) > 1 else ''} {listing(names)}"
-        return f"{self.table.place(indices[0])}, {columns}" if indices else f"In {columns}"
+        if not indices:
+            return f"In {columns}: {detail}"
+        row = indices[0]
+        return f"{self.table.place(row)}, {columns}: {detail} {self.table.advice_on(row, names[0])}"
 
 
 def decode_table(table: Table, query: Query) -> DecodedTable:
-    positions = _ColumnFinder(table.names).positions(query)
+    positions = _ColumnFinder(table).positions(query)
     picks = {
         field: [Pick(each, _wanted_as(query.layout[field], len(found))) for each in found]
         for field, found in positions.items()
@@ -63,10 +64,11 @@ def decode_table(table: Table, query: Query) -> DecodedTable:
 
 
 class _ColumnFinder:
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.names = table.names
         self.by_plain_name: dict[str, list[int]] = defaultdict(list)
-        for position, name in enumerate(names):
+        for position, name in enumerate(self.names):
             self.by_plain_name[plain_name(name)].append(position)
 
     def positions(self, query: Query) -> dict[str, list[int]]:
@@ -91,8 +93,8 @@ class _ColumnFinder:
         for value in filter(None, values):
             for name in [value] if self._find(value, field) else value.split(","):
                 if not (found := self._find(name, field)):
-                    detail = f"There is no column {quote(name)}. The columns are "
-                    raise InvalidInput(f"{detail}{listing(self.names)}.", field)
+                    detail = f"There is no column {quote(name)}. {self.table.columns_found()}"
+                    raise InvalidInput(detail, field)
                 positions += found
         if len(set(positions)) < len(positions):
             raise InvalidInput("A column is named twice. Name each once.", field)

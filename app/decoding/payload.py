@@ -18,15 +18,20 @@ Format = Literal["json", "ndjson", "csv", "arrow", "parquet"]
 
 MEDIA_TYPES: dict[str, Format] = {
     "application/json": "json",
+    "text/json": "json",
     "application/x-ndjson": "ndjson",
     "application/ndjson": "ndjson",
     "application/jsonl": "ndjson",
+    "application/x-jsonl": "ndjson",
+    "application/jsonlines": "ndjson",
+    "application/x-jsonlines": "ndjson",
     "text/csv": "csv",
     "application/csv": "csv",
     "text/tab-separated-values": "csv",
     "application/vnd.apache.arrow.stream": "arrow",
     "application/vnd.apache.arrow.file": "arrow",
     "application/vnd.apache.parquet": "parquet",
+    "application/parquet": "parquet",
     "application/x-parquet": "parquet",
 }
 # What clients send when nobody told them the type. Windows calls a CSV file an Excel one.
@@ -44,7 +49,21 @@ _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1"
-_ZIP = b"PK\x03\x04"
+_UNPACK = "Unpack it, or compress it with gzip."
+_OTHER_FILES = {
+    re.compile(first_bytes, re.DOTALL): detail
+    for first_bytes, detail in {
+        rb"PK\x03\x04.{26}(\[Content_Types]|_rels/|xl/|docProps/|mimetype)|\xd0\xcf\x11\xe0": (
+            "The body is a workbook, such as an .xlsx file. Save the sheet as CSV, and send that."
+        ),
+        rb"PK\x03\x04|7z\xbc\xaf": "The body is a zip archive or a workbook. Send it as CSV.",
+        rb"\x28\xb5\x2f\xfd": f"The body is compressed with zstd. {_UNPACK}",
+        rb"BZh[1-9]1AY&SY": f"The body is compressed with bz2. {_UNPACK}",
+        rb"\xfd7zXZ": f"The body is compressed with xz. {_UNPACK}",
+        rb"\x04\x22\x4d\x18": f"The body is compressed with lz4. {_UNPACK}",
+        rb"\x93NUMPY|\x80[\x02-\x05]": f"The body is a numpy file or a pickle. {_FORMATS}",
+    }.items()
+}
 _CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]+)', re.IGNORECASE)
 # JSON below a few other lines, such as a comment, is still JSON, and is refused as that.
 _JSON = re.compile(rb'\s*+[{\[]|(?:[^\n]{0,200}+\n){1,4}[\s\[]{0,200}+\{\s*+"')
@@ -81,10 +100,9 @@ class Payload:
 
     def unpack(self, budget: Budget) -> tuple[Format, Buffer]:
         """The format and the plain bytes. Text comes out as UTF-8 with no byte-order mark."""
-        stated = self._stated_format()
         body = self.inflated(budget).body
-        if body[:4] == _ZIP:
-            raise UnknownFormat(f"The body is a workbook or a zip archive. {_FORMATS}")
+        _refuse_other_files(body)
+        stated = self._stated_format()
         if not len(body):
             raise Unreadable(f"The body is empty. {_FORMATS}")
         if binary := _binary_format(body):
@@ -103,9 +121,17 @@ class Payload:
 
     def _stated_format(self) -> Format | None:
         media_type = self.content_type.partition(";")[0].strip().lower()
+        if media_type.endswith("+json"):
+            return "json"
         if media_type not in MEDIA_TYPES and media_type not in _SILENT_TYPES:
             raise UnknownFormat(f"The content type {quote(media_type)} is unknown. {_FORMATS}")
         return MEDIA_TYPES.get(media_type)
+
+
+def _refuse_other_files(body: Buffer) -> None:
+    for first_bytes, detail in _OTHER_FILES.items():
+        if first_bytes.match(body):
+            raise UnknownFormat(detail)
 
 
 def _binary_format(body: Buffer) -> Format | None:

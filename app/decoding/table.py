@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.columns import Coded
+from app.core.errors import listing
 from app.core.resources import TABLE_COLUMNS
 from app.decoding.layout import Kind
 from app.prepare.values import folded
@@ -34,6 +35,14 @@ class Table(ABC):
     def place(self, row: int) -> str:
         """Where the sender will find a row."""
         return f"Row {row + 1:,}"
+
+    def columns_found(self) -> str:
+        """A sentence for a sender who asked for a column that is not there."""
+        return f"The columns are {listing(self.names)}."
+
+    def advice_on(self, row: int, name: str) -> str:  # noqa: ARG002
+        """What the format has to add to the refusal of a cell."""
+        return ""
 
 
 def plain_name(name: str) -> str:

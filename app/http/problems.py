@@ -1,16 +1,19 @@
 """Refusals as problem+json."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
 from app.core import errors
-from app.core.errors import InvalidFields, InvalidInput, Refusal, nearest
+from app.core.errors import InvalidFields, Refusal, nearest_name
+from app.schemas.faults import as_fault
 from app.schemas.problem import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -56,25 +59,38 @@ async def _refused(_request: Request, refusal: Refusal) -> Response:
 
 
 async def _invalid_parameters(request: Request, error: RequestValidationError) -> Response:
-    faults = [InvalidInput(f"{each['msg']}.", *each["loc"][1:]) for each in error.errors()]
+    # FastAPI's first step says which part of the request holds the parameter.
+    inner: list[Any] = [each | {"loc": each["loc"][1:]} for each in error.errors()]
+    faults = list(map(as_fault, inner))
     return await _refused(request, InvalidFields(faults))
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
-    detail = error.detail
-    if error.status_code == 404 and detail == "Not Found":
-        detail = f"There is no such route. {_nearest_route(request)}"
-    elif error.status_code == 405 and error.headers:
-        detail = f"This route takes {error.headers['Allow']}."
-    return problem(error.status_code, detail, headers=error.headers)
+    if error.status_code == 404 and error.detail == "Not Found":
+        return problem(404, f"There is no such route. {_nearest_route(request)}".rstrip())
+    if error.status_code == 405:
+        allowed = ", ".join(_allowed_methods(request))
+        return problem(405, f"This route takes {allowed}.", headers={"Allow": allowed})
+    return problem(error.status_code, error.detail, headers=error.headers)
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """The router names only those of the first route that has the path."""
+    template = request.scope["route"].path
+    routes = iter_route_contexts(request.app.routes)
+    return sorted(
+        {method for each in routes if each.path == template for method in each.methods or ()}
+    )
 
 
 def _nearest_route(request: Request) -> str:
-    """A metric asked of the wrong family is nearer than any other metric of that family."""
-    paths = request.app.route_paths
+    """Paths all begin alike, so the last step decides. A metric may be of another family."""
     asked = request.scope["path"].rstrip("/")
-    same_name = [path for path in paths if path.endswith("/" + asked.rpartition("/")[2])]
-    return nearest(asked, same_name or paths)
+    paths = request.app.route_paths
+    last_step = nearest_name(asked.rpartition("/")[2], {path.rpartition("/")[2] for path in paths})
+    alike = [path for path in paths if path.endswith(f"/{last_step}")]
+    closest = get_close_matches(asked[:200], alike, n=1, cutoff=0)
+    return f"The nearest one is {closest[0]}." if closest else ""
 
 
 def _fault(cause: Refusal) -> Fault:

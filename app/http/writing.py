@@ -1,7 +1,12 @@
 """Answers as responses. The thread that computed a long answer also writes it out."""
 
+import re
+from typing import NamedTuple
+
 from fastapi import Request, Response
 from pydantic_core import to_json
+
+_QUALITY = re.compile(r";\s*q\s*=\s*([01]?\.[0-9]+|[01])")
 
 
 def json_response(answer: object) -> Response:
@@ -13,6 +18,22 @@ def text_response(text: str) -> Response:
 
 
 def prefers_text(request: Request) -> bool:
-    """Libraries such as axios list text/plain after JSON, and mean JSON."""
-    accepted = request.headers.get("accept", "")
-    return "text/plain" in accepted.partition("application/json")[0]
+    """Clients such as Spring's and axios accept both alike, and mean JSON."""
+    qualities = {}
+    for item in request.headers.get("accept", "").lower().split(","):
+        stated = _QUALITY.search(item)
+        qualities[item.partition(";")[0].strip()] = float(stated[1]) if stated else 1.0
+    text = _preference(qualities, ["text/plain", "text/*", "*/*"])
+    json = _preference(qualities, ["application/json", "application/*", "*/*"])
+    return text.quality > 0 and text > json
+
+
+class _Preference(NamedTuple):
+    quality: float
+    is_named: bool  # at the same quality, a type that is named beats one that a wildcard covers
+
+
+def _preference(qualities: dict[str, float], ranges: list[str]) -> _Preference:
+    """The most specific range that the client lists decides."""
+    quality = next((qualities[each] for each in ranges if each in qualities), 0)
+    return _Preference(quality, ranges[0] in qualities)

@@ -20,9 +20,9 @@ from app.prepare.frame import Frame
 from app.prepare.gaps import without_gaps
 from app.prepare.groups import as_key
 from app.prepare.ids import KEY_RULE, distinct_ids, is_storable
-from app.prepare.score_columns import named_classes, ordered_scores
+from app.prepare.score_columns import check_side_of_scores, named_classes, ordered_scores
 from app.prepare.times import instants
-from app.prepare.values import read_value
+from app.prepare.values import NULL_WORDS, read_value
 from app.prepare.weights import WEIGHT, checked_weights
 from app.schemas.batches import ActualsSchema, BatchRequest, PredictionsSchema
 
@@ -105,13 +105,13 @@ def _stored_target(frame: Frame, field: str, definition: Definition) -> Floats:
 
 
 def _class_code(definition: Definition, cell: Any) -> float:
-    """NaN for a gap. "NA" is one too, unless the monitor has such a class."""
+    """NaN for a gap. "NA" and "NULL" are gaps too, unless the monitor has such a class."""
     value = read_value(cell)
     spelt = cell if isinstance(cell, str) else value
     label = spelt if value is None else definition.vocabulary.of_name(spelt)
     if label in definition.class_codes:
         return definition.class_codes[label]
-    if value is None:
+    if value is None or cell in NULL_WORDS:
         return np.nan
     classes = listing(definition.class_codes)
     raise InvalidInput(f"{quote(cell)} is not a class of this monitor. Use {classes}.")
@@ -121,7 +121,10 @@ def _class_scores(frame: Frame, definition: Definition) -> Floats:
     if definition.threshold is not None and "y_pred" in frame:
         raise InvalidInput("This monitor predicts by its threshold. Leave y_pred out.", "y_pred")
     named = named_classes(frame, "y_score", definition.vocabulary, [])
-    return ordered_scores(frame, "y_score", definition.classes, named).reshape(frame.n_rows, -1)
+    scores = ordered_scores(frame, "y_score", definition.classes, named)
+    if "y_pred" in frame:
+        check_side_of_scores(frame.array("y_pred"), scores, definition.classes, "y_score")
+    return scores.reshape(frame.n_rows, -1)
 
 
 def _segment_fields(frame: Frame, segments: list[str]) -> dict[str, str]:

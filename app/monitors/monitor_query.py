@@ -12,7 +12,7 @@ from app.monitors.definition import Definition
 from app.operations.families import FAMILIES, MONITORING
 from app.prepare.data_options import DataOptions
 from app.prepare.groups import as_key
-from app.prepare.times import instant
+from app.prepare.times import range_end
 from app.schemas.monitor_queries import ReportParameters, StoredRowOptions
 from app.schemas.requests import for_several_metrics, title
 
@@ -42,8 +42,8 @@ def read_query(named: ReportParameters, every: Parameters, definition: Definitio
     options = _options(named, others, definition)
     group_by = [_segment(name, definition, "group_by") for name in _items(named.group_by)]
 
-    start = _time(named.start, "from", named.timezone) or 0
-    end = _time(named.end, "to", named.timezone) or END_OF_TIME
+    start = _time(named.start, "from", named.timezone) if named.start else 0
+    end = _time(named.end, "to", named.timezone) if named.end else END_OF_TIME
     if start > end:
         raise InvalidInput("The range ends before it starts. Swap from and to.", "to")
     question = options.question(FAMILIES[definition.task].offered)
@@ -100,13 +100,9 @@ def _items(texts: Iterable[str]) -> list[str]:
     return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
 
-def _time(text: str | None, name: str, timezone: str | None) -> int | None:
-    if not text:
-        return None
-    if text[-6:-5] == " " and ":" in text[:-6]:  # the + of an offset, which was not escaped
-        text = f"{text[:-6]}+{text[-5:]}"
+def _time(text: str, name: str, timezone: str | None) -> int:
     try:
-        return instant(text, timezone)
+        return range_end(text, timezone)
     except InvalidInput as error:
         raise InvalidInput(error.detail, name) from None
 

@@ -13,9 +13,11 @@ from app.core.arrays import Array, Ints
 from app.core.budget import Budget
 from app.core.catalog import Metric
 from app.core.columns import Coded, Column, Numeric
-from app.core.dataset import Dataset
+from app.core.dataset import Dataset, Datasets
 from app.core.errors import InvalidInput, UnsuitedRows
 from app.core.grouping import Grouping
+from app.core.metrics import CATALOG
+from app.core.probabilities import outside_unit
 from app.core.results import note
 from app.core.summaries.predictions import Predictions
 from app.core.summaries.residuals import Residuals
@@ -29,6 +31,7 @@ from app.prepare.frame import Frame
 from app.prepare.groups import GROUP_BY
 from app.prepare.regression import regression_sample
 from app.prepare.sample import Sample
+from app.prepare.score_columns import check_side_of_scores
 from app.prepare.target import Target, listed_classes
 from app.prepare.weights import WEIGHT, weighted_rows
 
@@ -55,6 +58,8 @@ class Scoring:
             notes = [note("no_rows", NO_LABELS)]
             return {"score": None, "metrics": {}, "n_samples": 0, "notes": notes}
         sample = self._sample(records, keys, self._options, budget)
+        if fault := _wrong_side(sample.datasets):
+            sample = self._without_scores(sample, fault)
         return evaluate(self._offered, sample, self._question)
 
     def figures(
@@ -67,8 +72,16 @@ class Scoring:
             options = replace(options, threshold=USUAL_THRESHOLD)
         sample = self._sample(records, {}, options, budget)
         datasets = Grouping.by_codes(sample.rows, groups).apply(sample.datasets)
-        unsuited = _without_threshold(datasets[Scored]) if guesses_threshold else {}
+        unsuited = _unsuited_rows(datasets, guesses_threshold=guesses_threshold)
         return window_figures(self.selection.scalars, datasets, self._question.confidence, unsuited)
+
+    def _without_scores(self, sample: Sample, fault: InvalidInput) -> Sample:
+        """The predicted labels can still be judged, unless the query names a metric of scores."""
+        if any(CATALOG[name].data is Scored for name in self._question.metrics or ()):
+            raise fault
+        datasets: Datasets = {Predictions: sample.datasets[Predictions]}
+        notes = [*sample.notes, note("left_out", fault.detail)]
+        return replace(sample, datasets=datasets, notes=notes)
 
     def _has_only_a_score(self) -> bool:
         return self._monitor.inputs.n_scores == 1 and not self._monitor.inputs.has_y_pred
@@ -135,8 +148,26 @@ def _with_definition(options: DataOptions, monitor: Monitor) -> DataOptions:
     return options
 
 
-def _without_threshold(data: Dataset) -> dict[type[Dataset], UnsuitedRows]:
-    """The usual threshold is for probabilities, so other scores predict no label."""
-    scores = data.columns["y_score"]
-    outside = (scores < 0) | (scores > 1)
-    return {Predictions: UnsuitedRows(_NEEDS_THRESHOLD, rows=outside)} if outside.any() else {}
+def _unsuited_rows(
+    datasets: Datasets, *, guesses_threshold: bool
+) -> dict[type[Dataset], UnsuitedRows]:
+    scored = datasets.get(Scored)
+    if not isinstance(scored, Scored):
+        return {}
+    if guesses_threshold:  # the usual one is for probabilities, so other scores predict no label
+        outside = outside_unit(scored.y_score)
+        return {Predictions: UnsuitedRows(_NEEDS_THRESHOLD, rows=outside)} if outside.any() else {}
+    if fault := _wrong_side(datasets):
+        return {Scored: UnsuitedRows(fault.detail, rows=np.ones(len(scored.rows), bool))}
+    return {}
+
+
+def _wrong_side(datasets: Datasets) -> InvalidInput | None:
+    """A batch is checked for this too, but one of a row or two cannot show it."""
+    match datasets.get(Predictions), datasets.get(Scored):
+        case Predictions() as predicted, Scored() as scored:
+            try:
+                check_side_of_scores(predicted.y_pred, scored.y_score, predicted.classes, "y_score")
+            except InvalidInput as fault:
+                return fault.with_traceback(None)
+    return None

@@ -10,6 +10,7 @@ from app.core.classes import Classes, Label
 from app.core.columns import Coded, Columns
 from app.core.dataset import Dataset, Datasets
 from app.core.errors import InvalidInput
+from app.core.probabilities import are_within_unit, reach
 from app.core.results import note
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
@@ -130,10 +131,10 @@ class _Models:
                 raise InvalidInput(detail, "threshold")
             y_score = y_score[:, self.classes.positive]
         if threshold is None:
-            if y_score.min() < 0 or y_score.max() > 1:
+            if not are_within_unit(y_score):
                 return None
             threshold = USUAL_THRESHOLD
-        called = y_score >= threshold
+        called = reach(y_score, threshold)
         return self._predictions(called) if self.classes.multilabel else self._against_rest(called)
 
     def _predictions(self, y_pred: Array) -> Predictions:

@@ -34,8 +34,8 @@ def clean(
     frame = with_text_keys(frame)
     vocabularies = []
     for fields in label_sets:
-        cells = [frame.coded(field).values for field in fields]
-        vocabulary = Vocabulary.of(options.labels or (), cells, fold=options.fold_labels)
+        coded = [frame.coded(field) for field in fields]
+        vocabulary = Vocabulary.of(options.labels or (), coded, fold=options.fold_labels)
         frame = with_typed_labels(frame, fields, vocabulary)
         vocabularies.append(vocabulary)
 

@@ -8,7 +8,8 @@ from app.core.summaries.points import Points
 from app.prepare.cleaning import clean
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
-from app.prepare.labels import Vocabulary, class_notes, found_classes
+from app.prepare.labels import Vocabulary, class_notes
+from app.prepare.mistaken_labels import found_classes
 from app.prepare.sample import Sample
 
 _PARTITIONS = ("labels", "labels_pred", "labels_true")  # either of the first two is the clusters
@@ -29,7 +30,8 @@ def prepare_clustering(columns: Columns, options: DataOptions, budget: Budget) -
         datasets[Partitions] = Partitions(
             rows, budget, truth.codes, clusters.codes, truth.values, clusters.values
         )
-    notes = [note for partition in partitions for note in class_notes(partition.values)]
+    names = [name for partition in partitions for name in partition.values]
+    notes = class_notes(names, listed=())
     return Sample.of(frame, budget, datasets, notes=notes)
 
 

@@ -1,5 +1,6 @@
 """Whatever form a column arrives in, it leaves as one `Numeric` or `Coded`."""
 
+from dataclasses import replace
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -18,7 +19,9 @@ _MOST_GROUP_COLUMNS = 16
 def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
     """float64, with NaN for what is missing."""
     if isinstance(column, Numeric):
-        return Numeric(to_numbers(column.array, booleans=booleans).array, column.names)
+        array = to_numbers(column.array, booleans=booleans).array
+        has_a_name_each = array[0].size == len(column.names or ())  # not so for a column of lists
+        return replace(column, array=array) if has_a_name_each else Numeric(array)
     column = _as_rows(column)
     if isinstance(column, Coded):
         values = [read_number(value, booleans=booleans) for value in column.values]

@@ -60,6 +60,7 @@ class Frame:
         return self.array(field).reshape(self.n_rows, -1)
 
     def matrix_like(self, field: str, model: str) -> Array:
+        """A matrix whose columns go with another's: by name if both have the same, or by place."""
         matrix = self.matrix(field)
         width = self.matrix(model).shape[1]
         if matrix.shape[1] != width:
@@ -67,6 +68,14 @@ class Frame:
                 f"A row has {matrix.shape[1]} values, and one of {model} has {width}. Match them.",
                 field,
             )
+        own = self.numeric(field)
+        other = self.numeric(model)
+        if own.names and other.names and set(own.names) == set(other.names):
+            places = {name: place for place, name in enumerate(own.names)}
+            return matrix if own is other else matrix[:, [places[name] for name in other.names]]
+        if width > 1 and (own.is_keyed or other.is_keyed):
+            detail = f"Keys have no order. Use the same names here as in {model}, or send lists."
+            raise InvalidInput(detail, field)
         return matrix
 
     def with_columns(self, columns: Columns) -> "Frame":

@@ -52,7 +52,7 @@ def keys_at(columns: Mapping[str, Coded], index: Ints) -> list[Key]:
 
 def as_keys(cells: list[Any]) -> list[str | None]:
     """Integers and booleans get one spelling. Other text stays as it is: "1.10" is not "1.1"."""
-    values = list(map(read_value, cells))
+    values = [cell if _has_plus(cell) else read_value(cell) for cell in cells]
     kinds = {type(value) for value in values if value is not None}
     if kinds and kinds <= {int, bool}:
         return list(map(_spelling, values))
@@ -80,6 +80,11 @@ def in_key_order(column: Coded) -> Coded:
 def _key_columns(frame: Frame) -> dict[str, Coded]:
     fields = (field for field in frame.columns if field.startswith(GROUP_BY))
     return {field.removeprefix(GROUP_BY): frame.coded(field) for field in fields}
+
+
+def _has_plus(cell: Any) -> bool:
+    """As a key, "+44" is a dialling code and not the number 44."""
+    return isinstance(cell, str) and cell.lstrip().startswith("+")
 
 
 def _key(cell: Any, value: Value, keeps_gap_words: bool) -> str | None:

@@ -1,16 +1,21 @@
 """What the labels of a request mean: their one type, and which spellings are the same class."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from app.core.classes import Label
+from app.core.columns import Coded
 from app.core.errors import InvalidInput, quote
 from app.core.results import Note, note
 from app.prepare.frame import Frame
 from app.prepare.values import GAP_WORDS, folded, read_value
 
+_WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,40})(?:\.0*)?")
 _NA_CLASS = note("na_class", 'Among text labels "NA" and "NaN" are classes. Send null for missing.')
 
 
@@ -24,10 +29,10 @@ class Vocabulary:
 
     @classmethod
     def of(
-        cls, listed: Sequence[Any], columns: Sequence[list[Any]] = (), *, fold: bool = False
+        cls, listed: Sequence[Any], columns: Sequence[Coded] = (), *, fold: bool = False
     ) -> "Vocabulary":
-        """From `labels`, and the distinct cells of each label column."""
-        kind = _common_kind([*listed, *chain(*columns)], listed)
+        """From `labels`, and the label columns."""
+        kind = _common_kind([*listed, *(cell for each in columns for cell in each.values)], listed)
         spellings = _kept_spellings(listed, columns) if fold and kind is str else None
         vocabulary = cls(kind, spellings=spellings)
         classes = [vocabulary._listed_class(cell, place) for place, cell in enumerate(listed)]
@@ -63,7 +68,7 @@ class Vocabulary:
         return bool(value) if self.kind is bool and value in (0, 1) else int(value)
 
     def _kept(self, text: str) -> str:
-        return text if self.spellings is None else self.spellings.get(folded(text), text)
+        return text if self.spellings is None else self.spellings.get(spelling_key(text), text)
 
     def _listed_class(self, cell: Any, place: int) -> Label:
         try:
@@ -84,37 +89,23 @@ def with_typed_labels(frame: Frame, fields: Sequence[str], vocabulary: Vocabular
     return frame.with_columns({name: frame.converted(name, vocabulary.of_cell) for name in fields})
 
 
-def found_classes(frame: Frame, fields: Sequence[str], vocabulary: Vocabulary) -> list[Label]:
-    """The classes in the rows, sorted. Two spellings of one are refused."""
-    found = sorted({label for name in fields for label in frame.coded(name).values})
-    if vocabulary.kind is str:
-        _refuse_twins(frame, fields, found, vocabulary.listed)
-    return found
+def class_notes(found: list[Label], listed: Sequence[Label]) -> list[Note]:
+    return [_NA_CLASS] if GAP_WORDS.intersection(found).difference(listed) else []
 
 
-def class_notes(found: list[Label]) -> list[Note]:
-    return [] if GAP_WORDS.isdisjoint(found) else [_NA_CLASS]
+def spelling_key(text: str) -> str:
+    """What two spellings of one class have in common, such as "Cat" and "cat", or "01" and "1"."""
+    key = folded(text)
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return str(int(whole[1])) if whole else key
 
 
-def fault_at_label(frame: Frame, fields: Sequence[str], label: Label, detail: str) -> InvalidInput:
-    name = next(name for name in fields if label in frame.coded(name).values)
-    column = frame.coded(name)
-    return frame.fault(name, column.first_row(column.values.index(label)), detail)
-
-
-def _refuse_twins(
-    frame: Frame, fields: Sequence[str], found: Iterable[Any], listed: list[Label]
-) -> None:
-    allowed = set(listed)
-    seen = {folded(str(label)): label for label in listed}
-    for label in found:
-        twin = seen.setdefault(folded(label), label)
-        if twin != label and label not in allowed:
-            detail = (
-                f"{quote(label)} and {quote(twin)} differ only by case, spaces or Unicode form. "
-                "Set fold_labels to true to merge them, or list both in labels."
-            )
-            raise fault_at_label(frame, fields, label, detail)
+def count_labels(columns: Sequence[Coded]) -> Counter[Any]:
+    counts: Counter[Any] = Counter()
+    for column in columns:
+        for label, count in zip(column.values, np.bincount(column.codes).tolist(), strict=True):
+            counts[label] += count
+    return counts
 
 
 def _common_kind(cells: list[Any], listed: Sequence[Any]) -> type[Label]:
@@ -126,9 +117,7 @@ def _common_kind(cells: list[Any], listed: Sequence[Any]) -> type[Label]:
             return str
         if value is not None:
             kinds.add(type(value))
-    # Fractions are scores sent by mistake, unless `labels` lists them as text.
-    lists_fractions = any(type(cell) is str and type(read_value(cell)) is float for cell in listed)
-    if lists_fractions or not kinds:
+    if any(map(_is_listed_as_text, listed)) or not kinds:
         return str
     return bool if kinds == {bool} else int
 
@@ -138,14 +127,20 @@ def _are_integers(cells: list[Any]) -> bool:
     return set(map(type, cells)) == {int}
 
 
-def _kept_spellings(listed: Sequence[Any], columns: Sequence[list[Any]]) -> dict[str, str]:
-    """A listed spelling is kept, or else one without stray spaces."""
+def _is_listed_as_text(cell: Any) -> bool:
+    """`labels` can make a class of "0.5" or "NA", and keep "+1" apart from "1"."""
+    if not isinstance(cell, str) or not cell.strip():
+        return False
+    return not isinstance(read_value(cell), int) or cell.startswith("+")
 
-    def untidiness(cell: Any) -> tuple[bool, str]:
-        return str(cell) != str(cell).strip(), str(cell)
 
+def _kept_spellings(listed: Sequence[Any], columns: Sequence[Coded]) -> dict[str, str]:
+    """A listed spelling is kept, or else the commonest that has no stray spaces."""
+    counts = count_labels(columns)
+    texts = [cell for cell in counts if isinstance(cell, str)]
+    texts.sort(key=lambda text: (text != text.strip(), -counts[text], text))
     spellings: dict[str, str] = {}
-    for cell in chain(listed, *(sorted(cells, key=untidiness) for cells in columns)):
+    for cell in [*listed, *texts]:
         if isinstance(cell, str):
-            spellings.setdefault(folded(cell), cell)
+            spellings.setdefault(spelling_key(cell), cell)
     return spellings

@@ -1,60 +1,54 @@
-"""A table's score columns may be named after the classes, plainly or as in `prob_cat`."""
+"""Scores in the order of the classes. Where their meaning is in doubt, they are refused."""
 
-import re
-from collections.abc import Iterator
-from itertools import product
-from os.path import commonprefix
+import numpy as np
 
-from app.core.arrays import Array
+from app.core.arrays import Array, Floats
 from app.core.classes import Classes, Label
 from app.core.errors import InvalidInput, listing, quote
+from app.core.probabilities import are_within_unit, rows_not_summing_to_one
+from app.prepare.class_names import ClassNames, are_counters
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary
-from app.prepare.values import folded
-
-_PROBABILITY_OF = re.compile(r"(?i)^\W?(probability|proba|prob|pred|score|p)[\W_]?")
-_END_OF_WORD = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z0-9])")
 
 
 def named_classes(
     frame: Frame, field: str, vocabulary: Vocabulary, found: list[Label]
 ) -> list[Label] | None:
-    """The class of each column, or None if the names say nothing about that."""
-    names = frame.numeric(field).names
+    """The class of each column, or None where the columns are taken in the classes' order."""
+    column = frame.numeric(field)
+    names = column.names
     if not names:
+        _refuse_two_models(frame, field, is_listed=bool(vocabulary.listed))
         return None
     known = list(dict.fromkeys([*vocabulary.listed, *found]))
-    exact = set(known)
-    loose = {folded(str(label)): label for label in known}
-    partly = False
-    for spelling in _spellings(names):
-        read = [vocabulary.of_name(name) for name in spelling]
-        labels = [each if each in exact else loose.get(folded(str(each)), each) for each in read]
-        matched = exact.intersection(labels)
-        if matched and len(names) == 1:
-            return list(matched)
-        if matched == exact and None not in labels and len(set(labels)) == len(labels):
-            return [label for label in labels if label is not None]
-        partly |= bool(matched) and spelling is names
-    if partly and not vocabulary.listed:
-        raise InvalidInput(
-            f"Only some of the columns {listing(names)} are named after the classes "
-            f"{listing(known)}. Send a column for each class, or set labels.",
-            field,
-        )
-    return None
+    class_names = ClassNames(vocabulary, known)
+    if len(names) == 1:
+        label = class_names.of_one(names[0])
+        return None if label is None else [label]
+    if labels := class_names.of_all(names):
+        return labels
+
+    listed = vocabulary.listed
+    follows_labels = len(listed) == len(names) and not class_names.contradict(names, listed)
+    if are_counters(names) or (follows_labels and not column.is_keyed):
+        _refuse_two_models(frame, field, is_listed=bool(listed))
+        return None
+    remedy = "Name each after its class"
+    if not (listed or column.is_keyed):
+        remedy += ", or set labels to the class of each, in order"
+    if len(names) == 2:
+        remedy += ". For two models, send one column for each"
+    raise InvalidInput(
+        f"The names {listing(names)} do not tell which of the classes {listing(known)} each "
+        f"score is for. {remedy}.",
+        field,
+    )
 
 
 def ordered_scores(frame: Frame, field: str, classes: Classes, named: list[Label] | None) -> Array:
     matrix = frame.matrix(field)
     if matrix.shape[1] == 1:
-        classes.require_positive("One column of scores")
-        if named and named[0] != classes.pos_label:
-            raise InvalidInput(
-                f"The column is named after the class {quote(named[0])}, and the positive class "
-                f"is {quote(classes.pos_label)}. Set pos_label to the class that it scores.",
-                "pos_label",
-            )
+        _check_lone_column(classes, named)
         return matrix[:, 0]
     if matrix.shape[1] != classes.n_shown or (named and set(named) != set(classes.shown)):
         raise InvalidInput(
@@ -71,20 +65,52 @@ def ordered_scores(frame: Frame, field: str, classes: Classes, named: list[Label
     return matrix
 
 
-def _spellings(names: list[str]) -> Iterator[list[str]]:
-    """The names as they are, then without what they all begin or end with."""
-    yield names
-    if len(names) == 1:  # nothing to compare it with, so only a word for a probability can go
-        yield [_PROBABILITY_OF.sub("", names[0], count=1).rstrip(")]")]
+def check_side_of_scores(y_pred: Array, y_score: Floats, classes: Classes, field: str) -> None:
+    """Some tools write one score: how sure the model is of the label that it predicted.
+
+    Such a score is never below chance, and is no lower where another class is predicted.
+    """
+    if y_score.ndim > 1 or y_score.min() < 1 / len(classes) or not are_within_unit(y_score):
         return
-    ends = _shared_lengths([name[::-1] for name in names])
-    for start, end in product(_shared_lengths(names), ends):
-        if start or end:
-            yield [name[start : len(name) - end] for name in names]
+    is_called = y_pred == classes.positive
+    has_both_sides = is_called.any() and not is_called.all()
+    if has_both_sides and np.median(y_score[~is_called]) > y_score[is_called].min():
+        raise InvalidInput(
+            "The scores look like the probability of whichever class was predicted. Send that of "
+            "the positive class (of two classes, 1 - score where the other is predicted) or, if "
+            "they are that already, leave out the predicted labels.",
+            field,
+        )
 
 
-def _shared_lengths(names: list[str]) -> list[int]:
-    """Whole words first: the classes themselves may begin alike, as in `p_cat, p_cow`."""
-    shared = commonprefix(names)  # noqa: RUF071
-    at_words = [found.end() for found in _END_OF_WORD.finditer(shared[:200])]
-    return list(dict.fromkeys([0, *at_words[:4], len(shared)]))
+def _refuse_two_models(frame: Frame, field: str, *, is_listed: bool) -> None:
+    """Two columns that no name ties to the classes may be the probabilities of two models."""
+    matrix = frame.matrix(field)
+    if matrix.shape[1] != 2 or not are_within_unit(matrix):
+        return
+    is_off = rows_not_summing_to_one(matrix)
+    has_names = bool(frame.numeric(field).names)
+    # Rows sent as lists are meant to be classes, unless their two scores rise and fall together.
+    if not is_off.any() or (not has_names and (is_listed or not _move_together(matrix))):
+        return
+    vouch = "name each column after its class" if has_names else "list them in labels"
+    detail = (
+        "The two scores do not sum to 1, so they may be those of two models. Send one column for "
+        f"each model or, if they are the scores of two classes, {vouch}."
+    )
+    frame.refuse(is_off, field, detail)
+
+
+def _move_together(pairs: Floats) -> bool:
+    one, other = (pairs - pairs.mean(axis=0)).T
+    return bool(one @ other > 0)
+
+
+def _check_lone_column(classes: Classes, named: list[Label] | None) -> None:
+    classes.require_positive("One column of scores")
+    if named and named[0] != classes.pos_label:
+        raise InvalidInput(
+            f"The column is named after the class {quote(named[0])}, and the positive class "
+            f"is {quote(classes.pos_label)}. Set pos_label to the class that it scores.",
+            "pos_label",
+        )

@@ -4,17 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from app.core.arrays import Array
-from app.core.classes import Classes, Label
+from app.core.classes import Classes, Label, is_zero_one
 from app.core.errors import InvalidInput, listing, quote
 from app.core.results import Note
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
-from app.prepare.labels import Vocabulary, class_notes, fault_at_label, found_classes
-from app.prepare.score_columns import named_classes, ordered_scores
+from app.prepare.labels import Vocabulary, class_notes
+from app.prepare.mistaken_labels import (
+    fault_at_label,
+    found_classes,
+    refuse_foreign_predictions,
+    refuse_joined_tags,
+)
+from app.prepare.score_columns import check_side_of_scores, named_classes, ordered_scores
 from app.prepare.values import Value
 
 LABEL_FIELDS = ("y_true", "y_pred", "baseline_pred")
 SCORE_FIELDS = ("y_score", "baseline_score")
+_MODELS = (("y_pred", "y_score"), ("baseline_pred", "baseline_score"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Target:
 def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> Target:
     """For rows that have one label each."""
     fields = [field for field in LABEL_FIELDS if field in frame]
-    found = found_classes(frame, fields, vocabulary)
+    found = _checked_classes(frame, fields, vocabulary)
     named = {
         field: named_classes(frame, field, vocabulary, found)
         for field in SCORE_FIELDS
@@ -44,7 +51,10 @@ def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> T
 
     labels = {field: frame.coded(field).recoded(classes.labels) for field in fields}
     scores = {field: ordered_scores(frame, field, classes, order) for field, order in named.items()}
-    return Target(classes, labels, scores, class_notes(found))
+    for label_field, score_field in _MODELS:
+        if label_field in labels and score_field in scores:
+            check_side_of_scores(labels[label_field], scores[score_field], classes, score_field)
+    return Target(classes, labels, scores, class_notes(found, vocabulary.listed))
 
 
 def choose_classes(
@@ -64,6 +74,15 @@ def listed_classes(vocabulary: Vocabulary, options: DataOptions) -> Classes:
     return choose_classes(vocabulary, vocabulary.listed, vocabulary.listed, options)
 
 
+def _checked_classes(frame: Frame, fields: list[str], vocabulary: Vocabulary) -> list[Label]:
+    found = found_classes(frame, fields, vocabulary)
+    listed = set(vocabulary.listed)
+    refuse_joined_tags(frame, fields, found, listed)
+    for field in fields[1:]:
+        refuse_foreign_predictions(frame, field, listed)
+    return found
+
+
 def _not_among(labels: list[Label], others: list[Label]) -> list[Label]:
     known = set(others)
     return [label for label in labels if label not in known]
@@ -73,7 +92,7 @@ def _positive(
     vocabulary: Vocabulary, labels: list[Label], stated: Value, n_found: int
 ) -> Label | None:
     if stated is None:
-        return vocabulary.of_name(1) if _is_zero_one(labels) else None
+        return vocabulary.of_name(1) if is_zero_one(labels) else None
     label = vocabulary.of_name(stated)
     if label is None and n_found < 2:  # the rows' one class is a number, and the positive is text
         return str(stated)
@@ -83,14 +102,10 @@ def _positive(
     return label
 
 
-def _is_zero_one(labels: Sequence[Label]) -> bool:
-    return len(labels) <= 2 and (set(labels) <= {0, 1} or set(labels) <= {-1, 1})
-
-
 def _implied(frame: Frame, found: list[Label]) -> list[Label]:
     """Two columns of scores beside only 0s, or only 1s, are still those of 0 and 1."""
     has_pair = any(field in frame and frame.matrix(field).shape[1] == 2 for field in SCORE_FIELDS)
-    if len(found) == 1 and has_pair and _is_zero_one(found):
+    if len(found) == 1 and has_pair and is_zero_one(found):
         kind = type(found[0])
         return [-1, 1] if found[0] == -1 else [kind(0), kind(1)]
     return found

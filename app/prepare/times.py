@@ -22,6 +22,9 @@ _LATEST_ROW = 10**13  # 2286; digits such as 20260301120000 lie beyond
 _LIKE_A_DATE = range(2000_01_01_0000, 2100_01_01_0000)  # as milliseconds, the summer of 1976
 _UNITS = {"ms": 1, "s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _DURATION = re.compile(rf"([1-9][0-9]{{0,5}})({'|'.join(_UNITS)})")
+# A query turns the + of an offset into a space.
+_UNESCAPED_PLUS = re.compile(r"(:[0-9.]+) +(?=[0-9]{2}(:?[0-9]{2})?$)")
+_BEFORE_OFFSET = re.compile(r" (?=[-+Z])")
 _FORMS = "Send RFC 3339, such as 2026-03-01T12:00:00Z, or epoch milliseconds."
 
 
@@ -34,7 +37,10 @@ def duration(text: str) -> int:
 def instant(value: Any, timezone: str | None) -> int:
     number = read_number(value)
     if number is None and isinstance(value, str):
-        return _from_text(value.strip(), timezone)
+        time = _from_text(value.strip(), timezone)
+        if not _LEAST_EPOCH <= time < END_OF_TIME:
+            raise InvalidInput(f"{quote(value)} is not between 1974 and 9999. Is it a placeholder?")
+        return time
     if number is None or math.isnan(number):
         raise InvalidInput(f"{quote(value)} is not a time. {_FORMS}")
     if not _LEAST_EPOCH <= number < END_OF_TIME:
@@ -43,6 +49,15 @@ def instant(value: Any, timezone: str | None) -> int:
     if int(number) in _LIKE_A_DATE:
         raise InvalidInput(f"{quote(value)} looks like the digits of a date. {_FORMS}")
     return int(number)
+
+
+def range_end(text: str, timezone: str | None) -> int:
+    """One end of a range. Unlike a row's time, it may be 0 or long ago, to mean all rows."""
+    text = _UNESCAPED_PLUS.sub(r"\1+", text.strip())
+    number = read_number(text)
+    if number is None:
+        return min(max(_from_text(text, timezone), 0), END_OF_TIME)
+    return 0 if number == 0 else instant(text, timezone)
 
 
 def instants(frame: Frame, field: str, timezone: str | None) -> Ints:
@@ -65,17 +80,14 @@ def _time_of_row(value: Any, timezone: str | None) -> int:
 
 def _from_text(text: str, timezone: str | None) -> int:
     try:
-        moment = datetime.fromisoformat(text.upper().replace(" UTC", "Z"))
+        moment = datetime.fromisoformat(_BEFORE_OFFSET.sub("", text.upper().replace("UTC", "Z")))
     except ValueError:
         raise InvalidInput(f"{quote(text)} is not a time. {_FORMS}") from None
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=_zone_for(text, timezone))
         if moment.utcoffset() != moment.replace(fold=1).utcoffset():
             raise InvalidInput(f"The clocks changed at {quote(text)}. Send it with its offset.")
-    time = from_datetime(moment)
-    if not _LEAST_EPOCH <= time < END_OF_TIME:
-        raise InvalidInput(f"{quote(text)} is not between 1974 and 9999. Is it a placeholder?")
-    return time
+    return from_datetime(moment)
 
 
 def _zone_for(text: str, timezone: str | None) -> tzinfo:

@@ -11,12 +11,16 @@ from typing import Any
 
 Value = bool | int | float | str | None
 
-GAP_WORDS = frozenset({"NA", "NaN", "nan"})
+GAP_WORDS = frozenset({"NA", "NaN", "nan"})  # among numbers, in any format
+# CSV has no null, so the programs that write it have a word for one.
+NULL_WORDS = GAP_WORDS | {"<NA>", "NULL", "null", "\\N", "?"}
 
 _BOOLEANS = {"true": True, "false": False}
-_INTEGER = re.compile(r"(-?(?:0|[1-9][0-9]{0,39}))(?:\.0*)?")
+_INTEGER = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,39}))(?:\.0*)?")
 # With a point or a signed exponent, as R and Java write numbers. "1E5" may well be a name.
-_DECIMAL = re.compile(r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9][eE][-+][0-9]+)")
+_DECIMAL = re.compile(
+    r"[-+]?(?:(?:0|[1-9][0-9]*)?\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9][eE][-+][0-9]+)"
+)
 
 
 def read_value(cell: Any) -> Value:

@@ -27,7 +27,7 @@ def unknown_field(name: str, known: Collection[str]) -> InvalidInput:
     meant = _SYNONYMS.get(name, name)
     hint = nearest(meant if meant in known else name, known)
     if name in _OF_EVALUATE:
-        hint += " This one may be for the family's evaluate route."
+        hint = "This one may be for the family's evaluate route."
     return InvalidInput(f"Unknown field {quote(name)}. {hint}", name)
 
 
@@ -35,7 +35,7 @@ def explained(error: ValidationError) -> InvalidFields:
     """One fault for each place: pydantic reports each arm of a union apart."""
     details: dict[tuple[str | int, ...], str] = {}
     for each in error.errors(include_url=False, include_input=False)[:MOST_FAULTS]:
-        fault = _fault(each)
+        fault = as_fault(each)
         if earlier := details.get(fault.path):
             wanted = fault.detail.removeprefix("Input should be ")
             details[fault.path] = f"{earlier[:-1]}, or {wanted}"
@@ -44,7 +44,7 @@ def explained(error: ValidationError) -> InvalidFields:
     return InvalidFields([InvalidInput(detail, *path) for path, detail in details.items()])
 
 
-def _fault(error: ErrorDetails) -> InvalidInput:
+def as_fault(error: ErrorDetails) -> InvalidInput:
     # After the field's name, pydantic's text steps name the arms of a union, not the request.
     places = (step for step in error["loc"][1:] if isinstance(step, int))
     path = [*error["loc"][:1], *places]

@@ -41,6 +41,8 @@ class Connection(HttpToolsProtocol):
         self._header_bytes += len(data)
         try:
             self._feed(data)
+        except httptools.HttpParserInvalidURLError:
+            self._cut_off(400, "The address is not valid. Percent-encode it: é is %C3%A9.")
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
             self._cut_off(400, "The request is not valid HTTP/1.1.")
         if self._header_bytes > _MOST_HEADER_BYTES:

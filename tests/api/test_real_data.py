@@ -14,10 +14,14 @@ SHARED = ROOT.parent / "shared"
 pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the optional data is absent")
 
 
-@pytest.mark.parametrize("file", ["examples.jsonl", "hard.jsonl"])
-def test_known_answers(live, file):
-    for case in map(json.loads, (SHARED / "cases" / file).read_text().splitlines()):
-        response = live.http.post(f"/v1/{case['route']}", json=case["body"])
+@pytest.mark.parametrize("name", ["examples.jsonl", "hard.jsonl", "tools.jsonl"])
+def test_known_answers(live, name):
+    for case in map(json.loads, (SHARED / "cases" / name).read_text().splitlines()):
+        file = SHARED / "cases" / case.get("file", "")
+        body = file.read_bytes() if "file" in case else json.dumps(case["body"])
+        response = live.http.post(f"/v1/{case['route']}", content=body)
+        if case.get("or_refused") and response.status_code == 422:
+            continue
         assert response.status_code == case.get("status", 200), case
         found = response.json()
         assert mismatch(found, case.get("result", {})) is None

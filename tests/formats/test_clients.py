@@ -168,5 +168,10 @@ def test_what_is_no_data_is_refused_by_line_and_column(refusal, route, rows, pla
     assert place in refusal(route, f"id,y_true,y_pred\n{rows}")
 
 
-def test_leading_zeros_and_the_label_na_are_kept(result):
-    assert result(MATRIX, "y_true,y_pred\n007,7\nNA,007\n")["labels"] == ["007", "7", "NA"]
+def test_leading_zeros_are_kept(result):
+    assert result(MATRIX, "y_true,y_pred\n007,8\n8,007\n")["labels"] == ["007", "8"]
+
+
+def test_labels_keeps_twins_and_the_class_na(result):
+    answer = result(f"{MATRIX}?labels=007,7,NA", "y_true,y_pred\n007,7\nNA,007\n")
+    assert (answer["labels"], answer["n_samples"]) == (["007", "7", "NA"], 2)

@@ -99,7 +99,7 @@ CASES = [
     ("accuracy_score", labels(["7", "8.0", "0E+00", "1e+05"], [7.0, 8, 0, 100_000]), 1.0, None),
     ("accuracy_score", labels(["Cat ", "dog"], ["cat", "DOG"], fold_labels=True), 1.0, None),
     ("accuracy_score", labels("aA", "aa", labels=["a", "A"]), 0.5, None),
-    ("confusion_matrix", labels(["007", "7"], ["7", "7"]), {"labels": ["007", "7"]}, None),
+    ("confusion_matrix", labels(["007", "8"], ["8", "8"]), {"labels": ["007", "8"]}, None),
     ("confusion_matrix", labels(["10", "9"], ["10", "9"]), {"labels": [9, 10]}, None),
     ("confusion_matrix", labels(["NA", "EU"], ["NA", "NA"]), {"labels": ["EU", "NA"]}, "na_class"),
     (

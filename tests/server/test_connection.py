@@ -123,3 +123,9 @@ def test_an_abandoned_upload_gives_its_room_back(server):
             line.sendall(head(10_000_000) + b"{")
     assert server.http.post(MSE, content=rows(700_000)).json()["value"] == 4
     assert not [each for each in log_lines(server) if each["level"] != "info"]
+
+
+def test_a_raw_accent_in_the_address_is_told_to_be_encoded(live):
+    with connected(live) as line:
+        line.sendall(head(len(SMALL), path=f"{MSE}?y_true=prévu") + SMALL)
+        assert "Percent-encode" in refusal(answer(line), 400)

@@ -102,7 +102,8 @@ def _outcomes(data: Scored) -> tuple[Array, Floats]:
     """Whether each row's event came true, and the probability that it was given."""
     probabilities = data.probabilities
     if data.classes.positive is not None:
-        return data.against_rest(data.classes.positive)
+        own = probabilities if data.is_column else probabilities[:, data.classes.positive]
+        return data.is_positive, own
     return probabilities.argmax(axis=1) == data.codes, probabilities.max(axis=1)
 
 

@@ -10,6 +10,7 @@ from app.core.arrays import Bools, Floats, any_in_row, factorize, row_sums
 from app.core.catalog import LOSS, SHARE, SKILL, Scale, Section
 from app.core.errors import InvalidInput
 from app.core.options import Average, Normalize, TopK
+from app.core.probabilities import outside_unit
 from app.core.results import Choices
 from app.core.scores import Flag, Scores
 from app.core.summaries.scored import Scored
@@ -40,7 +41,10 @@ _THREE_CLASSES = {
 def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     """The mean of -log(the probability given to the true class): the cross-entropy."""
     p = data.probabilities
-    log_p = _log_of_own_side(p, data.is_positive) if data.is_column else np.log(data.own_score)
+    if data.is_column:
+        log_p = _log_of_own_side(p, data.is_positive)
+    else:
+        log_p = np.log(np.maximum(data.own_score, 0))
     floor = np.log(_EPSILON)
     message = "A true class has a probability below machine epsilon, and was clipped to it."
     flag = Flag(data.rows.sum(log_p < floor) > 0, "clipped", message)
@@ -119,7 +123,7 @@ def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = Tr
     if data.is_column:  # as in scikit-learn, the other class scores the middle of the scale
         score = data.y_score
         sign = np.where(data.is_positive, 1, -1)
-        is_probability = ~data.rows.max((score < 0) | (score > 1))
+        is_probability = ~data.rows.max(outside_unit(score))
         lead = sign * (score - data.rows.spread(0.5 * is_probability))
         above = lead < 0
         tied = 1 + (lead == 0)

@@ -10,6 +10,7 @@ from app.core.caching import cached
 from app.core.classes import Classes
 from app.core.dataset import Dataset
 from app.core.options import Average
+from app.core.probabilities import outside_unit, rows_not_summing_to_one
 from app.core.rows import Rows
 from app.core.scores import Flag, Scores
 from app.core.summaries.thresholds import Thresholds
@@ -65,12 +66,11 @@ class Scored(Dataset):
         p = self.y_score
         hint = "Turn logits into probabilities first, or use a ranking metric."
         if p.min() < 0 or p.max() > 1:
-            self.refuse((p < 0) | (p > 1), self.field, f"A probability lies in [0, 1]. {hint}")
+            self.refuse(outside_unit(p), self.field, f"A probability lies in [0, 1]. {hint}")
+            p = p.clip(0, 1)
         if not self.is_column:
-            tolerance = max(0.01, 5e-5 * self.width)
-            off = np.abs(row_sums(p) - 1) > tolerance + 1e-12
-            detail = f"A row's probabilities must sum to 1, within {tolerance:g}. {hint}"
-            self.refuse(off, self.field, detail)
+            detail = f"A row's probabilities must sum to 1, to within rounding. {hint}"
+            self.refuse(rows_not_summing_to_one(p), self.field, detail)
         return p
 
     @cached

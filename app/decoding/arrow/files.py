@@ -54,7 +54,7 @@ class _TypedTable(Table):
     def _convert(self, column: pa.ChunkedArray, pick: Pick) -> RawColumn:
         try:
             return convert(column, pick.kind)
-        except (pa.ArrowException, ValueError, OverflowError):
+        except (pa.ArrowException, ValueError, OverflowError, KeyError, TypeError):
             if pick.kind == "any":
                 return [[]] * len(column)
             raise InvalidInput(
@@ -121,10 +121,20 @@ class Parquet(_TypedTable):
         self.budget.spend(VALUES, cells)
         self.budget.spend(UNPACKED_BYTES, size)
         if encodings & _DELTA_TEXT:
-            return self._load_by_batch(leaves, largest)
+            return self._with_instants(self._load_by_batch(leaves, largest))
         # As a dictionary, a text that many rows repeat is held once.
         file = self._open(pa.BufferReader(self.body), metadata=metadata, read_dictionary=leaves)
-        return file.reader.read_all(leaves, use_threads=use_threads(self.body, self.budget))
+        threads = use_threads(self.body, self.budget)
+        return self._with_instants(file.reader.read_all(leaves, use_threads=threads))
+
+    def _with_instants(self, table: pa.Table) -> pa.Table:
+        """Spark's INT96 timestamps are instants in UTC, which pyarrow reads with no zone."""
+        instants = {leaf.path for leaf in self.file.schema if leaf.physical_type == "INT96"}
+        for position, field in enumerate(table.schema):
+            if field.name in instants and pa.types.is_timestamp(field.type):
+                in_utc = table.column(position).cast(pa.timestamp(field.type.unit, "UTC"))
+                table = table.set_column(position, field.name, in_utc)
+        return table
 
     def _load_by_batch(self, leaves: list[int], longest_text: int) -> pa.Table:
         """Only reading tells the size of text that is stored as changes from row to row."""

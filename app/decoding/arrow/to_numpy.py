@@ -16,6 +16,7 @@ from app.decoding.table import RawColumn
 _TEXT = (types.is_string, types.is_large_string, types.is_string_view)
 _LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 _BYTES = (types.is_binary, types.is_large_binary, types.is_binary_view)
+_DENSE = 1  # the `type` of a Spark ML vector
 _LETTERS = list(map(chr, range(256)))
 _CELLS = (types.is_primitive, types.is_decimal)
 
@@ -37,6 +38,8 @@ def convert(column: pa.ChunkedArray, kind: str) -> RawColumn:
         return _from_dictionary(column.combine_chunks(), kind)
     if _is(type_, _LISTS) and _is(type_.value_type, _CELLS):
         return _matrix(column)
+    if kind == "numbers" and _holds_objects(type_):
+        return _objects(column)
     if types.is_timestamp(type_) and type_.tz and kind == "times":
         times = _values(column, np.dtype(f"datetime64[{type_.unit}]"))
         return np.where(_nulls(column), np.datetime64("NaT", type_.unit), times)
@@ -122,6 +125,22 @@ def _matrix(column: pa.ChunkedArray) -> RawColumn:
             return cells.reshape(len(rows), -1)
     listed: RawColumn = rows.to_pylist()
     return listed
+
+
+def _holds_objects(type_: pa.DataType) -> bool:
+    item = type_.value_type if _is(type_, _LISTS) else type_
+    return bool(types.is_struct(item) or types.is_map(type_))
+
+
+def _objects(column: pa.ChunkedArray) -> RawColumn:
+    """For `packed_cells` to read, except dense Spark ML vectors, which are a matrix already."""
+    is_vector = types.is_struct(column.type) and {"type", "values"} <= set(column.type.names)
+    if is_vector:
+        parts = dict(zip(column.type.names, column.flatten(), strict=True))
+        if types.is_integer(parts["type"].type) and (numbers(parts["type"]) == _DENSE).all():
+            return convert(parts["values"], "numbers")
+    objects: RawColumn = column.to_pylist(maps_as_pydicts="strict")
+    return objects
 
 
 def _nulls(column: pa.ChunkedArray) -> Bools:

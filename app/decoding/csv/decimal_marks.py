@@ -11,13 +11,13 @@ from app.core.errors import InvalidInput, quote
 from app.decoding.arrow.to_numpy import coded, numbers
 from app.decoding.query import Mark
 from app.decoding.table import RawColumn
-from app.prepare.values import GAP_WORDS
+from app.prepare.values import NULL_WORDS
 
 Locate = Callable[[int, int], str]  # from a row and a column's position
 
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is above one, or above a thousand
 _SPACES = " '\u2019\u00a0\u202f"
-_GAP = f"^({'|'.join(GAP_WORDS)})?$"
+_GAP = f"^({'|'.join(map(re.escape, NULL_WORDS))})?$"
 _COMMA_LABEL = re.compile(rf"-?\d+(,\d+)?|{_GAP}")
 _DECIMALS = re.compile(r"-?\d+([.,])\d+")
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
@@ -93,7 +93,8 @@ def _first(flags: dict[int, pa.ChunkedArray]) -> tuple[int, int] | None:
 def _parse(text: pa.ChunkedArray, fits: pa.ChunkedArray, mark: Mark) -> RawColumn:
     plain = pc.replace_substring_regex(text, f"[{_OTHER[mark]}{_SPACES}]", "")
     plain = pc.if_else(fits, pc.replace_substring(plain, mark, "."), text)
+    plain = pc.replace_substring_regex(plain, _GAP, "nan")
     try:
-        return numbers(pc.replace_substring_regex(plain, _GAP, "nan").cast(pa.float64()))
+        return numbers(plain.cast(pa.float64()))
     except pa.ArrowInvalid:
         return coded(plain)

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
@@ -17,10 +18,12 @@ from app.decoding.arrow.to_numpy import coded, numbers, single_letters
 from app.decoding.buffers import Buffer, count_lines, use_threads
 from app.decoding.csv.decimal_marks import evident_mark, read_numbers, with_points
 from app.decoding.csv.header import LINE, find_header, is_empty_row, unpadded
-from app.decoding.csv.strays import FileSample, strays
+from app.decoding.csv.sheet import Sheet
+from app.decoding.csv.strays import false_classes, second_header
+from app.decoding.csv.totals import totals
 from app.decoding.query import Mark, Query
 from app.decoding.table import Pick, RawColumn, Table
-from app.prepare.values import GAP_WORDS
+from app.prepare.values import NULL_WORDS, is_number
 
 _SAMPLE = 8
 _BLOCK = 1 << 20
@@ -42,37 +45,70 @@ class Csv(Table):
                 "with curl, use --data-binary in place of -d."
             )
         self.names = self._names()
+        self._listed = _listed_classes(query)
+        self._nulled: set[str] = set()  # the words in label columns that were read as gaps
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         numeric = {pick.position for pick in picks if self._is_numeric(pick)}
-        textual = {pick.position for pick in picks if not self._is_numeric(pick)}
-        cells = self._cells(numeric, textual)
-        texts = {at: cells[at] for at in numeric if cells[at].type != pa.float64()}
-        try:
-            parsed = read_numbers(texts, self.query.decimal, self._usual_mark(), self.locate)
-        except InvalidInput:
-            if picks[0].kind != "any":
-                raise
-            parsed = {at: self._labels(text) for at, text in texts.items()}
-        parsed |= {at: numbers(cells[at]) for at in numeric - texts.keys()}
-        labels = {at: self._labels(cells[at]) for at in textual}
-        for at, kind in picks:
-            may_be_numbers = kind in ("groups", "any") and self.separator != ","
-            if at in labels and (kind == "labels" or may_be_numbers):
-                labels[at] = with_points(labels[at])
-        columns = [(parsed if self._is_numeric(each) else labels)[each.position] for each in picks]
-        if picks[0].kind != "any":
-            classes = {at: labels[at] for at, kind in picks if kind == "labels"}
-            self._refuse_strays(len(columns[0]), classes, parsed)
-        return columns
+        textual = {pick for pick in picks if not self._is_numeric(pick)}
+        cells = self._cells(numeric, {pick.position for pick in textual})
+        only_describes = picks[0].kind == "any"
+        figures = self._numbers({at: cells[at] for at in numeric}, may_stay_text=only_describes)
+        texts = {pick: self._texts(cells[pick.position], pick) for pick in textual}
+        labels = {pick.position: texts[pick] for pick in sorted(textual) if pick.kind == "labels"}
+        if not only_describes:
+            self._refuse_strays(len(cells[picks[0].position]), figures, labels)
+        for position, column in labels.items():
+            texts[Pick(position, "labels")] = self._without_null_words(column)
+        return [texts[pick] if pick in texts else figures[pick.position] for pick in picks]
 
     def place(self, row: int) -> str:
-        for line, _ in islice(self._rows(), row, None):
-            return f"Line {line:,}"
-        return super().place(row)
+        line, _ = self._row(row)
+        return f"Line {line:,}"
 
-    def locate(self, row: int, position: int) -> str:
+    def columns_found(self) -> str:
+        has_numbers = any(map(is_number, self.names))
+        below = zip(self.names, *self.sample, strict=False)
+        if has_numbers or any(name and name in cells for name, *cells in below):
+            return f"{super().columns_found()} If those are values, add a header above them."
+        return super().columns_found()
+
+    def advice_on(self, row: int, name: str) -> str:
+        cell = self._row(row)[1][self.names.index(name)].strip()
+        if cell not in self._nulled:
+            return ""
+        remedy = "send the rows as JSON" if self._listed is None else "list the classes in labels"
+        return f"If {quote(cell)} is a class, {remedy}."
+
+    def _locate(self, row: int, position: int) -> str:
         return f"{self.place(row)}, column {quote(self.names[position])}"
+
+    def _row(self, row: int) -> tuple[int, list[str]]:
+        """A row's line and cells. This reads all the rows above it."""
+        return next(islice(self._rows(), row, None), (row + 1, [""] * len(self.names)))
+
+    def _numbers(
+        self, cells: dict[int, pa.ChunkedArray], *, may_stay_text: bool
+    ) -> dict[int, RawColumn]:
+        texts = {at: column for at, column in cells.items() if column.type != pa.float64()}
+        try:
+            parsed = read_numbers(texts, self.query.decimal, self._usual_mark(), self._locate)
+        except InvalidInput:
+            if not may_stay_text:
+                raise
+            parsed = {at: self._unpadded(text) for at, text in texts.items()}
+        return parsed | {at: numbers(cells[at]) for at in cells.keys() - texts.keys()}
+
+    def _texts(self, cells: pa.ChunkedArray, pick: Pick) -> Coded:
+        column = self._unpadded(cells)
+        may_be_numbers = pick.kind in ("groups", "any") and self.separator != ","
+        return with_points(column) if pick.kind == "labels" or may_be_numbers else column
+
+    def _without_null_words(self, labels: Coded) -> Coded:
+        words = {label for label in labels.values if label.strip() in NULL_WORDS}
+        words -= self._listed or set()
+        self._nulled.update(word.strip() for word in words)
+        return labels.map(lambda label: None if label in words else label) if words else labels
 
     def _names(self) -> list[str]:
         """The header's names, one for each cell of a row."""
@@ -80,10 +116,9 @@ class Csv(Table):
         width = len(self.sample[0])
         if any(len(cells) != width for cells in self.sample):
             return names
-        if is_empty_row(
-            [*names[width:], *(c for cells in self.sample for c in cells[len(names) :])]
-        ):
-            return (names + [""] * width)[:width]  # one of the two ends with a separator
+        extra_cells = [cell for cells in self.sample for cell in cells[len(names) :]]
+        if is_empty_row([*names[width:], *extra_cells]):  # one of the two ends with a separator
+            return (names + [""] * width)[:width]
         # R's write.table quotes the row names, and leaves no cell for them in the header.
         is_quoted = self.body[self.header.end : self.header.end + 1] == b'"'
         has_index = is_quoted and [cells[0] for cells in self.sample[:2]] == ["1", "2"]
@@ -105,21 +140,22 @@ class Csv(Table):
         mark = self.query.decimal or shown or self._usual_mark()
         return None if mark == self.separator else mark
 
-    def _labels(self, text: pa.ChunkedArray) -> Coded:
+    def _unpadded(self, text: pa.ChunkedArray) -> Coded:
         labels = coded(text)
         if self.header.is_padded:
             labels = Coded(labels.codes, list(map(unpadded, labels.values)))
         return labels
 
     def _refuse_strays(
-        self, n_rows: int, classes: dict[int, Coded], figures: dict[int, RawColumn]
+        self, n_rows: int, figures: dict[int, RawColumn], labels: dict[int, Coded]
     ) -> None:
-        can_list = self.query.layout.get("labels") == "list"
-        listed = set(self.query.options.get("labels", ())) if can_list else None
-        text = memoryview(self.body)[self.header.end :]
-        ends = (self.sample, self._last_rows())
-        for stray in strays(FileSample(self.names, text, n_rows, *ends, classes, figures, listed)):
-            raise InvalidInput(f"{self.locate(stray.row, stray.position)}: {stray.detail}")
+        last_rows = self._last_rows()[-n_rows:]
+        at_ends = dict(enumerate(last_rows, n_rows - len(last_rows))) | dict(enumerate(self.sample))
+        arrays = {at: each for at, each in figures.items() if isinstance(each, np.ndarray)}
+        sheet = Sheet(self.names, n_rows, arrays, labels, at_ends, lambda row: self._row(row)[1])
+        strays = chain(totals(sheet), second_header(sheet), false_classes(sheet, self._listed))
+        if stray := next(strays, None):
+            raise InvalidInput(f"{self._locate(stray.row, stray.position)}: {stray.detail}")
 
     def _last_rows(self) -> list[list[str]]:
         tail = self.body[max(self.header.end, len(self.body) - _TAIL) :]
@@ -167,7 +203,7 @@ class Csv(Table):
             column_types={str(at): each for at, each in types.items()},
             include_columns=list(map(str, types)),
             decimal_point=mark or ".",
-            null_values=["", *GAP_WORDS],
+            null_values=["", *NULL_WORDS],
         )
         try:
             return arrow_csv.read_csv(
@@ -213,6 +249,13 @@ class Csv(Table):
                 f"Line {line:,} has a quote that is not closed where its cell ends ({error}). "
                 'Write a quote inside a cell as "".'
             ) from None
+
+
+def _listed_classes(query: Query) -> set[str] | None:
+    """The classes that the request names. None where it has no way to, as for clusters."""
+    if query.layout.get("labels") != "list":
+        return None
+    return {*query.options.get("labels", ()), query.options.get("pos_label") or ""}
 
 
 def _has_blank(column: pa.ChunkedArray) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import compress, repeat
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
@@ -12,13 +13,14 @@ from sqlalchemy import Connection, bindparam, select
 from app.core.arrays import Array, Bools, Floats, Ints
 from app.core.budget import Budget
 from app.core.clock import HOUR, SECOND, now
-from app.core.errors import Conflict, InvalidInput
+from app.core.errors import Conflict, InvalidInput, quote
 from app.monitors.batch import Batch
 from app.monitors.storage import segments
 from app.monitors.storage.blocks import Blocks, where
 from app.monitors.storage.monitor import Inputs, Monitor
 from app.monitors.storage.sql_tables import ids, receipts
 from app.monitors.storage.statements import IsAmong, fetch, upsert
+from app.prepare.ids import integer_spellings
 from app.schemas.monitors import Receipt
 
 _KNOWN = select(ids.c.id, ids.c.hour, ids.c.position, ids.c.y_true).where(
@@ -54,6 +56,7 @@ class Ingestion:
         self.batch = batch
         self.budget = budget
         self.time = now()
+        self.ids = self._stored_spellings(batch.ids or [])
 
     def run(self, key: str | None) -> Receipt:
         columns = self.batch.columns
@@ -146,10 +149,28 @@ class Ingestion:
             records["segments"][:, self.monitor.place_of(name)] = codes
         return records
 
+    def _stored_spellings(self, sent: list[str]) -> list[str]:
+        """The id "101.0" is 101, unless the monitor knows it under the first spelling already."""
+        integers = integer_spellings(sent)
+        if not integers:
+            return sent
+        found = self._look_up([*integers, *integers.values()])
+        is_predicted = {id: position is not None for id, _, position, _ in found}
+        for id in integers.keys() & is_predicted.keys():
+            if is_predicted[id] or integers[id] not in is_predicted:
+                del integers[id]
+        if twice := set(integers.values()).intersection(sent):
+            detail = f"The id {quote(min(twice))} is in this batch twice, once with .0. Keep one."
+            raise InvalidInput(detail, "id")
+        return [integers.get(id, id) for id in sent]
+
+    def _look_up(self, names: list[str]) -> list[Any]:
+        wanted = {"monitor": self.monitor.id, "ids": to_json(names).decode()}
+        return fetch(self.connection, _KNOWN, **wanted) if names else []
+
     def _known(self) -> _Known:
-        sent = self.batch.ids or []
-        wanted = {"monitor": self.monitor.id, "ids": to_json(sent).decode()}
-        found = fetch(self.connection, _KNOWN, **wanted) if sent else []
+        sent = self.ids
+        found = self._look_up(sent)
         rows = {id: row for row, id in enumerate(sent)} if found else {}
         waiting = np.full(self.batch.n_rows, np.nan)
         addresses = []
@@ -164,7 +185,7 @@ class Ingestion:
     def _store_ids(
         self, chosen: Bools, hours: Ints, positions: Iterable[object], truths: Iterable[object]
     ) -> None:
-        names = compress(self.batch.ids or (), chosen.tolist())
+        names = compress(self.ids, chosen.tolist())
         rows = zip(repeat(self.monitor.id), names, hours.tolist(), positions, truths)
         upsert(self.connection, ids, list(rows))
 

@@ -28,7 +28,7 @@ def find(connection: Connection, name: str) -> Monitor | None:
 
 def not_found(name: str, others: list[Monitor]) -> NotFound:
     hint = nearest(name, [each.name for each in others])
-    return NotFound(f"There is no monitor {quote(name)}. Create it with PUT. {hint}".strip())
+    return NotFound(f"There is no monitor {quote(name)}. Create it with PUT. {hint}")
 
 
 def define(connection: Connection, name: str, definition: Definition, most: int) -> bool:

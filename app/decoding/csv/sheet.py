@@ -1,0 +1,51 @@
+"""A CSV file once its wanted columns are read, for finding the rows that are no data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.core.arrays import Array
+from app.core.columns import Coded
+from app.prepare.values import read_number
+
+_FEWEST_COUNTED_LABELS = 2  # a total of labels 0 and 1 is a third value
+
+
+class Stray(NamedTuple):
+    row: int
+    position: int
+    detail: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    names: list[str]
+    n_rows: int
+    numbers: dict[int, Array]  # the wanted columns, by their positions
+    labels: dict[int, Coded]
+    rows_at_ends: dict[int, list[str]]  # the cells of the first few rows, and of the last few
+    read_row: Callable[[int], list[str]]  # any other row's, which takes time
+
+    def cells(self, row: int) -> list[str]:
+        return self.rows_at_ends.get(row) or self.read_row(row)
+
+    def n_uses(self, label: str) -> int:
+        """In how many rows a text is a label."""
+        is_used = np.zeros(self.n_rows, bool)
+        for column in self.labels.values():
+            if label in column.values:
+                is_used |= column.codes == column.values.index(label)
+        return int(np.count_nonzero(is_used))
+
+    def figures(self) -> list[Array]:
+        """The columns that a spreadsheet could add up: the numbers, or else labels that are."""
+        if self.numbers:
+            return list(self.numbers.values())
+        figures = []
+        for column in self.labels.values():
+            values = list(map(read_number, column.values))
+            if len(values) > _FEWEST_COUNTED_LABELS and None not in values:
+                figures.append(np.array(values)[column.codes])
+        return figures

@@ -1,0 +1,129 @@
+"""Cells that each hold a row of numbers: a list as text, a Spark ML vector, or scores by name."""
+
+import re
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json
+
+from app.core.arrays import Array
+from app.core.budget import Budget
+from app.core.columns import Coded, Numeric
+from app.core.errors import InvalidInput, listing
+from app.core.resources import VALUES
+from app.decoding.layout import Layout
+from app.prepare.groups import sorted_keys
+from app.prepare.values import read_value
+
+_LIST = re.compile(r"\s*\[[^\[\]]*[0-9][^\[\]]*\]\s*")
+_TO_SPACES = str.maketrans("[],\r\n", "     ")
+
+
+def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None:
+    """Replace each such column by its rows. What does not unpack is left for the schema."""
+    for field, column in fields.items():
+        kind = layout.get(field)
+        cells = _distinct_cells(column) if kind in ("numbers", "labels") else ()
+        first = next((cell for cell in cells if not _is_gap(cell)), None)
+        unpacked: object
+        if isinstance(first, str) and _LIST.fullmatch(first):
+            unpacked = _from_text(_as_list(column), budget, only_marks=kind == "labels")
+        elif kind == "numbers" and _as_object(first):
+            unpacked = _from_objects(_as_list(column), field, budget)
+        else:
+            continue
+        if unpacked is not None:
+            fields[field] = unpacked
+
+
+def _distinct_cells(column: Any) -> Any:
+    """Nothing, for a column that is plain numbers already."""
+    column = column.array if isinstance(column, Numeric) else column
+    if isinstance(column, Coded):
+        return column.values
+    holds_objects = isinstance(column, np.ndarray) and column.dtype == object and column.ndim == 1
+    return column if holds_objects or isinstance(column, list) else ()
+
+
+def _as_list(column: Any) -> list[Any]:
+    column = column.array if isinstance(column, Numeric) else column
+    cells: list[Any] = column if isinstance(column, list) else column.tolist()
+    return cells
+
+
+def _is_gap(cell: Any) -> bool:
+    return read_value(cell) is None
+
+
+def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array | list[Any] | None:
+    """Python writes `[0.7, 0.2]`, and numpy `[0.7 0.2]`. Among labels, `[5, 10]` is a name."""
+    is_list = [isinstance(cell, str) and _LIST.fullmatch(cell) is not None for cell in cells]
+    lines = [
+        cell.translate(_TO_SPACES) for cell, found in zip(cells, is_list, strict=True) if found
+    ]
+    budget.spend(VALUES, len(cells) * len(lines[0].split()))
+    if all(found or _is_gap(cell) for cell, found in zip(cells, is_list, strict=True)):
+        with suppress(ValueError):
+            rows = np.loadtxt(lines, comments=None, ndmin=2)
+            matrix = np.full((len(cells), rows.shape[1]), np.nan)
+            matrix[is_list] = rows
+            are_names = only_marks and rows.shape[1] > 1 and not np.isin(rows, (0, 1)).all()
+            return None if are_names else matrix
+    if only_marks:
+        return None
+    # As plain lists, the schema finds the row and the cell that are at fault.
+    return [None if _is_gap(cell) else str(cell).translate(_TO_SPACES).split() for cell in cells]
+
+
+def _as_object(cell: Any) -> dict[str, Any] | None:
+    if isinstance(cell, str) and cell.startswith("{"):
+        with suppress(ValueError):  # pandas writes a dict with single quotes
+            cell = from_json(cell if '"' in cell else cell.replace("'", '"'))
+    if isinstance(cell, list) and cell and all(map(_is_labelled_score, cell)):
+        return {str(each["label"]): each["score"] for each in cell}
+    return cell if isinstance(cell, dict) else None
+
+
+def _is_labelled_score(item: Any) -> bool:
+    return isinstance(item, dict) and item.keys() == {"label", "score"}
+
+
+def _from_objects(cells: list[Any], field: str, budget: Budget) -> Numeric | list[Any]:
+    objects = list(map(_as_object, cells))
+    first = next(each for each in objects if each)
+    is_vector = {"type", "values"} <= first.keys()
+    names = sorted_keys(first)
+    rows: list[Any] = []
+    for cell, each in zip(cells, objects, strict=True):
+        if each is None and _is_gap(cell):
+            rows.append(None if is_vector else [None] * len(names))
+        elif each and is_vector:
+            rows.append(_vector(each, len(cells), budget))
+        elif each and each.keys() == first.keys():
+            rows.append([each[name] for name in names])
+        else:
+            detail = f"The first row has {listing(names)}. Give every row the same."
+            raise InvalidInput(detail, field, len(rows))
+    if is_vector:
+        return rows
+    values = np.fromiter(chain.from_iterable(rows), object, len(rows) * len(names))
+    return Numeric(values.reshape(len(rows), -1), names, is_keyed=True)
+
+
+def _vector(vector: dict[str, Any], n_rows: int, budget: Budget) -> Any:
+    """A sparse vector has a size, and the indices of its values. A damaged one stays an object."""
+    match vector:
+        case {"size": int(size), "indices": list(indices), "values": list(values)}:
+            budget.spend(VALUES, n_rows * size)
+            if len(indices) == len(values) and all(
+                type(at) is int and 0 <= at < size for at in indices
+            ):
+                dense: list[Any] = [0] * size
+                for at, value in zip(indices, values, strict=True):
+                    dense[at] = value
+                return dense
+        case {"type": 1, "values": list(values)}:
+            return values
+    return vector
