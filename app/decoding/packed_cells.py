@@ -28,7 +28,7 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
         cells = _distinct_cells(column) if kind in ("numbers", "labels") else ()
         first = next((cell for cell in cells if not _is_gap(cell)), None)
         unpacked: object
-        if isinstance(first, str) and _LIST.fullmatch(first):
+        if _is_list(first) and (kind == "numbers" or not _labels_are_names(fields, layout)):
             unpacked = _from_text(_as_list(column), budget, only_marks=kind == "labels")
         elif kind == "numbers" and _as_object(first):
             unpacked = _from_objects(_as_list(column), field, budget)
@@ -36,6 +36,19 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
             continue
         if unpacked is not None:
             fields[field] = unpacked
+
+
+def _labels_are_names(fields: dict[str, Any], layout: Layout) -> bool:
+    """Beside the class "cat", or where `labels` lists it, "[1]" is a class too."""
+    if layout.get("labels") == "list" and any(map(_is_list, _distinct_cells(fields.get("labels")))):
+        return True
+    columns = (column for field, column in fields.items() if layout.get(field) == "labels")
+    cells = chain.from_iterable(map(_distinct_cells, columns))
+    return any(isinstance(read_value(cell), str) and not _is_list(cell) for cell in cells)
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, str) and _LIST.fullmatch(cell) is not None
 
 
 def _distinct_cells(column: Any) -> Any:
@@ -59,7 +72,7 @@ def _is_gap(cell: Any) -> bool:
 
 def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array | list[Any] | None:
     """Python writes `[0.7, 0.2]`, and numpy `[0.7 0.2]`. Among labels, `[5, 10]` is a name."""
-    is_list = [isinstance(cell, str) and _LIST.fullmatch(cell) is not None for cell in cells]
+    is_list = list(map(_is_list, cells))
     lines = [
         cell.translate(_TO_SPACES) for cell, found in zip(cells, is_list, strict=True) if found
     ]

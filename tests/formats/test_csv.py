@@ -30,6 +30,7 @@ def test_a_saved_file_reads_as_a_clean_one(result, body):
     ("body", "labels"),
     [
         ('y_true, y_pred\ncat, "dog"\ndog, cat\n', ["cat", "dog"]),
+        ("y_true;y_pred\n1,5;1,5\nbig;1,5\nbig;1,5\n", ["1,5", "big"]),
         ("y_true;y_pred\n1,0;1\n0,0;1\n", [0, 1]),
         ("y_true,y_pred\ngood,average\npoor,good\naverage,poor\n", ["average", "good", "poor"]),
         ("y_true,y_pred\npart,total\ntotal,part\ntotal,total\n", ["part", "total"]),

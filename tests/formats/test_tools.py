@@ -193,6 +193,7 @@ def test_lists_among_labels(result):
     marks = 'y_true,y_pred\n"[0, 1, 1]",[0 1 0]\n"[1, 0, 0]",[1 0 0]\n'
     assert result("classification/hamming_loss", marks)["value"] == pytest.approx(1 / 6)
     assert result(MAE, "y_true,y_pred\n2,[2.5]\n1,[1.5]\n")["value"] == 0.5
+    assert result(MATRIX, "y_true,y_pred\ncat,[1]\n[1],[1]\n")["labels"] == ["[1]", "cat"]
     bands = 'y_true,y_pred\n"[0, 5]","[5, 9]"\n"[5, 9]","[5, 9]"\n'
     assert result(MATRIX, bands)["labels"] == ["[0, 5]", "[5, 9]"]
 

@@ -65,14 +65,15 @@ def evident_mark(cells: Iterable[str]) -> Mark | None:
     return None
 
 
-def with_points(labels: Coded) -> Coded:
+def have_decimal_commas(labels: list[str]) -> bool:
     """Labels such as 1,0 and 0,25 are numbers too, and have to mean what 1.0 and 0.25 do."""
-    values = labels.values
-    if "," not in "".join(values) or not all(map(_COMMA_LABEL.fullmatch, values)):
-        return labels
-    if all(re.match(_EITHER, value) for value in values if "," in value):
-        return labels
-    return Coded(labels.codes, [value.replace(",", ".") for value in values])
+    if "," not in "".join(labels) or not all(map(_COMMA_LABEL.fullmatch, labels)):
+        return False
+    return not all(re.match(_EITHER, label) for label in labels if "," in label)
+
+
+def with_points(labels: Coded) -> Coded:
+    return labels.map(lambda label: label.replace(",", "."))
 
 
 def _tidy(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -16,7 +16,12 @@ from app.core.errors import InvalidInput, Unreadable, quote
 from app.core.resources import VALUES
 from app.decoding.arrow.to_numpy import coded, numbers, single_letters
 from app.decoding.buffers import Buffer, count_lines, use_threads
-from app.decoding.csv.decimal_marks import evident_mark, read_numbers, with_points
+from app.decoding.csv.decimal_marks import (
+    evident_mark,
+    have_decimal_commas,
+    read_numbers,
+    with_points,
+)
 from app.decoding.csv.header import LINE, find_header, is_empty_row, unpadded
 from app.decoding.csv.sheet import Sheet
 from app.decoding.csv.strays import false_classes, second_header
@@ -54,7 +59,7 @@ class Csv(Table):
         cells = self._cells(numeric, {pick.position for pick in textual})
         only_describes = picks[0].kind == "any"
         figures = self._numbers({at: cells[at] for at in numeric}, may_stay_text=only_describes)
-        texts = {pick: self._texts(cells[pick.position], pick) for pick in textual}
+        texts = self._texts(cells, textual)
         labels = {pick.position: texts[pick] for pick in sorted(textual) if pick.kind == "labels"}
         if not only_describes:
             self._refuse_strays(len(cells[picks[0].position]), figures, labels)
@@ -99,10 +104,20 @@ class Csv(Table):
             parsed = {at: self._unpadded(text) for at, text in texts.items()}
         return parsed | {at: numbers(cells[at]) for at in cells.keys() - texts.keys()}
 
-    def _texts(self, cells: pa.ChunkedArray, pick: Pick) -> Coded:
-        column = self._unpadded(cells)
-        may_be_numbers = pick.kind in ("groups", "any") and self.separator != ","
-        return with_points(column) if pick.kind == "labels" or may_be_numbers else column
+    def _texts(self, cells: dict[int, pa.ChunkedArray], picks: set[Pick]) -> dict[Pick, Coded]:
+        texts = {pick: self._unpadded(cells[pick.position]) for pick in picks}
+        # Label columns share their classes, so they are numbers together or not at all.
+        labels = [text for pick in picks if pick.kind == "labels" for text in texts[pick].values]
+        labels_are_numbers = have_decimal_commas([*labels, *(self._listed or ())])
+        for pick, column in texts.items():
+            if pick.kind == "labels":
+                are_numbers = labels_are_numbers
+            else:
+                may_be_numbers = pick.kind in ("groups", "any") and self.separator != ","
+                are_numbers = may_be_numbers and have_decimal_commas(column.values)
+            if are_numbers:
+                texts[pick] = with_points(column)
+        return texts
 
     def _without_null_words(self, labels: Coded) -> Coded:
         words = {label for label in labels.values if label.strip() in NULL_WORDS}
