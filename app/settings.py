@@ -86,14 +86,17 @@ class Settings(BaseSettings):
         return origins
 
 
+class BadSettings(SystemExit):
+    """Ends a command, with a message that never shows a setting's value."""
+
+
 def load_settings(**given: Any) -> Settings:
-    """For commands: a bad setting ends the process with a message that never shows its value."""
     try:
         return Settings(**given)
     except ValidationError as error:
         # A default that depends on a bad setting is reported as a fault too, and is none.
         faults = (each for each in error.errors() if each["type"] != "default_factory_not_called")
-        sys.exit("\n".join(_complaint(fault, given) for fault in faults))
+        raise BadSettings("\n".join(_complaint(fault, given) for fault in faults)) from None
 
 
 def _complaint(fault: ErrorDetails, given: dict[str, Any]) -> str:

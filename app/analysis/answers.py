@@ -1,7 +1,7 @@
 """What the analyses return. The OpenAPI document shows these types."""
 
 from collections.abc import Mapping
-from typing import NotRequired, TypeVar, cast
+from typing import Literal, NotRequired, TypeVar, cast
 
 from typing_extensions import TypedDict
 
@@ -10,6 +10,8 @@ from app.prepare.sample import Sample
 
 A = TypeVar("A", bound="Answer")
 M = TypeVar("M", bound=Mapping[str, object])
+
+Status = Literal["passed", "failed", "inconclusive"]
 
 
 class Counted(Noted):
@@ -37,11 +39,27 @@ class Group(Counted):
     key: dict[str, str]
 
 
+class Check(TypedDict):
+    """A rule in one group, or overall. Against a baseline, the figures are of the difference."""
+
+    rule: str
+    key: dict[str, str] | None
+    value: float | None
+    lower: float | None
+    upper: float | None
+    status: Status
+
+
+class Checked(TypedDict, total=False):
+    passed: bool
+    checks: list[Check]
+
+
 class GroupEvaluation(Group, Figures):
     pass
 
 
-class Evaluation(Answer, Figures):
+class Evaluation(Answer, Figures, Checked):
     groups: NotRequired[list[GroupEvaluation]]
     across_groups: NotRequired[dict[str, Spread]]
 
@@ -50,7 +68,7 @@ class GroupComparison(Group):
     metrics: dict[str, Difference]
 
 
-class Comparison(Answer):
+class Comparison(Answer, Checked):
     metrics: dict[str, Difference]
     groups: NotRequired[list[GroupComparison]]
 

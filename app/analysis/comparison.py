@@ -1,15 +1,16 @@
 """Is the model better than the baseline? Both are scored on the same rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from app.analysis.answers import Comparison, GroupComparison, with_sample_notes
-from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited
+from app.analysis.checks import Evidence, add_checks
+from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited, write_figures
 from app.analysis.question import Question
 from app.analysis.selection import select
 from app.core import results
 from app.core.catalog import Direction, Metric
 from app.core.dataset import Datasets, rows_of
-from app.core.results import Difference, Verdict, note
+from app.core.results import Difference, Figure, Verdict, note
 from app.core.scorer import Scorer
 from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.paired import Pair, difference, paired_intervals
@@ -37,6 +38,12 @@ def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Co
     }
     if sample.groups:
         comparison["groups"] = _by_group(sample.groups, scorers, models, confidence)
+    if question.rules:
+        # A rule with a fixed bound is about the model alone, and needs its own interval.
+        fixed = {rule.metric for rule in question.rules if not rule.is_relative}
+        alone = [scorer for scorer in scorers if scorer.name in fixed]
+        evidence = _evidence(comparison, alone, sample, confidence)
+        add_checks(comparison, question.rules, evidence, by_interval=True)
     return with_sample_notes(comparison, sample)
 
 
@@ -51,6 +58,20 @@ def _by_group(
         {"key": key, "n_samples": n_samples, "metrics": metrics, "notes": notes}
         for key, n_samples, metrics, notes in columns
     ]
+
+
+def _evidence(
+    comparison: Comparison, alone: list[Scorer], sample: Sample, confidence: Confidence
+) -> Iterator[Evidence]:
+    def figures(datasets: Datasets) -> list[dict[str, Figure]]:
+        scores = score_all(alone, datasets)
+        return write_figures(alone, scores, datasets, confidence, all_parts=False).metrics
+
+    yield Evidence(None, figures(sample.datasets)[0], comparison["metrics"])
+    if sample.groups:
+        by_group = figures(sample.groups.grouping.apply(sample.datasets))
+        for group, own in zip(comparison["groups"], by_group, strict=True):
+            yield Evidence(group["key"], own, group["metrics"])
 
 
 def _write_differences(

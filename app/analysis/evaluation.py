@@ -1,9 +1,10 @@
 """Many metrics from one sample, overall and for each group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from app.analysis.answers import Evaluation, GroupEvaluation, extended, with_sample_notes
+from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import (
     ScoresByName,
     Sheet,
@@ -55,7 +56,24 @@ def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> E
         groups, across = _by_group(suited, sample.groups, sample.datasets, question.confidence)
         evaluation["groups"] = groups
         evaluation["across_groups"] = across
+    if question.rules:
+        by_interval = question.confidence is not None
+        add_checks(evaluation, question.rules, _evidence(evaluation), by_interval=by_interval)
     return with_sample_notes(extended(evaluation, tables), sample)
+
+
+def evaluation_of_nothing(question: Question, reason: Note) -> Evaluation:
+    """Where there are no rows, no rule passes."""
+    evaluation: Evaluation = {"score": None, "metrics": {}, "n_samples": 0, "notes": [reason]}
+    if question.rules:
+        add_checks(evaluation, question.rules, _evidence(evaluation), by_interval=False)
+    return evaluation
+
+
+def _evidence(evaluation: Evaluation) -> Iterator[Evidence]:
+    yield Evidence(None, evaluation["metrics"])
+    for group in evaluation.get("groups", ()):
+        yield Evidence(group["key"], group["metrics"])
 
 
 def _by_group(

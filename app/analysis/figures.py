@@ -55,7 +55,7 @@ def score_suited(selection: Selection, models: Sequence[Datasets]) -> Suited:
         try:
             by_model = [scorer.score(datasets) for datasets in models]
         except UnsuitedData as refusal:
-            if selection.is_named:
+            if scorer.name in selection.named:
                 raise
             suited.notes.append(left_out(scorer, refusal))
             continue

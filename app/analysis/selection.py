@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from app.analysis.question import Question
 from app.core.catalog import Metric, Options
 from app.core.dataset import Dataset
-from app.core.errors import InvalidInput, listing
+from app.core.errors import InvalidInput
+from app.core.messages import listing
 from app.core.metrics import CATALOG
 from app.core.options import Handling
 from app.core.scorer import Scorer
@@ -18,7 +19,7 @@ Kinds = Collection[type[Dataset]]  # the datasets that there are
 class Selection:
     scalars: list[Scorer]
     tables: list[Scorer]
-    is_named: bool  # whether the request listed those, or left the choice to the data
+    named: Collection[str]  # those that the request names, and so must get or be refused
     headline: Scorer | None  # gives `score`
     unasked_tables: list[Scorer]  # every evaluation shows these where it can
 
@@ -29,7 +30,11 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
     if question.metrics is None:
         chosen = [metric for metric in possible if metric.default and metric.is_scalar]
     else:
-        chosen = [_named(name, kinds, options) for name in dict.fromkeys(question.metrics)]
+        chosen = [
+            _named(name, kinds, options, "metrics") for name in dict.fromkeys(question.metrics)
+        ]
+    ruled = {rule.metric: _named(rule.metric, kinds, options, "require") for rule in question.rules}
+    chosen += [metric for metric in ruled.values() if metric not in chosen]
     headline = next((metric for metric in possible if metric.headline), None)
     usual_tables = [metric for metric in possible if metric.default and not metric.is_scalar]
 
@@ -39,15 +44,15 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
     return Selection(
         scalars=[_scorer(metric, options) for metric in chosen if metric.is_scalar],
         tables=[_scorer(metric, options) for metric in chosen if not metric.is_scalar],
-        is_named=question.metrics is not None,
+        named={*(question.metrics or ()), *ruled},
         headline=_scorer(headline, options) if headline else None,
         unasked_tables=[_scorer(each, options) for each in usual_tables if each not in chosen],
     )
 
 
-def _named(name: str, kinds: Kinds, options: Options) -> Metric:
+def _named(name: str, kinds: Kinds, options: Options, field: str) -> Metric:
     if lack := _lack(CATALOG[name], kinds, options):
-        raise InvalidInput(f"{name} needs {lack}.", "metrics")
+        raise InvalidInput(f"{name} needs {lack}.", field)
     return CATALOG[name]
 
 

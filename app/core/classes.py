@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from app.core.errors import InvalidInput, UnsuitedData, listing
+from app.core.errors import InvalidInput, UnsuitedData
+from app.core.messages import listing
 
 Label = bool | int | str
 Averaging = Literal["binary", "micro", "macro", "weighted", "samples"]

@@ -1,13 +1,9 @@
 """Every way in which the service refuses a request."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Sequence
 
 from app.core.arrays import Bools
-
-_LONGEST_QUOTE = 40
-_LONGEST_LISTING = 12
-_LEAST_LIKENESS = 0.6
+from app.core.messages import clip
 
 
 class Refusal(Exception):
@@ -17,6 +13,20 @@ class Refusal(Exception):
         super().__init__(detail)
         self.detail = detail.rstrip()  # it may end with a hint that turned out empty
         self.path = path
+
+    @property
+    def faults(self) -> Sequence["Refusal"]:
+        return [self]
+
+    @property
+    def pointer(self) -> str:
+        """The path as a JSON Pointer."""
+        steps = (clip(str(step), 60).replace("~", "~0").replace("/", "~1") for step in self.path)
+        return "".join(f"/{step}" for step in steps)
+
+    @property
+    def message(self) -> str:
+        return f"{self.pointer}: {self.detail}" if self.path else self.detail
 
 
 class Unreadable(Refusal):
@@ -48,7 +58,11 @@ class InvalidFields(Refusal):
 
     def __init__(self, faults: list[InvalidInput]) -> None:
         super().__init__(faults[0].detail, *faults[0].path)
-        self.faults = faults
+        self._faults = faults
+
+    @property
+    def faults(self) -> Sequence[InvalidInput]:
+        return self._faults
 
 
 class LimitExceeded(Refusal):
@@ -65,36 +79,3 @@ class Conflict(Refusal):
 
 class Unavailable(Refusal):
     """The request is fine, and may succeed later."""
-
-
-def quote(value: object) -> str:
-    """Show a user's value in a message, cut short so that no error echoes a payload."""
-    text = ascii(value) if isinstance(value, str) and not value.isprintable() else repr(value)
-    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
-
-
-def listing(values: Iterable[object]) -> str:
-    items = list(values)
-    shown = ", ".join(map(quote, items[:_LONGEST_LISTING]))
-    hidden = len(items) - _LONGEST_LISTING
-    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
-
-
-def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that points to a valid name, or nothing if none is near."""
-    found = nearest_name(name, valid)
-    return f"The nearest valid name is {found!r}." if found else ""
-
-
-def nearest_name(name: str, valid: Iterable[str]) -> str | None:
-    """The valid name that `name` abbreviates, or else one that is spelt much like it."""
-    asked = name[:100].lower()
-    names = sorted(valid)
-    if spelt_out := [each for each in names if asked in _abbreviations(each)]:
-        return get_close_matches(asked, spelt_out, n=1, cutoff=0)[0]
-    return next(iter(get_close_matches(asked, names, n=1, cutoff=_LEAST_LIKENESS)), None)
-
-
-def _abbreviations(name: str) -> set[str]:
-    words = name.removesuffix("_score").split("_")
-    return {"".join(word[:1] for word in words), "_".join(words), *words[:2]}

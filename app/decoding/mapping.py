@@ -9,7 +9,8 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.columns import Coded, Numeric
-from app.core.errors import InvalidInput, listing, quote
+from app.core.errors import InvalidInput
+from app.core.messages import listing, quote
 from app.decoding.decoded import Decoded
 from app.decoding.layout import COLUMN_KINDS, Kind
 from app.decoding.query import Query

@@ -11,7 +11,8 @@ from pydantic_core import from_json
 from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
-from app.core.errors import InvalidInput, listing
+from app.core.errors import InvalidInput
+from app.core.messages import listing
 from app.core.resources import VALUES
 from app.decoding.layout import Layout
 from app.prepare.groups import sorted_keys

@@ -9,7 +9,8 @@ from typing import Literal
 from isal import igzip, isal_zlib
 
 from app.core.budget import Budget
-from app.core.errors import UnknownFormat, Unreadable, quote
+from app.core.errors import UnknownFormat, Unreadable
+from app.core.messages import quote
 from app.core.resources import UNPACKED_BYTES
 from app.decoding.arrow import sizes
 from app.decoding.buffers import Buffer, is_ascii

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import parse_qs
 
-from app.core.errors import InvalidInput, nearest, quote
+from app.core.errors import InvalidInput
+from app.core.messages import nearest, quote
 from app.decoding.layout import COLUMN_KINDS, OPTION_KINDS, Kind, Layout
 
 Mark = Literal[".", ","]

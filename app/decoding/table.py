@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.columns import Coded
-from app.core.errors import listing
+from app.core.messages import listing
 from app.core.resources import TABLE_COLUMNS
 from app.decoding.layout import Kind
 from app.prepare.values import folded

@@ -11,7 +11,8 @@ import numpy as np
 from app.core.arrays import Floats
 from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
-from app.core.errors import InvalidInput, listing, quote
+from app.core.errors import InvalidInput
+from app.core.messages import listing, quote
 from app.decoding.payload import Payload
 from app.monitors.definition import Definition
 from app.operations.families import MONITORING

@@ -6,7 +6,8 @@ from functools import cache
 
 from app.analysis.question import Question
 from app.core.clock import END_OF_TIME
-from app.core.errors import InvalidInput, listing, nearest, quote
+from app.core.errors import InvalidInput
+from app.core.messages import listing, nearest, quote
 from app.decoding.query import Parameters, read_option
 from app.monitors.definition import Definition
 from app.operations.families import FAMILIES, MONITORING

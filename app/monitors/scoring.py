@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.analysis.answers import Evaluation
-from app.analysis.evaluation import evaluate
+from app.analysis.evaluation import evaluate, evaluation_of_nothing
 from app.analysis.selection import select
 from app.analysis.windows import WindowFigure, window_figures
 from app.core.arrays import Array, Ints
@@ -55,8 +55,7 @@ class Scoring:
 
     def report(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Evaluation:
         if not len(records):
-            notes = [note("no_rows", NO_LABELS)]
-            return {"score": None, "metrics": {}, "n_samples": 0, "notes": notes}
+            return evaluation_of_nothing(self._question, note("no_rows", NO_LABELS))
         sample = self._sample(records, keys, self._options, budget)
         if fault := _wrong_side(sample.datasets):
             sample = self._without_scores(sample, fault)
@@ -77,7 +76,7 @@ class Scoring:
 
     def _without_scores(self, sample: Sample, fault: InvalidInput) -> Sample:
         """The predicted labels can still be judged, unless the query names a metric of scores."""
-        if any(CATALOG[name].data is Scored for name in self._question.metrics or ()):
+        if any(CATALOG[name].data is Scored for name in self.selection.named):
             raise fault
         datasets: Datasets = {Predictions: sample.datasets[Predictions]}
         notes = [*sample.notes, note("left_out", fault.detail)]

@@ -37,6 +37,8 @@ class Series:
     def __init__(
         self, rows: StoredRows, scoring: Scoring, step: int | None, budget: Budget
     ) -> None:
+        if rows.query.question.rules:
+            raise InvalidInput("Rules are for a range of time. Ask the report.", "require")
         if tables := scoring.selection.tables:
             detail = f"{tables[0].name} is not one number. Ask the report for it."
             raise InvalidInput(detail, "metrics")

@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 
 from app.analysis.answers import Evaluation
 from app.core.budget import Budget
-from app.core.errors import NotFound, listing, quote
+from app.core.errors import NotFound
+from app.core.messages import listing, quote
 from app.core.resources import STORED_ROWS
 from app.decoding.query import Parameters
 from app.monitors.batch import Batch

@@ -49,13 +49,10 @@ def classification_sample(
     frame: Frame, rows: Rows, target: Target, options: DataOptions, budget: Budget
 ) -> Sample:
     """From a frame that is clean already, and whose classes are decided."""
+    _refuse_idle_thresholds(target, options)
     models = _Models(rows, target, options, budget)
-    ours = models.datasets("y_pred", "y_score")
-    theirs = models.datasets("baseline_pred", "baseline_score")
-    has_own_labels = "y_pred" in target.labels and (not theirs or "baseline_pred" in target.labels)
-    if options.threshold is not None and has_own_labels:
-        detail = "y_pred already holds the predictions. Send one of the two."
-        raise InvalidInput(detail, "threshold")
+    ours = models.datasets("y_pred", "y_score", options.threshold)
+    theirs = models.datasets("baseline_pred", "baseline_score", options.threshold_for_baseline)
     if theirs:
         ours, theirs = models.on_equal_terms(ours, theirs)
 
@@ -65,6 +62,17 @@ def classification_sample(
     if Predictions in ours and ours[Predictions].n_parts < len(target.classes):
         notes.append(_ONE_AGAINST_REST)
     return Sample.of(frame, budget, ours, theirs, notes)
+
+
+def _refuse_idle_thresholds(target: Target, options: DataOptions) -> None:
+    baseline_needs_one = "baseline_score" in target.scores and "baseline_pred" not in target.labels
+    if options.baseline_threshold is not None and not baseline_needs_one:
+        detail = "baseline_pred already holds the predictions. Send one of the two."
+        raise InvalidInput(detail, "baseline_threshold")
+    serves_baseline = baseline_needs_one and options.baseline_threshold is None
+    if options.threshold is not None and "y_pred" in target.labels and not serves_baseline:
+        detail = "y_pred already holds the predictions. Send one of the two."
+        raise InvalidInput(detail, "threshold")
 
 
 def _has_one_label_per_row(columns: Columns, fields: list[str]) -> bool:
@@ -90,13 +98,13 @@ class _Models:
         self.classes = target.classes
         self.y_true = target.labels["y_true"]
 
-    def datasets(self, label_field: str, score_field: str) -> Datasets:
+    def datasets(self, label_field: str, score_field: str, threshold: float | None) -> Datasets:
         y_pred = self.target.labels.get(label_field)
         y_score = self.target.scores.get(score_field)
         datasets: dict[type[Dataset], Dataset] = {}
         if y_pred is not None:
             datasets[Predictions] = self._predictions(y_pred)
-        elif y_score is not None and (predicted := self._predicted_from(y_score)):
+        elif y_score is not None and (predicted := self._predicted_from(y_score, threshold)):
             datasets[Predictions] = predicted
         if y_score is not None:
             datasets[Scored] = Scored(
@@ -118,11 +126,10 @@ class _Models:
                 theirs[Predictions] = self._against_rest(b.y_pred == b.classes.positive)
         return ours, theirs
 
-    def _predicted_from(self, y_score: Array) -> Predictions | None:
+    def _predicted_from(self, y_score: Array, threshold: float | None) -> Predictions | None:
         """None where there is no threshold, and the usual one would make no sense."""
         if not self.options.predicts_labels:
             return None
-        threshold = self.options.threshold
         if y_score.ndim == 2 and not self.classes.multilabel:
             if threshold is None:
                 return self._predictions(y_score.argmax(axis=1))

@@ -9,7 +9,8 @@ import numpy as np
 
 from app.core.arrays import Array, Floats, factorize
 from app.core.columns import Coded, Numeric
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.prepare.values import read_number
 
 LONGEST_LABEL = 1000

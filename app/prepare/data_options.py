@@ -17,5 +17,10 @@ class DataOptions:
     pos_label: Value = None
     fold_labels: bool = False
     threshold: float | None = None
+    baseline_threshold: float | None = None
     predicts_labels: bool = False  # a model that has only scores gets labels from them
     macro_for_two: bool = False  # two classes with no positive one are averaged, not refused
+
+    @property
+    def threshold_for_baseline(self) -> float | None:
+        return self.threshold if self.baseline_threshold is None else self.baseline_threshold

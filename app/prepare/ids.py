@@ -5,7 +5,8 @@ from typing import Any
 from uuid import UUID
 
 from app.core.columns import Coded
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.prepare.conversion import to_labels
 from app.prepare.frame import Frame
 from app.prepare.values import read_value

@@ -10,7 +10,8 @@ import numpy as np
 
 from app.core.classes import Label
 from app.core.columns import Coded
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.core.results import Note, note
 from app.prepare.frame import Frame
 from app.prepare.values import GAP_WORDS, folded, read_value

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from app.core.classes import Label
-from app.core.errors import InvalidInput, listing, quote
+from app.core.errors import InvalidInput
+from app.core.messages import listing, quote
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary, count_labels, spelling_key
 

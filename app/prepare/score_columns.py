@@ -4,7 +4,8 @@ import numpy as np
 
 from app.core.arrays import Array, Floats
 from app.core.classes import Classes, Label
-from app.core.errors import InvalidInput, listing, quote
+from app.core.errors import InvalidInput
+from app.core.messages import listing, quote
 from app.core.probabilities import are_within_unit, rows_not_summing_to_one
 from app.prepare.class_names import ClassNames, are_counters
 from app.prepare.frame import Frame

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from app.core.arrays import Array
 from app.core.classes import Classes, Label, is_zero_one
-from app.core.errors import InvalidInput, listing, quote
+from app.core.errors import InvalidInput
+from app.core.messages import listing, quote
 from app.core.results import Note
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame

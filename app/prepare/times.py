@@ -12,7 +12,8 @@ import numpy as np
 from app.core.arrays import Ints
 from app.core.clock import DAY, END_OF_TIME, HOUR, MINUTE, SECOND, from_datetime
 from app.core.columns import Coded, Numeric
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.prepare.conversion import to_labels
 from app.prepare.frame import Frame
 from app.prepare.values import read_number, read_value

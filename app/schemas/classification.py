@@ -86,8 +86,14 @@ class ClassificationComparison(Compared, _Model):
 
     baseline_pred: Targets | None = Field(None, description="The other model's y_pred.")
     baseline_score: Numbers | None = Field(None, description="The other model's y_score.")
+    baseline_threshold: float | None = Field(
+        None, description="The other model's threshold, if it is not the same."
+    )
 
     @model_validator(mode="after")
     def _has_a_baseline(self) -> Self:
         self.require_either("baseline_pred", "baseline_score")
         return self
+
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)

@@ -26,13 +26,13 @@ Level = Annotated[float, Field(ge=0.5, le=0.9999)]
 
 
 class Asking(Body):
-    """A request for metrics. `requests.py` adds `metrics`, and a field for each option."""
+    """A request for metrics. `requests.py` adds `metrics`, `require` and their options."""
 
     def question(self, metrics: Sequence[Metric]) -> Question:
         given = self.model_fields_set
         names = (name for metric in metrics for name in metric.options if name in given)
         options = {name: getattr(self, name) for name in names}
-        return Question(vars(self).get("metrics"), options)
+        return Question(vars(self).get("metrics"), options, rules=vars(self).get("require") or ())
 
 
 class Data(Asking):

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from app.core.errors import InvalidFields, InvalidInput, nearest, quote
+from app.core.errors import InvalidFields, InvalidInput
+from app.core.messages import nearest, quote
 
 MOST_FAULTS = 10
 
@@ -16,11 +17,12 @@ _SYNONYMS = {
     "y_prob": "y_score",
     "pred_decision": "y_score",
     "y_score": "y_pred",
+    "max_fpr": "max_false_positive_rate",
     "y1": "y_true",
     "y2": "y_pred",
     "labels": "labels_pred",
 }
-_OF_EVALUATE = ("group_by", "metrics", "threshold")
+_OF_EVALUATE = ("group_by", "metrics", "require", "threshold")
 
 
 def unknown_field(name: str, known: Collection[str]) -> InvalidInput:

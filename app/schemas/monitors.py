@@ -7,7 +7,8 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator, with_co
 from typing_extensions import TypedDict
 
 from app.core.classes import Label
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.prepare.data_options import DataOptions
 from app.prepare.labels import Vocabulary
 from app.prepare.target import listed_classes

@@ -5,11 +5,15 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, Field, WithJsonSchema, create_model
 
+from app.analysis.rules import read_rule
 from app.core.catalog import Metric, Option
-from app.core.errors import InvalidInput, nearest, quote
-from app.schemas.data import Asking, Data, Uncertain
+from app.core.errors import InvalidInput
+from app.core.messages import nearest, quote
+from app.schemas.data import Asking, Compared, Data, Uncertain
 
 A = TypeVar("A", bound=Asking)
+
+_MOST_RULES = 20  # a group's reservation of memory allows for this many checks
 
 
 def for_one_metric(metric: Metric, data: type[Data], *, has_interval: bool) -> type[Data]:
@@ -32,6 +36,7 @@ def for_several_metrics(name: str, base: type[A], metrics: Sequence[Metric]) -> 
         if option.name not in base.model_fields
     }
     fields["metrics"] = _metrics_field([metric.name for metric in metrics])
+    fields["require"] = _rules_field(metrics, has_baseline=issubclass(base, Compared))
     return create_model(name, __base__=base, **fields)
 
 
@@ -50,6 +55,16 @@ def _metrics_field(names: list[str]) -> Any:
     annotation = list[Annotated[str, AfterValidator(known), schema]] | None
     description = "The metrics to compute. By default, the usual ones that the data allows."
     return annotation, Field(None, min_length=1, description=description)
+
+
+def _rules_field(metrics: Sequence[Metric], *, has_baseline: bool) -> Any:
+    by_name = {metric.name: metric for metric in metrics}
+    read = AfterValidator(lambda text: read_rule(text, by_name, has_baseline=has_baseline))
+    annotation = list[Annotated[str, Field(max_length=200), read]] | None
+    headline = next(metric.name for metric in metrics if metric.headline)
+    example = f"{headline}>=baseline-0.01" if has_baseline else f"{headline}>=0.8"
+    description = f"Rules such as {example}, which add `passed` and `checks` to the answer."
+    return annotation, Field(None, min_length=1, max_length=_MOST_RULES, description=description)
 
 
 def _field(option: Option) -> Any:

@@ -1,9 +1,12 @@
 """The manual's requests are run, and its answers and links checked."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +50,22 @@ def test_documented_requests_get_the_documented_answers(page, tmp_path):
                 assert run.stdout.rstrip() == documented.rstrip(), command
             else:
                 assert '"about:blank"' not in run.stdout, command
+
+
+@pytest.mark.system
+def test_the_release_gate_passes_the_new_model_and_stops_the_old_one():
+    page = (ROOT / "docs/gating.md").read_text()
+    command, ending = re.search(r"```sh\n(scoreline [^`]*)```\s*```text\n([^`]*)```", page).groups()
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+    def gate(script):
+        options = {"cwd": ROOT, "env": os.environ | {"PATH": path}, "capture_output": True}
+        return subprocess.run(["bash", "-ec", script], text=True, **options)
+
+    passed = gate(command)
+    assert (passed.returncode, passed.stdout[-len(ending) :]) == (0, ending)
+    swapped = gate(command.replace("=new baseline_score=old", "=old baseline_score=new"))
+    assert (swapped.returncode, swapped.stdout.splitlines()[-1]) == (1, "Not passed.")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -256,3 +256,14 @@ def test_a_query_past_a_limit_is_refused(configure, monkeypatch, limit, too_much
     asked = {"metrics": "log_loss", "step": "1d"}
     assert next(iter(limit)).upper() in refusal(monitor.get("series", **asked | too_much), 413)
     assert monitor.series(**asked | enough)
+
+
+def test_a_report_can_be_held_to_rules(service):
+    monitor, evaluate = filled(service, "scores")
+    rules = ["roc_auc_score>=0.3", "accuracy_score>=0.9"]
+    report = monitor.report(require=",".join(rules), group_by="region")
+    assert report == evaluate(slice(None), require=rules, group_by={"region": REGIONS})
+    assert [check["status"] for check in report["checks"]] == ["passed", "failed"] * 3
+    empty = monitor.report(require=rules[0], to=START)
+    assert (empty["passed"], empty["checks"][0]["status"]) == (False, "inconclusive")
+    assert "Ask the report" in refusal(monitor.get("series", require=rules[0]))

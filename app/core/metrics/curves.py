@@ -23,9 +23,12 @@ from app.core.summaries.thresholds import Thresholds
 section = Section("probability")
 
 DropIntermediate = Annotated[bool, Doc("Leave out the points that do not change the shape.")]
-Criterion = Literal["fbeta", "youden", "cost", "recall_at_precision", "precision_at_recall"]
+Criterion = Literal[
+    "fbeta", "youden", "cost", "recall_at_precision", "precision_at_recall", "recall_at_fpr"
+]
 Cost = Annotated[Annotated[float, Ge(0), Le(1e100)] | None, Doc("The cost of one such error.")]
 Floor = Annotated[Annotated[float, Ge(0), Le(1)] | None, Doc("The least that is acceptable.")]
+Ceiling = Annotated[Annotated[float, Ge(0), Le(1)] | None, Doc("The most that is acceptable.")]
 
 
 class Point(TypedDict):
@@ -88,6 +91,7 @@ class BestThreshold(Curve):
     value: float | None
     precision: float | None
     recall: float | None
+    false_positive_rate: float | None
     criterion: Criterion
 
 
@@ -174,6 +178,7 @@ def best_threshold(
     cost_fn: Cost = None,
     min_precision: Floor = None,
     min_recall: Floor = None,
+    max_false_positive_rate: Ceiling = None,
 ) -> BestThreshold:
     """The threshold with the best F-beta, Youden's J, cost, recall or precision."""
     at = data.thresholds(data.classes.require_positive("A threshold"))
@@ -181,26 +186,37 @@ def best_threshold(
     c = Counts(_from_zero(at.tp), _from_zero(at.fp()), _false_negatives(at), tn)
     precision = PRECISION.of(c)
     recall = RECALL.of(c)
-    criterion = _criterion(criterion, cost_fp, cost_fn, min_precision, min_recall)
+    fpr = c.fp / (c.fp + c.tn)
+    criterion = _criterion(
+        criterion,
+        {
+            "cost": {"cost_fp": cost_fp, "cost_fn": cost_fn},
+            "recall_at_precision": {"min_precision": min_precision},
+            "precision_at_recall": {"min_recall": min_recall},
+            "recall_at_fpr": {"max_false_positive_rate": max_false_positive_rate},
+        },
+    )
     merits: dict[Criterion, Callable[[], Floats]] = {
         "fbeta": lambda: np.where(c.actual > 0, f_measure(beta).of(c), np.nan),
-        "youden": lambda: recall - c.fp / (c.fp + c.tn),
+        "youden": lambda: recall - fpr,
         "cost": lambda: -(c.fp * (cost_fp or 0) + c.fn * (cost_fn or 0)) / data.rows.total,
         "recall_at_precision": lambda: _meeting(recall, precision, min_precision or 0),
         "precision_at_recall": lambda: _meeting(precision, recall, min_recall or 0),
+        "recall_at_fpr": lambda: _meeting(recall, -fpr, -(max_false_positive_rate or 0)),
     }
     merit = merits[criterion]()
     best = _first_best(merit, precision if min_precision else recall if min_recall else None)
-    found = [np.nan if best is None else each[best] for each in (merit, precision, recall)]
-    value, at_precision, at_recall = map(results.number, found)
+    found = [np.nan if best is None else each[best] for each in (merit, precision, recall, fpr)]
+    value, at_precision, at_recall, at_fpr = map(results.number, found)
     return {
         "threshold": results.number(at.score[best - 1] + 0.0) if best else None,
         "value": abs(value) if value is not None and criterion == "cost" else value,
         "precision": at_precision,
         "recall": at_recall,
+        "false_positive_rate": at_fpr,
         "criterion": criterion,
         "pos_label": data.classes.pos_label,
-        "notes": _threshold_notes(best, at_recall),
+        "notes": _threshold_notes(best, at_recall, at_fpr),
     }
 
 
@@ -258,13 +274,9 @@ def _at_positives(at: Thresholds) -> Bools:
 
 
 def _criterion(
-    asked: Criterion | None, cost_fp: Cost, cost_fn: Cost, min_precision: Floor, min_recall: Floor
+    asked: Criterion | None, needs: dict[Criterion, dict[str, float | None]]
 ) -> Criterion:
-    needs: dict[Criterion, dict[str, float | None]] = {
-        "cost": {"cost_fp": cost_fp, "cost_fn": cost_fn},
-        "recall_at_precision": {"min_precision": min_precision},
-        "precision_at_recall": {"min_recall": min_recall},
-    }
+    """`needs` has the options of each criterion that takes any, as they were given."""
     given = [name for name, each in needs.items() if any(v is not None for v in each.values())]
     chosen = asked or (given[0] if given else "fbeta")
     for name, options in needs.items():
@@ -276,7 +288,7 @@ def _criterion(
 
 
 def _meeting(merit: Floats, other: Floats, least: float) -> Floats:
-    return np.where(other >= least * (1 - 1e-14), merit, np.nan)
+    return np.where(other >= least - 1e-14 * abs(least), merit, np.nan)
 
 
 def _first_best(merit: Floats, tie_break: Floats | None) -> int | None:
@@ -288,10 +300,16 @@ def _first_best(merit: Floats, tie_break: Floats | None) -> int | None:
     return int(best[0] if tie_break is None else best[tie_break[best].argmax()])
 
 
-def _threshold_notes(best: int | None, recall: float | None) -> list[results.Note]:
+def _threshold_notes(
+    best: int | None, recall: float | None, fpr: float | None
+) -> list[results.Note]:
     if best is None:
         message = "No threshold meets the criterion, or the truth lacks a class that it needs."
         return [note("undefined", message)]
     if best == 0:
         return [note("no_positives", "It is best to call no row positive, so precision is 0/0.")]
-    return [note("undefined", "No row is positive, so recall is 0/0.")] if recall is None else []
+    if recall is None:
+        return [note("undefined", "No row is positive, so recall is 0/0.")]
+    if fpr is None:
+        return [note("undefined", "No row is negative, so the false positive rate is 0/0.")]
+    return []

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.arrays import Bools, Floats, any_in_row, mean_of_defined
-from app.core.errors import InvalidInput, listing
+from app.core.errors import InvalidInput
+from app.core.messages import listing
 from app.core.options import Average, ZeroDivision
 from app.core.scores import Flag, Scores
 from app.core.summaries.predictions import Counts, Predictions

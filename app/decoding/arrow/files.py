@@ -9,7 +9,8 @@ from itertools import product
 import pyarrow as pa
 
 from app.core.budget import Budget
-from app.core.errors import InvalidInput, Refusal, Unreadable, quote
+from app.core.errors import InvalidInput, Refusal, Unreadable
+from app.core.messages import quote
 from app.core.resources import UNPACKED_BYTES, VALUES
 from app.decoding.arrow import sizes
 from app.decoding.arrow.to_numpy import convert, viewed_bytes

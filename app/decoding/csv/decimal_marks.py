@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.core.columns import Coded
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.decoding.arrow.to_numpy import coded, numbers
 from app.decoding.query import Mark
 from app.decoding.table import RawColumn

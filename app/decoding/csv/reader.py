@@ -12,7 +12,8 @@ from pyarrow import csv as arrow_csv
 
 from app.core.budget import Budget
 from app.core.columns import Coded
-from app.core.errors import InvalidInput, Unreadable, quote
+from app.core.errors import InvalidInput, Unreadable
+from app.core.messages import quote
 from app.core.resources import VALUES
 from app.decoding.arrow.to_numpy import coded, numbers, single_letters
 from app.decoding.buffers import Buffer, count_lines, use_threads

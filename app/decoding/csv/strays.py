@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from app.core.columns import Coded
-from app.core.errors import quote
+from app.core.messages import quote
 from app.decoding.csv.sheet import Sheet, Stray
 from app.prepare.values import NULL_WORDS, is_number, read_number
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.core.arrays import Array, Bools
-from app.core.errors import quote
+from app.core.messages import quote
 from app.decoding.csv.sheet import Sheet, Stray
 from app.prepare.values import is_number
 

@@ -16,7 +16,8 @@ from pydantic_core import from_json
 
 from app.core.arrays import Array
 from app.core.budget import Budget
-from app.core.errors import InvalidInput, Unreadable, quote
+from app.core.errors import InvalidInput, Unreadable
+from app.core.messages import quote
 from app.core.resources import NESTING, VALUES
 from app.decoding.buffers import Buffer, count_byte
 from app.decoding.json.coded_items import code_items

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from app.core.columns import Coded
-from app.core.errors import InvalidInput, quote
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.decoding.decoded import Decoded
 from app.decoding.layout import COLUMN_KINDS, OPTION_KINDS, Layout
 from app.decoding.mapping import decode_table

@@ -13,7 +13,8 @@ from sqlalchemy import Connection, bindparam, select
 from app.core.arrays import Array, Bools, Floats, Ints
 from app.core.budget import Budget
 from app.core.clock import HOUR, SECOND, now
-from app.core.errors import Conflict, InvalidInput, quote
+from app.core.errors import Conflict, InvalidInput
+from app.core.messages import quote
 from app.monitors.batch import Batch
 from app.monitors.storage import segments
 from app.monitors.storage.blocks import Blocks, where

@@ -5,7 +5,8 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from app.core.clock import as_datetime, now
-from app.core.errors import Conflict, LimitExceeded, NotFound, nearest, quote
+from app.core.errors import Conflict, LimitExceeded, NotFound
+from app.core.messages import nearest, quote
 from app.monitors.definition import Definition
 from app.monitors.storage import sql_tables
 from app.monitors.storage.blocks import Blocks
