@@ -54,7 +54,7 @@ class Classes:
             )
         return self.positive
 
-    def averaging(self, asked: Averaging | Literal["auto"] | None) -> Averaging:
+    def averaging(self, asked: Averaging | Literal["auto", "none"]) -> Averaging:
         if asked == "auto":
             return "macro" if self.positive is None else "binary"
         if asked == "binary":
@@ -64,4 +64,4 @@ class Classes:
                 "average 'samples' is for multi-label 0/1 matrices. Use 'macro' or 'micro'.",
                 "average",
             )
-        return asked or "macro"
+        return "macro" if asked == "none" else asked

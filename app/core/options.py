@@ -12,18 +12,18 @@ from app.core.classes import Averaging
 class Handling(Enum):
     """Marks an option that requests treat in a way of its own."""
 
-    NULL_IS_A_VALUE = auto()  # elsewhere, null is the same as leaving the option out
+    NULL_SPELLS_NONE = auto()  # null is its name "none"; elsewhere null leaves the option out
     OWN_ROUTE_ONLY = auto()  # among several metrics, its name belongs to another option
     MAY_GO_UNUSED = auto()  # it is not refused when no chosen metric takes it
 
 
 Average = Annotated[
-    Literal["auto", Averaging] | None,
+    Literal["auto", Averaging, "none"],
     Doc(
         "How to combine the classes. 'auto' is 'binary' given a positive class, and else 'macro'. "
-        "null is 'macro', with each class's figure in `values`."
+        "'none' is 'macro', with each class's figure in `values`."
     ),
-    Handling.NULL_IS_A_VALUE,
+    Handling.NULL_SPELLS_NONE,
 ]
 ZeroDivision = Annotated[
     Annotated[int, Ge(0), Le(1)] | None,

@@ -57,6 +57,6 @@ class Body(BaseModel):
             form = forms[name]
             if form.kind in OPTION_KINDS:
                 value = form.respelt(value)
-            if value is not None or form.null_is_a_value:  # Go sends an absent field as null
+            if value is not None:  # Go sends an absent field as null
                 respelt[name] = value
         return respelt

@@ -21,14 +21,14 @@ class FieldForm:
     kind: Kind
     takes_booleans: bool
     takes_names: bool
-    null_is_a_value: bool
+    null_spells_none: bool
 
     @classmethod
     def of(cls, name: str, field: FieldInfo) -> "FieldForm":
         parts = [*_alternatives(field.annotation), *field.metadata]
         kind: Kind = "list" if list in parts else "option"
         kind = next((part.kind for part in parts if isinstance(part, Holds)), kind)
-        return cls(name, kind, bool in parts, Literal in parts, Handling.NULL_IS_A_VALUE in parts)
+        return cls(name, kind, bool in parts, Literal in parts, Handling.NULL_SPELLS_NONE in parts)
 
     def respelt(self, value: Any) -> Any:
         """R sends a single value as a list of one, and a list of one as its bare value."""
@@ -38,7 +38,9 @@ class FieldForm:
             if len(value) != 1 or self._belongs_in_a_list(value[0]):
                 return value
             value = value[0]
-        if value is not None and self._belongs_in_a_list(value):
+        if value is None:
+            return "none" if self.null_spells_none else None
+        if self._belongs_in_a_list(value):
             return [value]
         if isinstance(value, bool) and not self.takes_booleans:
             raise InvalidInput("This option takes no true or false.", self.name)

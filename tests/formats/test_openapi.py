@@ -21,7 +21,7 @@ def test_an_operation_takes_json_first_and_tables_with_their_query(document):
     assert parameters.keys() == {*fields, "decimal"}
     assert not any(each.get("required") for each in parameters.values())
     assert parameters["y_true"]["schema"] == {"type": "string"}
-    assert {"macro", "null"} <= set(parameters["average"]["schema"]["enum"])
+    assert {"macro", "none"} <= set(parameters["average"]["schema"]["enum"])
 
 
 def test_a_result_field_has_one_type(document):

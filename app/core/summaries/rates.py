@@ -43,7 +43,7 @@ class Rate:
             scores = self._over_classes(data, average, zero_division)
         pos_label = classes.pos_label if average == "binary" else None
         scores.choices = {"average": average, "pos_label": pos_label}
-        scores.parts_asked = asked is None
+        scores.parts_asked = asked == "none"
         return scores
 
     def _of_positive(self, data: Predictions, zero_division: ZeroDivision) -> Scores:

@@ -98,7 +98,7 @@ class Scored(Dataset):
             scores = self._over_classes(measure, weighted=average == "weighted")
         pos_label = classes.pos_label if average == "binary" else None
         scores.choices = {"average": average, "pos_label": pos_label}
-        scores.parts_asked = asked is None
+        scores.parts_asked = asked == "none"
         return scores
 
     def _over_classes(self, measure: Callable[[Thresholds], Floats], *, weighted: bool) -> Scores:
