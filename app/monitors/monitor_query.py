@@ -75,7 +75,7 @@ def filter_values(text: str, known: Collection[str]) -> Iterator[str | None]:
 def _options(
     named: ReportParameters, others: Parameters, definition: Definition
 ) -> StoredRowOptions:
-    schema = _options_schema(definition.task)
+    schema = options_schema(definition.task)
     layout = schema.layout()
     fields: dict[str, object] = {
         "metrics": _items(named.metrics) or None,
@@ -92,7 +92,7 @@ def _options(
 
 
 @cache
-def _options_schema(task: str) -> type[StoredRowOptions]:
+def options_schema(task: str) -> type[StoredRowOptions]:
     name = f"{title(task)}MonitorOptions"
     return for_several_metrics(name, MONITORING[task].options, FAMILIES[task].offered)
 

@@ -8,14 +8,16 @@ from app.core.budget import Budget
 from app.decoding.payload import Payload
 from app.decoding.query import Parameters, read_parameters
 from app.http.access import may_read, may_write
-from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body, reference
+from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body, reads_query
 from app.http.store_calls import call_store, store_body
 from app.http.writing import json_response
 from app.monitors.definition import Definition
-from app.operations.families import MONITORING
+from app.monitors.monitor_query import options_schema
+from app.operations.families import FAMILIES, MONITORING
 from app.operations.validation import validate
-from app.schemas.monitor_queries import ReportParameters, SeriesParameters
+from app.schemas.monitor_queries import ReportParameters, SeriesParameters, StoredRowOptions
 from app.schemas.monitors import MonitorDefinition, MonitorPage, Name, SeriesPoint
+from app.schemas.responses import report_answer
 
 if TYPE_CHECKING:
     from app.monitors.store import Store
@@ -24,7 +26,7 @@ router = APIRouter(prefix="/v1/monitors", tags=["monitors"], responses=MONITOR_P
 
 _READ = [Depends(may_read)]
 _WRITE = [Depends(may_write)]
-_EVALUATIONS = [reference(f"{task.title()}Evaluation") for task in MONITORING]
+_METRICS = [metric for task in MONITORING for metric in FAMILIES[task].offered]
 
 MonitorName = Annotated[Name, Path(description="The monitor's name.", examples=["churn"])]
 
@@ -84,13 +86,11 @@ async def list_segment_values(name: MonitorName, segment: Name, request: Request
     dependencies=_READ,
     response_model=list[SeriesPoint],
 )
+@reads_query(lambda: Exchange(_option_schemas()))
 async def series(
     name: MonitorName, named: Annotated[SeriesParameters, Query()], request: Request
 ) -> Response:
-    """Metrics over time: for each window, what `evaluate` gives for its rows.
-
-    `segment.NAME=a,b` filters the rows. The options of `evaluate`, such as `average`, apply.
-    """
+    """Metrics over time: for each window, what `evaluate` gives for its rows."""
 
     def respond(store: "Store", budget: Budget) -> Response:
         return json_response(store.series(name, named, _parameters(request), budget))
@@ -98,24 +98,21 @@ async def series(
     return await call_store(request, respond)
 
 
-@router.get(
-    "/{name}/report",
-    operation_id="monitor_report",
-    dependencies=_READ,
-    responses={200: {"content": {"application/json": {"schema": {"anyOf": _EVALUATIONS}}}}},
-)
+@router.get("/{name}/report", operation_id="monitor_report", dependencies=_READ)
+@reads_query(lambda: Exchange(_option_schemas(), report_answer(_METRICS)))
 async def report(
     name: MonitorName, named: Annotated[ReportParameters, Query()], request: Request
 ) -> Response:
-    """What `evaluate` gives for the labelled rows in a range of time.
-
-    `segment.NAME=a,b` filters the rows. The options of `evaluate`, such as `average`, apply.
-    """
+    """What `evaluate` gives for the labelled rows in a range of time."""
 
     def respond(store: "Store", budget: Budget) -> Response:
         return json_response(store.report(name, named, _parameters(request), budget))
 
     return await call_store(request, respond)
+
+
+def _option_schemas() -> list[type[StoredRowOptions]]:
+    return list(map(options_schema, MONITORING))
 
 
 def _parameters(request: Request) -> Parameters:

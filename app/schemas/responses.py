@@ -16,11 +16,20 @@ def table_answer(metric: Metric) -> type:
 
 
 def evaluation_answer(family: str, metrics: Sequence[Metric]) -> type:
+    return _with_tables(f"{title(family)}Evaluation", f"{title(family)}Group", metrics)
+
+
+def report_answer(metrics: Sequence[Metric]) -> type:
+    """One type for monitors of every task, since a client cannot tell their reports apart."""
+    return _with_tables("MonitorReport", "MonitorGroup", metrics)
+
+
+def _with_tables(name: str, group_name: str, metrics: Sequence[Metric]) -> type:
     """A table or a curve is a field named after its metric, overall and in each group."""
     tables = {metric.name: metric.result for metric in metrics if not metric.is_scalar}
-    group = _joined(f"{title(family)}Group", [GroupEvaluation], tables)
+    group = _joined(group_name, [GroupEvaluation], tables)
     groups = list[group]  # type: ignore[valid-type]
-    return _joined(f"{title(family)}Evaluation", [Evaluation], {**tables, "groups": groups})
+    return _joined(name, [Evaluation], {**tables, "groups": groups})
 
 
 def _joined(name: str, bases: Sequence[type], optional: Mapping[str, Any]) -> type:

@@ -8,6 +8,6 @@ from app.schemas.column_types import Holds
 
 
 class TableRequest(Body):
-    example: ClassVar[Any] = [{"truth": "cat", "score": 0.9}, {"truth": "dog", "score": 0.2}]
+    example: ClassVar[Any] = {"truth": ["cat", "dog"], "score": [0.9, 0.2]}
 
     table: Annotated[Table, Holds("table")]

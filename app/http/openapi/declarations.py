@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from app.http.problems import MEDIA_TYPE
 from app.schemas.body import Body
 
 F = TypeVar("F", bound=Callable[..., Any])
+Part = Literal["body", "query"]
 
 BODY_REFUSALS = {
     400: "The body cannot be read.",
@@ -43,7 +44,7 @@ MONITOR_PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Exchange:
-    """The schemas that a body may follow, and the answer's if FastAPI does not know it."""
+    """The schemas that a request may follow, and the answer's if FastAPI does not know it."""
 
     requests: Sequence[type[Body]]
     response: type | None = None
@@ -52,14 +53,22 @@ class Exchange:
 
 def reads_body(exchange: Callable[[], Exchange]) -> Callable[[F], F]:
     """Declare an endpoint that reads its own body. `exchange` is called for the document only."""
+    return _reads("body", exchange)
 
+
+def reads_query(exchange: Callable[[], Exchange]) -> Callable[[F], F]:
+    """Declare an endpoint that reads a monitor's filters and options from its own query."""
+    return _reads("query", exchange)
+
+
+def exchange_of(endpoint: object, part: Part) -> Exchange | None:
+    declared: Callable[[], Exchange] | None = getattr(endpoint, f"reads_{part}", None)
+    return declared() if declared else None
+
+
+def _reads(part: Part, exchange: Callable[[], Exchange]) -> Callable[[F], F]:
     def declare(endpoint: F) -> F:
-        vars(endpoint)["exchange"] = exchange
+        vars(endpoint)[f"reads_{part}"] = exchange
         return endpoint
 
     return declare
-
-
-def exchange_of(endpoint: object) -> Exchange | None:
-    declared: Callable[[], Exchange] | None = getattr(endpoint, "exchange", None)
-    return declared() if declared else None

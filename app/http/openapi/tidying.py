@@ -1,6 +1,7 @@
 """Schemas as code generators like them: one `type` for a union, and no titles or defaults."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 Json = dict[str, Any]
@@ -8,27 +9,37 @@ Json = dict[str, Any]
 _WORDING = {"description", "examples"}
 
 
-def tidy_document(document: Json) -> None:
+def tidy_document(document: Json, requests: Collection[str]) -> None:
+    """`requests` names the schemas of bodies."""
     schemas = document["components"]["schemas"]
-    schemas.update({name: _tidy(schema) for name, schema in schemas.items()})
+    for name, schema in schemas.items():
+        schemas[name] = tidy_request(schema) if name in requests else _tidy(schema)
     _tidy_below(document["paths"])
 
 
-def without_null(schema: Json) -> Json:
-    """For the query, where an absent parameter says the same."""
+def tidy_request(schema: Json) -> Json:
+    """No field allows null, since some clients would send it for a field that was left out."""
+    tidy = _tidy(schema)
+    fields = {name: _without_null(field) for name, field in tidy["properties"].items()}
+    return tidy | {"properties": fields}
+
+
+def _without_null(schema: Json) -> Json:
     plain = dict(schema)
     if isinstance(plain.get("type"), list):
         plain["type"] = _one_or_all([each for each in plain["type"] if each != "null"])
     if "enum" in plain:
         plain["enum"] = [each for each in plain["enum"] if each is not None]
     if "anyOf" in plain:
-        plain["anyOf"] = [without_null(arm) for arm in plain["anyOf"] if arm != {"type": "null"}]
+        plain["anyOf"] = [_without_null(arm) for arm in plain["anyOf"] if arm != {"type": "null"}]
     return plain
 
 
 def _tidy_below(node: Any) -> None:
     if isinstance(node, dict) and "schema" in node:
-        node["schema"] = _tidy(node["schema"])
+        is_parameter = "in" in node
+        schema = node["schema"]
+        node["schema"] = _without_null(_property(schema)) if is_parameter else _tidy(schema)
     elif isinstance(node, dict | list):
         for child in node.values() if isinstance(node, dict) else node:
             _tidy_below(child)

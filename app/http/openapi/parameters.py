@@ -1,42 +1,26 @@
-"""Tables in the OpenAPI document: their bodies, and the query parameters that go with them."""
+"""The query parameters that FastAPI does not see: those of a table, and those of a monitor."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 
 from app.decoding.layout import COLUMN_KINDS, Kind
 from app.decoding.query import DECIMAL, MARKS
-from app.http.openapi.declarations import reference
-from app.http.openapi.tidying import Json, without_null
+from app.http.openapi.tidying import Json, tidy_request
 from app.schemas.body import Body
 
-_BINARY = {"type": "string", "format": "binary"}
 _TEXT = {"type": "string"}
-
-RECORDS: Json = {
-    "type": "array",
-    "minItems": 1,
-    "items": {"type": "object", "additionalProperties": True},
-}
-TABLE_SCHEMAS: Json = {
-    "Csv": _TEXT | {"description": "A header, then rows. Commas, semicolons, tabs or bars."},
-    "Ndjson": _TEXT | {"description": "A JSON object on each line."},
-    "Arrow": _BINARY | {"description": "Arrow IPC, as a stream or a file."},
-    "Parquet": _BINARY | {"description": "A Parquet file."},
-}
-TABLE_CONTENT: Json = {
-    media_type: {"schema": reference(name)}
-    for media_type, name in {
-        "text/csv": "Csv",
-        "application/x-ndjson": "Ndjson",
-        "application/vnd.apache.arrow.stream": "Arrow",
-        "application/vnd.apache.arrow.file": "Arrow",
-        "application/vnd.apache.parquet": "Parquet",
-    }.items()
-}
 _DECIMAL_MARK = {
     "type": "string",
     "enum": list(MARKS),
     "description": "The decimal mark of a CSV file whose numbers do not show it, such as 1,234.",
+}
+# Each key of an object in the query is a parameter of its own.
+_FILTERS = {
+    "type": "object",
+    "additionalProperties": _TEXT,
+    "examples": [{}],  # otherwise the page at /docs makes one up, and sends it
+    "description": 'The values to keep of each segment: `{"segment.region": "north,south"}` '
+    "is sent as `segment.region=north,south`.",
 }
 
 
@@ -47,7 +31,7 @@ class QueryParameters:
         self.schemas = schemas
         self.components: Json = {}
 
-    def of(self, requests: Sequence[type[Body]]) -> list[Json]:
+    def of_table(self, requests: Sequence[type[Body]]) -> list[Json]:
         columns = {}
         options = {}
         for request in requests:
@@ -55,10 +39,19 @@ class QueryParameters:
                 if kind in COLUMN_KINDS:
                     columns[field] = _column_names(field, kind)
                 elif kind != "table":
-                    options[field] = _option(self.schemas[request.__name__]["properties"][field])
+                    options[field] = self.schemas[request.__name__]["properties"][field]
         ordered = sorted(columns, key=lambda field: ("_true" not in field, "y_" not in field))
         parameters = {field: columns[field] for field in ordered} | options
         return [self._refer(*each) for each in (parameters | {DECIMAL: _DECIMAL_MARK}).items()]
+
+    def of_monitor(self, options: Sequence[type[Body]], declared: Collection[str]) -> list[Json]:
+        """The filters, and the options of every task but those that the route has `declared`."""
+        parameters = {"filters": _FILTERS}
+        for schema in options:
+            parameters |= tidy_request(schema.model_json_schema())["properties"]
+        return [
+            self._refer(name, each) for name, each in parameters.items() if name not in declared
+        ]
 
     def _refer(self, name: str, schema: Json) -> Json:
         parameter: Json = {"name": name, "in": "query", "schema": dict(schema)}
@@ -79,10 +72,3 @@ def _column_names(field: str, kind: Kind) -> Json:
         "For a matrix, several, separated by commas. Empty for none."
     )
     return _TEXT | {"description": description}
-
-
-def _option(schema: Json) -> Json:
-    plain = without_null(schema)
-    if "null" in plain.get("description", "") and None in schema.get("enum", ()):
-        plain["enum"].append("null")  # it means something of its own
-    return plain
