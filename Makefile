@@ -9,7 +9,7 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest -q -n 2 -m "not system"
 
-test-system: .venv/.dev
+test-system: .venv/.dev .venv/.generators
 	$(BIN)/pytest -q -m system
 
 lint: .venv/.dev
@@ -45,4 +45,10 @@ $(BIN)/pip:
 
 .venv/.dev: .venv/.run requirements/dev.txt
 	$(BIN)/pip install --quiet --requirement requirements/dev.txt
+	touch $@
+
+# The client generators need an older httpx, so they have an environment of their own.
+.venv/.generators: requirements/generators.txt | $(BIN)/pip
+	$(PYTHON) -m venv .venv/generators
+	.venv/generators/bin/pip install --quiet --requirement requirements/generators.txt
 	touch $@
