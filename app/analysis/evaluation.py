@@ -31,6 +31,7 @@ from app.prepare.sample import Sample
 
 _MOST_UNASKED_CLASSES = 1000  # in a matrix that the request did not name
 _CELLS_FOR_A_PART = 10  # in a table that has a line for each class
+_VALUES_FOR_A_CELL = 4  # as a Python object, a cell takes the memory of that many
 _NO_SCORE = note(
     "no_score", "There is no accuracy without predicted labels. Send y_pred, or a threshold."
 )
@@ -96,7 +97,7 @@ def _by_group(
 def _headline(
     selection: Selection, scores: ScoresByName, sample: Sample
 ) -> tuple[Scores | None, list[Note]]:
-    """The scores behind `score`, and the notes on them that `metrics` does not bring."""
+    """The scores behind `score`. If its metric is not among those chosen, also its notes."""
     scorer = selection.headline
     if scorer is None:
         return None, [_NO_SCORE]
@@ -152,7 +153,7 @@ def _with_tables(
     for scorer in scorers:
         data = datasets[scorer.metric.data]
         cells = data.n_parts * (data.n_parts if scorer.metric.is_matrix else _CELLS_FOR_A_PART)
-        data.budget.spend(GROUP_TABLES, 4 * len(groups) * cells)
+        data.budget.spend(GROUP_TABLES, _VALUES_FOR_A_CELL * len(groups) * cells)
     return [
         extended(group, {scorer.name: scorer.table(datasets, number) for scorer in scorers})
         for number, group in enumerate(groups)

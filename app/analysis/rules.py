@@ -26,7 +26,7 @@ class Rule:
 
 
 def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -> Rule:
-    """A rule that could pass for the wrong reason, or never fail, is refused."""
+    """A bound outside the metric's range is refused, as is the wrong side of the baseline."""
     rule = _parse(text)
     metric = metrics.get(rule.metric)
     if metric is None:

@@ -30,7 +30,7 @@ def rows_not_summing_to_one(matrix: Floats) -> Bools:
     return is_off
 
 
-def reach(scores: Floats, threshold: float) -> Bools:
+def at_or_above(scores: Floats, threshold: float) -> Bools:
     """Which scores are the threshold or more. A 0.7 that was a float32 is just under 0.7."""
     with np.errstate(all="ignore"):
         narrow = np.float32(threshold)

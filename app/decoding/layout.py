@@ -6,7 +6,8 @@ from typing import Literal
 Kind = Literal[
     "numbers",  # a column, or a matrix
     "labels",  # a column of classes, or a matrix of 0 and 1
-    "keys",  # a column of any text, such as ids
+    "keys",  # a column of any text
+    "ids",  # keys, where CSV's words for null are gaps
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
     "list",  # an option with several values
@@ -15,5 +16,5 @@ Kind = Literal[
 ]
 Layout = Mapping[str, Kind]
 
-COLUMN_KINDS = ("numbers", "labels", "keys", "times", "groups")
+COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "times", "groups")
 OPTION_KINDS = ("list", "option")

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,18 @@ from app.decoding.layout import Layout
 from app.prepare.groups import sorted_keys
 from app.prepare.values import read_value
 
-_LIST = re.compile(r"\s*\[[^\[\]]*[0-9][^\[\]]*\]\s*")
-_TO_SPACES = str.maketrans("[],\r\n", "     ")
+# In square brackets, or with a comma in round or curly ones: "(0.5)" is an accountant's -0.5.
+_LIST = re.compile(
+    r"""\s*(
+        \[ (?=.*?(?:[0-9]|True|False)) [^][{]*+ \]
+      | \( [^][,]++ , [^][]* \)
+      | \{ [^{}:,]++ , [^{}:]*+ \}
+    )\s*""",
+    re.VERBOSE | re.DOTALL,
+)
+_TO_SPACES = str.maketrans(dict.fromkeys("[](){},\r\n", " "))
+_NUMPY_TYPE = re.compile(r"np\.(float|int)[0-9]+")
+_BARE_KEY = re.compile(r"(?<=[{ ])(-?[0-9]+|True|False)(?=:)")
 
 
 def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None:
@@ -74,9 +84,7 @@ def _is_gap(cell: Any) -> bool:
 def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array | list[Any] | None:
     """Python writes `[0.7, 0.2]`, and numpy `[0.7 0.2]`. Among labels, `[5, 10]` is a name."""
     is_list = list(map(_is_list, cells))
-    lines = [
-        cell.translate(_TO_SPACES) for cell, found in zip(cells, is_list, strict=True) if found
-    ]
+    lines = list(map(_as_line, compress(cells, is_list)))
     budget.spend(VALUES, len(cells) * len(lines[0].split()))
     if all(found or _is_gap(cell) for cell, found in zip(cells, is_list, strict=True)):
         with suppress(ValueError):
@@ -88,16 +96,24 @@ def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array |
     if only_marks:
         return None
     # As plain lists, the schema finds the row and the cell that are at fault.
-    return [None if _is_gap(cell) else str(cell).translate(_TO_SPACES).split() for cell in cells]
+    return [None if _is_gap(cell) else _as_line(str(cell)).split() for cell in cells]
+
+
+def _as_line(cell: str) -> str:
+    """A list's numbers, with only spaces between them."""
+    line = cell.translate(_TO_SPACES).replace("True", "1").replace("False", "0")
+    return _NUMPY_TYPE.sub("", line) if "np." in line else line
 
 
 def _as_object(cell: Any) -> dict[str, Any] | None:
-    if isinstance(cell, str) and cell.startswith("{"):
-        with suppress(ValueError):  # pandas writes a dict with single quotes
-            cell = from_json(cell if '"' in cell else cell.replace("'", '"'))
+    if isinstance(cell, str) and cell.startswith(("{", "[{")):
+        # pandas writes a dict as Python does: with single quotes, and none around a number.
+        text = cell if '"' in cell else _BARE_KEY.sub(r'"\1"', cell.replace("'", '"'))
+        with suppress(ValueError):
+            cell = from_json(text)
     if isinstance(cell, list) and cell and all(map(_is_labelled_score, cell)):
         return {str(each["label"]): each["score"] for each in cell}
-    return cell if isinstance(cell, dict) else None
+    return {str(key): value for key, value in cell.items()} if isinstance(cell, dict) else None
 
 
 def _is_labelled_score(item: Any) -> bool:

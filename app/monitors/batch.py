@@ -21,7 +21,11 @@ from app.prepare.frame import Frame
 from app.prepare.gaps import without_gaps
 from app.prepare.groups import as_key
 from app.prepare.ids import KEY_RULE, distinct_ids, is_storable
-from app.prepare.score_columns import check_side_of_scores, named_classes, ordered_scores
+from app.prepare.score_columns import (
+    named_classes,
+    ordered_scores,
+    refuse_scores_of_predicted_class,
+)
 from app.prepare.times import instants
 from app.prepare.values import NULL_WORDS, read_value
 from app.prepare.weights import WEIGHT, checked_weights
@@ -124,7 +128,9 @@ def _class_scores(frame: Frame, definition: Definition) -> Floats:
     named = named_classes(frame, "y_score", definition.vocabulary, [])
     scores = ordered_scores(frame, "y_score", definition.classes, named)
     if "y_pred" in frame:
-        check_side_of_scores(frame.array("y_pred"), scores, definition.classes, "y_score")
+        refuse_scores_of_predicted_class(
+            frame.array("y_pred"), scores, definition.classes, "y_score"
+        )
     return scores.reshape(frame.n_rows, -1)
 
 

@@ -31,7 +31,7 @@ from app.prepare.frame import Frame
 from app.prepare.groups import GROUP_BY
 from app.prepare.regression import regression_sample
 from app.prepare.sample import Sample
-from app.prepare.score_columns import check_side_of_scores
+from app.prepare.score_columns import refuse_scores_of_predicted_class
 from app.prepare.target import Target, listed_classes
 from app.prepare.weights import WEIGHT, weighted_rows
 
@@ -162,11 +162,13 @@ def _unsuited_rows(
 
 
 def _wrong_side(datasets: Datasets) -> InvalidInput | None:
-    """A batch is checked for this too, but one of a row or two cannot show it."""
+    """Each batch is checked for this, but a batch of one row is too small to show it."""
     match datasets.get(Predictions), datasets.get(Scored):
         case Predictions() as predicted, Scored() as scored:
             try:
-                check_side_of_scores(predicted.y_pred, scored.y_score, predicted.classes, "y_score")
+                refuse_scores_of_predicted_class(
+                    predicted.y_pred, scored.y_score, predicted.classes, "y_score"
+                )
             except InvalidInput as fault:
                 return fault.with_traceback(None)
     return None

@@ -10,7 +10,8 @@ from app.core.classes import Label, is_zero_one
 from app.prepare.labels import Vocabulary
 from app.prepare.values import folded
 
-_PROBABILITY_OF = re.compile(r"(?i)^\W?(probability|proba|prob|pred|score|p)[\W_]?")
+_SCORE_WORD = "probability|proba|prob|prediction|pred|score|class|label"
+_PROBABILITY_OF = re.compile(rf"(?i)^(?:(?:.*[\W_])?(?:{_SCORE_WORD})|\W?p)[\W_]?")
 _END_OF_WORD = re.compile(r"[\W_]|(?<=[a-z])(?=[A-Z0-9])")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _DIGITS = re.compile(r"[0-9]{1,9}")
@@ -40,14 +41,24 @@ class ClassNames:
 
     def of_all(self, names: list[str]) -> list[Label] | None:
         """Each column's class, if the names settle that. Some may be of classes that no row has."""
-        for abbreviated, stems in product((False, True), list(_stems(names))):
-            found = [self._find(stem, abbreviated=abbreviated) for stem in stems]
-            if self._classes <= set(found):
-                pairs = zip(found, map(self._vocabulary.of_name, stems), strict=True)
-                labels = [new if known is None else known for known, new in pairs]
-                if len(set(labels) - {None}) == len(names):
-                    return [label for label in labels if label is not None]
+        for abbreviated in False, True:
+            for stems in _stems(names):
+                if labels := self._of_stems(stems, abbreviated):
+                    return labels
         return None
+
+    def _of_stems(self, stems: list[str], abbreviated: bool) -> list[Label] | None:
+        """Every known class has to have a column, and no two columns may have one class."""
+        labels = []
+        for stem in stems:
+            label = self._find(stem, abbreviated=abbreviated)
+            if label is None:
+                label = self._vocabulary.of_name(stem)
+            if label is None:
+                return None
+            labels.append(label)
+        is_settled = self._classes <= set(labels) and len(set(labels)) == len(labels)
+        return labels if is_settled else None
 
     def contradict(self, names: list[str], order: list[Label]) -> bool:
         """Whether any column is named after another class than the order gives it."""

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.core.arrays import Array, Bools
+from app.core.arrays import Array, Bools, row_sums
 from app.core.budget import Budget
 from app.core.classes import Classes, Label
 from app.core.columns import Coded, Columns
 from app.core.dataset import Dataset, Datasets
 from app.core.errors import InvalidInput
-from app.core.probabilities import are_within_unit, reach
+from app.core.probabilities import are_within_unit, at_or_above, rows_not_summing_to_one
 from app.core.results import note
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
@@ -137,12 +137,21 @@ class _Models:
                 detail = "A threshold is for one class's scores. Set pos_label."
                 raise InvalidInput(detail, "threshold")
             y_score = y_score[:, self.classes.positive]
+        elif threshold is None and self._has_one_class_per_row(y_score):
+            return self._predictions(
+                y_score.argmax(axis=1)[:, None] == np.arange(len(self.classes))
+            )
         if threshold is None:
             if not are_within_unit(y_score):
                 return None
             threshold = USUAL_THRESHOLD
-        called = reach(y_score, threshold)
+        called = at_or_above(y_score, threshold)
         return self._predictions(called) if self.classes.multilabel else self._against_rest(called)
+
+    def _has_one_class_per_row(self, y_score: Array) -> bool:
+        """One-hot truth beside a softmax is a matrix of labels only in its form."""
+        is_one_hot = self.classes.multilabel and (row_sums(self.y_true) == 1).all()
+        return bool(is_one_hot and not rows_not_summing_to_one(y_score).any())
 
     def _predictions(self, y_pred: Array) -> Predictions:
         return Predictions(self.rows, self.budget, self.y_true, y_pred, self.classes)

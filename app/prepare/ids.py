@@ -15,7 +15,6 @@ LONGEST_KEY = 256
 KEY_RULE = f"Use text of at most {LONGEST_KEY} characters, none of them NUL."
 
 _AS_R_WRITES = re.compile(r"[1-9](\.[0-9]+)?e\+(0[5-9]|1[0-4])")  # 100000 in its CSV is 1e+05
-_AS_PANDAS_WRITES = re.compile(r"-?(0|[1-9][0-9]{0,15})\.0")
 
 
 def is_storable(key: str) -> bool:
@@ -28,9 +27,9 @@ def to_ids(column: Any) -> Coded:
 
 
 def integer_spellings(ids: list[str]) -> dict[str, str]:
-    """pandas writes 101 as 101.0 in a column that ever had a gap."""
-    floats = (id for id in ids if id.endswith(".0") and _AS_PANDAS_WRITES.fullmatch(id))
-    return {id: id.removesuffix(".0") for id in floats}
+    """In a column that ever had a gap, pandas writes 101 as 101.0, and Java 12000000 as 1.2E7."""
+    values = {id: read_value(id) for id in ids if "." in id and id[0] in "-0123456789"}
+    return {id: str(value) for id, value in values.items() if type(value) is int}
 
 
 def distinct_ids(frame: Frame) -> list[str] | None:

@@ -10,6 +10,7 @@ from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary, count_labels, spelling_key
+from app.prepare.values import read_value
 
 _BETWEEN_TAGS = re.compile(r"[|;,]")
 _ONLY_FOR_TAGS = re.compile(r"""\||^\[['"]""")  # commas and semicolons are in names too
@@ -48,8 +49,10 @@ def refuse_foreign_predictions(frame: Frame, field: str, listed: Collection[Labe
     """Predictions that share no class with the truth are in other words, not all wrong."""
     true = set(frame.coded("y_true").values)
     predicted = set(frame.coded(field).values)
+    if not true.isdisjoint(predicted) or predicted.issubset(listed):
+        return
     have_several = len(true) > 1 and len(predicted) > 1
-    if have_several and true.isdisjoint(predicted) and not predicted.issubset(listed):
+    if have_several or _spell_numbers(true) != _spell_numbers(predicted):
         raise InvalidInput(
             f"The predictions are {listing(sorted(predicted))}, and the truth has none of those: "
             f"it has {listing(sorted(true))}. Use the same names in both or, if every prediction "
@@ -81,6 +84,10 @@ def _refuse_twins(
             "number is written. Set fold_labels to true to merge them, or list both in labels."
         )
         raise fault_at_label(frame, fields, label, detail)
+
+
+def _spell_numbers(labels: Collection[Label]) -> bool:
+    return not any(isinstance(read_value(label), str) for label in labels)
 
 
 def _tags_of(label: str) -> frozenset[str]:

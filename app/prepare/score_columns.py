@@ -66,7 +66,9 @@ def ordered_scores(frame: Frame, field: str, classes: Classes, named: list[Label
     return matrix
 
 
-def check_side_of_scores(y_pred: Array, y_score: Floats, classes: Classes, field: str) -> None:
+def refuse_scores_of_predicted_class(
+    y_pred: Array, y_score: Floats, classes: Classes, field: str
+) -> None:
     """Some tools write one score: how sure the model is of the label that it predicted.
 
     Such a score is never below chance, and is no lower where another class is predicted.
@@ -75,7 +77,7 @@ def check_side_of_scores(y_pred: Array, y_score: Floats, classes: Classes, field
         return
     is_called = y_pred == classes.positive
     has_both_sides = is_called.any() and not is_called.all()
-    if has_both_sides and np.median(y_score[~is_called]) > y_score[is_called].min():
+    if has_both_sides and np.median(y_score[~is_called]) >= y_score[is_called].min():
         raise InvalidInput(
             "The scores look like the probability of whichever class was predicted. Send that of "
             "the positive class (of two classes, 1 - score where the other is predicted) or, if "
@@ -92,7 +94,9 @@ def _refuse_two_models(frame: Frame, field: str, *, is_listed: bool) -> None:
     is_off = rows_not_summing_to_one(matrix)
     has_names = bool(frame.numeric(field).names)
     # Rows sent as lists are meant to be classes, unless their two scores rise and fall together.
-    if not is_off.any() or (not has_names and (is_listed or not _move_together(matrix))):
+    if not is_off.any():
+        return
+    if not has_names and (is_listed or not _move_together(matrix)):
         return
     vouch = "name each column after its class" if has_names else "list them in labels"
     detail = (
@@ -112,6 +116,7 @@ def _check_lone_column(classes: Classes, named: list[Label] | None) -> None:
     if named and named[0] != classes.pos_label:
         raise InvalidInput(
             f"The column is named after the class {quote(named[0])}, and the positive class "
-            f"is {quote(classes.pos_label)}. Set pos_label to the class that it scores.",
+            f"is {quote(classes.pos_label)}. Set pos_label to the class that it scores, or "
+            "rename it.",
             "pos_label",
         )

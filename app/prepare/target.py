@@ -17,7 +17,11 @@ from app.prepare.mistaken_labels import (
     refuse_foreign_predictions,
     refuse_joined_tags,
 )
-from app.prepare.score_columns import check_side_of_scores, named_classes, ordered_scores
+from app.prepare.score_columns import (
+    named_classes,
+    ordered_scores,
+    refuse_scores_of_predicted_class,
+)
 from app.prepare.values import Value
 
 LABEL_FIELDS = ("y_true", "y_pred", "baseline_pred")
@@ -54,7 +58,9 @@ def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> T
     scores = {field: ordered_scores(frame, field, classes, order) for field, order in named.items()}
     for label_field, score_field in _MODELS:
         if label_field in labels and score_field in scores:
-            check_side_of_scores(labels[label_field], scores[score_field], classes, score_field)
+            refuse_scores_of_predicted_class(
+                labels[label_field], scores[score_field], classes, score_field
+            )
     return Target(classes, labels, scores, class_notes(found, vocabulary.listed))
 
 

@@ -56,5 +56,5 @@ Groups = Annotated[
     PlainValidator(to_groups),
     WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
 ]
-Ids = Annotated[Coded, Holds("labels"), PlainValidator(to_ids), WithJsonSchema(_IDS)]
+Ids = Annotated[Coded, Holds("ids"), PlainValidator(to_ids), WithJsonSchema(_IDS)]
 Times = Annotated[Numeric | Coded, Holds("times"), PlainValidator(to_times), WithJsonSchema(_TIMES)]

@@ -66,7 +66,9 @@ def test_counters_take_the_classes_in_sorted_order(result, refusal):
     assert "do not tell" in refusal(f"{LOG_LOSS}?y_score=V2,V1", body)
 
 
-@pytest.mark.parametrize("name", ["p_mild_case", "Mild Case", "prob_mil"])
+@pytest.mark.parametrize(
+    "name", ["p_mild_case", "Mild Case", "prob_mil", "y_score_class_mild_case"]
+)
 def test_a_lone_column_of_the_other_class(refusal, name):
     body = csv({"y_true": ["mild case", "acute"], name: [0.9, 0.2]})
     assert "named after the class" in refusal(f"{AUC}?y_score={name}&pos_label=acute", body)
@@ -132,6 +134,14 @@ def spark(values):
 PACKED = {
     "python": ["[0.9, 0.1]", "[0.2, 0.8]"],
     "numpy": ["[9.e-01\n 1.e-01]", "[0.2 0.8]"],
+    "tuple": ["(0.9, 0.1)", "(0.2, 0.8)"],
+    "postgresql": ["{0.9,0.1}", "{0.2,0.8}"],
+    "numpy scalars": ["[np.float64(0.9), np.float64(0.1)]", "[0.2, 0.8]"],
+    "counters as keys": ["{0: 0.9, 1: 0.1}", "{0: 0.2, 1: 0.8}"],
+    "pipeline as text": [
+        "[{'label': 'dry', 'score': 0.9}, {'label': 'wet', 'score': 0.1}]",
+        "[{'label': 'wet', 'score': 0.8}, {'label': 'dry', 'score': 0.2}]",
+    ],
     "vector": [spark([0.9, 0.1]), spark([0.2, 0.8])],
     "sparse vector": [
         spark([0.9, 0.1]),
@@ -154,6 +164,31 @@ def test_a_row_of_scores_in_one_cell(client, result, cells):
     for name, write in writers.items():
         body = write({"y_true": ["dry", "wet"], "probability": cells})
         assert result(f"{LOG_LOSS}?y_score=probability", body) == expected, name
+
+
+def test_scores_keyed_by_integers(result):
+    scores = pa.array([{0: 0.9, 1: 0.1}, {1: 0.8, 0: 0.2}], pa.map_(pa.int32(), pa.float64()))
+    answer = result(LOG_LOSS, parquet({"y_true": [0, 1], "y_score": scores}))
+    assert answer["value"] == pytest.approx(PAIR_LOSS)
+
+
+def test_one_hot_truth_beside_a_softmax_predicts_the_largest(result):
+    body = "y_true,y_score\n[1. 0. 0.],[0.4 0.3 0.3]\n[False  True False],[0.3 0.4 0.3]\n"
+    assert result(EVALUATE, body)["score"] == 1
+    assert result(f"{EVALUATE}?threshold=0.5", body)["score"] == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("1,1\nNone,0\n0,0\nNone,1\n", "Line 3, column 'y_true': 'None' stands among"),
+        ("1,1\n.,0\n0,0\n.,1\n", "Line 3, column 'y_true': '.' stands among"),
+        ("------,------\ncat,cat\ndog,dog\ncat,cat\n", "Line 2, column 'y_true'"),
+        ("No,0\nYes,0\nNo,0\n", "the truth has none of those"),
+    ],
+)
+def test_what_is_no_class(refusal, rows, cause):
+    assert cause in refusal(f"{ACCURACY}?missing=drop", f"y_true,y_pred\n{rows}")
 
 
 def test_scores_in_a_parquet_map(result):
@@ -238,6 +273,7 @@ def test_the_score_of_the_predicted_class(client):
     rows = {"y_true": [0, 0, 1, 1], "y_pred": [0, 0, 1, 1]}
     response = client.send(EVALUATE, **rows, y_score=[0.95, 0.7, 0.9, 0.6])
     assert "whichever class was predicted" in response.json()["detail"]
+    assert client.send(EVALUATE, **rows, y_score=[1, 1, 1, 1]).status_code == 422
     high_threshold = client.result(EVALUATE, **rows, y_score=[0.55, 0.7, 0.9, 0.8])
     assert high_threshold["metrics"]["roc_auc_score"]["value"] == 1
 
@@ -266,8 +302,21 @@ def shops(n):
         (f"{shops(40)}Zwischensumme,7,11\nNote,,\n", 42),
         ("a,5,6\nb,7,9\nc,2,4\nGrand Total,4.67,6.33\n", 5),
         (f"{shops(63)}end,315,315\n", 65),
+        ("a,10,12\nb,20,19\nc,31,33\nAverage,20,21\n", 5),
+        ("a,10,12\nb,20,19\nc,30,33\nTotal,900,700\n", 5),
+        (f"{shops(5)}NULL,15,20\n", 7),
     ],
-    ids=["early", "deep", "above", "last of several", "mean", "long sums"],
+    ids=[
+        "early",
+        "deep",
+        "above",
+        "last of several",
+        "mean",
+        "long sums",
+        "rounded",
+        "filtered",
+        "rollup",
+    ],
 )
 def test_totals(refusal, rows, line):
     assert f"Line {line}," in refusal(f"{MAE}?missing=drop", f"shop,y_true,y_pred\n{rows}")

@@ -80,18 +80,27 @@ def test_a_range_may_begin_at_the_beginning(service):
 
 def test_ids_that_pandas_wrote_as_floats_join_their_integers(each_store):
     monitor = Monitor(each_store, **REGRESSION)
-    ok(upload(monitor, "predictions", "id,y_pred\n101,1\n102.0,1\n1.50,1\n"))
+    ok(upload(monitor, "predictions", "id,y_pred\n101,1\n1.02E2,1\n1.50,1\n"))
     ok(upload(monitor, "actuals", "id,y_true\n101.0,1\n102,1\n1.5,1\n"))
     assert (monitor.page()["n_labelled"], monitor.page()["n_unmatched_actuals"]) == (2, 1)
     assert "twice" in refusal(monitor.post("actuals", id=["101", "101.0"], y_true=[1, 2]))
 
 
+def test_a_csv_files_word_for_null_is_no_id(service):
+    monitor = Monitor(service, **REGRESSION)
+    body = "id,y_pred\nNULL,1\nNA,2\nNA,3\na,4\n"
+    assert "Line 2, column 'id': The value is missing" in refusal(
+        upload(monitor, "predictions", body)
+    )
+    assert ok(upload(monitor, "predictions?missing=drop", body))["n_stored"] == 1
+
+
 def test_ids_that_are_stored_as_floats_still_join(service, tmp_path):
     monitor = Monitor(service, **REGRESSION)
-    monitor.predict(id=["7.00", "7", "9"], y_pred=[10, 20, 30])
-    monitor.label(id=["8.00", "9.00"], y_true=[40, 0])
+    monitor.predict(id=["7.x", "7", "9"], y_pred=[10, 20, 30])
+    monitor.label(id=["8.x", "9.x"], y_true=[40, 0])
     with closing(sqlite3.connect(tmp_path / "scoreline.db", isolation_level=None)) as database:
-        database.execute("UPDATE monitor_ids SET id = replace(id, '.00', '.0')")
+        database.execute("UPDATE monitor_ids SET id = replace(id, '.x', '.0')")
     monitor.label(id=["7.0", "7", "9.0"], y_true=[10, 20, 30])
     monitor.predict(id=["8.0"], y_pred=[40])
     report = monitor.report()

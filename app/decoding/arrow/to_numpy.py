@@ -24,7 +24,7 @@ _CELLS = (types.is_primitive, types.is_decimal)
 def convert(column: pa.ChunkedArray, kind: str) -> RawColumn:
     """Raises an `ArrowException` for a type that holds no numbers, labels or times."""
     type_ = column.type
-    if types.is_float32(type_) and kind in ("groups", "keys"):  # 0.1, and not 0.10000000149
+    if types.is_float32(type_) and kind in ("groups", "keys", "ids"):  # 0.1, and not 0.10000000149
         return coded(column.cast(pa.string()))
     if types.is_floating(type_) or (types.is_integer(type_) and kind == "numbers"):
         return numbers(column)

@@ -64,8 +64,9 @@ class Csv(Table):
         labels = {pick.position: texts[pick] for pick in sorted(textual) if pick.kind == "labels"}
         if not only_describes:
             self._refuse_strays(len(cells[picks[0].position]), figures, labels)
-        for position, column in labels.items():
-            texts[Pick(position, "labels")] = self._without_null_words(column)
+        for pick in textual:
+            if pick.kind in ("labels", "ids"):
+                texts[pick] = self._without_null_words(texts[pick], pick)
         return [texts[pick] if pick in texts else figures[pick.position] for pick in picks]
 
     def place(self, row: int) -> str:
@@ -120,11 +121,11 @@ class Csv(Table):
                 texts[pick] = with_points(column)
         return texts
 
-    def _without_null_words(self, labels: Coded) -> Coded:
-        words = {label for label in labels.values if label.strip() in NULL_WORDS}
-        words -= self._listed or set()
-        self._nulled.update(word.strip() for word in words)
-        return labels.map(lambda label: None if label in words else label) if words else labels
+    def _without_null_words(self, column: Coded, pick: Pick) -> Coded:
+        words = NULL_WORDS.intersection(column.values).difference(self._listed or ())
+        if pick.kind == "labels":
+            self._nulled |= words
+        return column.map(lambda cell: None if cell in words else cell) if words else column
 
     def _names(self) -> list[str]:
         """The header's names, one for each cell of a row."""

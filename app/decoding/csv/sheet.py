@@ -8,9 +8,13 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.columns import Coded
-from app.prepare.values import read_number
+from app.prepare.values import NULL_WORDS, read_number
 
 _FEWEST_COUNTED_LABELS = 2  # a total of labels 0 and 1 is a third value
+
+
+def is_filled(cell: str) -> bool:
+    return bool(cell.strip()) and cell.strip() not in NULL_WORDS
 
 
 class Stray(NamedTuple):

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator
 
 from app.core.columns import Coded
 from app.core.messages import quote
-from app.decoding.csv.sheet import Sheet, Stray
-from app.prepare.values import NULL_WORDS, is_number, read_number
+from app.decoding.csv.sheet import Sheet, Stray, is_filled
+from app.prepare.values import is_number, read_number
 
 _ERROR = re.compile(r"\s*#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!|#{4,})\s*")
-_DATE = re.compile(r"\s*\d+([-/])\d+\1\d+\s*")
-_BRACKETED = re.compile(r"\s*[(\[].*[a-zA-Z].*[)\]]\s*")
+_DATE_OR_PLACEHOLDER = re.compile(r"\s*(\d+([-/])\d+\2\d+|None|Null|N/A|n/a|[-.])\s*")
+_UNIT_OR_RULE = re.compile(r"\s*([(\[][a-zA-Z %]+[)\]]|[-=]{2,})\s*")
 
 
 def second_header(sheet: Sheet) -> Iterator[Stray]:
@@ -43,24 +43,20 @@ def _suspects(sheet: Sheet, column: Coded) -> Iterator[tuple[str, str]]:
     yield from ((word, "is a spreadsheet's error") for word in words if _ERROR.fullmatch(word))
     if not words or len(column.values) == len(column):  # where all differ, none stands out
         return
-    has_numbers = sum(map(_is_filled, column.values)) > len(words)
+    has_numbers = sum(map(is_filled, column.values)) > len(words)
     if has_numbers:
-        if all(map(_DATE.fullmatch, words)):
-            yield words[0], "is a date among labels that are numbers"
+        if all(map(_DATE_OR_PLACEHOLDER.fullmatch, words)):
+            yield words[0], "stands among labels that are numbers"
         elif len(words) == 1 and sheet.n_uses(words[0]) == 1:
             yield words[0], "is the only word among labels that are numbers"
     first = column.values[column.codes[0]]
-    is_like_a_unit = _BRACKETED.fullmatch(first) or _has_words_above_numbers(sheet)
+    is_like_a_unit = _UNIT_OR_RULE.fullmatch(first) or _has_words_above_numbers(sheet)
     if first in words and is_like_a_unit and sheet.n_uses(first) == 1:
         yield first, "is only in the first row, which looks like one of units"
 
 
-def _is_filled(cell: str) -> bool:
-    return bool(cell.strip()) and cell.strip() not in NULL_WORDS
-
-
 def _is_word(cell: str) -> bool:
-    return _is_filled(cell) and read_number(cell, booleans=True) is None
+    return is_filled(cell) and read_number(cell, booleans=True) is None
 
 
 def _has_words_above_numbers(sheet: Sheet) -> bool:

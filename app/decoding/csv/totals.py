@@ -7,7 +7,7 @@ import numpy as np
 
 from app.core.arrays import Array, Bools
 from app.core.messages import quote
-from app.decoding.csv.sheet import Sheet, Stray
+from app.decoding.csv.sheet import Sheet, Stray, is_filled
 from app.prepare.values import is_number
 
 _TOTAL = re.compile(r"(?i)(.*\s)?((sub-?)?tota(l|ls|le|ux)|\w*(summe|gesamt|ergebnis))(\s.*|:)?")
@@ -16,6 +16,7 @@ _STATISTIC = re.compile(r"(?i)(sum|average|avg|mean|median|overall|all|min|max|s
 _REMEDY = "Remove the row or, if it is data, send the rows as JSON or Parquet."
 
 _ROUNDING = 1e-3  # relative; a spreadsheet shows fewer digits than it adds up
+_LEAD = 1.5  # over the largest other figure
 _FEWEST_TERMS = 5  # of a sum that has no word beside it
 _MOST_SUBTOTALS_TRIED = 3
 
@@ -29,8 +30,13 @@ def totals(sheet: Sheet) -> Iterator[Stray]:
         position = _place_of_word(sheet, cells)
         if position is None:
             continue
-        if _summarises_others(figures, row) or _has_a_count_for_a_label(sheet, row):
-            yield Stray(row, position, f"{quote(cells[position])} marks a row of totals. {_REMEDY}")
+        word = cells[position]
+        if _STATISTIC.fullmatch(word.strip()):
+            has_second_sign = _summarises_others(figures, row, may_be_rounded=True)
+        else:
+            has_second_sign = _summarises_others(figures, row) or _outweighs_others(figures, row)
+        if has_second_sign or _has_a_count_for_a_label(sheet, row):
+            yield Stray(row, position, f"{quote(word)} marks a row of totals. {_REMEDY}")
     if _ends_in_a_bare_total(sheet, figures):
         detail = f"The last row is the sum of those above it. {_REMEDY}"
         yield Stray(sheet.n_rows - 1, min(sheet.numbers or sheet.labels), detail)
@@ -59,21 +65,24 @@ def _place_of_word(sheet: Sheet, cells: list[str]) -> int | None:
     return None
 
 
-def _summarises_others(figures: list[Array], row: int) -> bool:
-    """Whether every figure of a row sums up the same run of rows next to it."""
+def _summarises_others(figures: list[Array], row: int, *, may_be_rounded: bool = False) -> bool:
+    """Whether every figure of a row sums up the same run of rows, just above it or just below."""
     filled = [column for column in figures if np.isfinite(column[row])]
     if not filled:
         return False
-    for run in slice(None, row), slice(row + 1, None):
-        # From the row outwards, so that the runs of every length begin alike.
-        step = -1 if run.start is None else 1
-        lengths = [_summed_up_by(column[run][::step], column[row]) for column in filled]
+    upwards = [column[:row][::-1] for column in filled]
+    downwards = [column[row + 1 :] for column in filled]
+    for runs in upwards, downwards:
+        lengths = [
+            _summed_up_by(run, column[row], may_be_rounded)
+            for run, column in zip(runs, filled, strict=True)
+        ]
         if np.logical_and.reduce(lengths).any():
             return True
     return False
 
 
-def _summed_up_by(run: Array, value: float) -> Bools:
+def _summed_up_by(run: Array, value: float, may_be_rounded: bool) -> Bools:
     """For each length, whether the value is the sum or the mean of that much of the run."""
     sums = _running_sums(run)
     matches = _are_close(sums, value)
@@ -83,9 +92,29 @@ def _summed_up_by(run: Array, value: float) -> Bools:
             near = present.std() / 50
             means = sums / (~np.isnan(run)).cumsum()
             matches[1:] |= np.abs(means[1:] - value) <= near
-            of_all = np.median(present), present.min(), present.max(), present.std(ddof=1)
-            matches[-1] |= (np.abs(np.array(of_all) - value) <= near).any()
+            of_all = [
+                means[-1],
+                np.median(present),
+                present.min(),
+                present.max(),
+                present.std(ddof=1),
+            ]
+            rounding = _half_of_last_digit(value) if may_be_rounded else 0
+            matches[-1] |= (np.abs(np.array(of_all) - value) <= max(near, rounding)).any()
     return matches
+
+
+def _half_of_last_digit(value: float) -> float:
+    decimals = np.format_float_positional(value).partition(".")[2]
+    return 0.5 / 10.0 ** len(decimals)
+
+
+def _outweighs_others(figures: list[Array], row: int) -> bool:
+    """A total need not add up: its terms may be rounded, or filtered out of the file."""
+    filled = [np.abs(column) for column in figures if np.isfinite(column[row])]
+    others = (np.nanmax(np.delete(column, row), initial=0) for column in filled)
+    margins = [column[row] > _LEAD * most for column, most in zip(filled, others, strict=True)]
+    return bool(margins) and all(margins)
 
 
 def _has_a_count_for_a_label(sheet: Sheet, row: int) -> bool:
@@ -103,9 +132,12 @@ def _ends_in_a_bare_total(sheet: Sheet, figures: list[Array]) -> bool:
     if len(figures) < 2 or not all(map(_ends_in_its_sum, figures)):
         return False
     pairs = zip(sheet.cells(last), sheet.cells(last - 1), strict=False)
-    has_emptied_cell = any(above.strip() and not cell.strip() for cell, above in pairs)
-    digits = (f"{column[last]:.6g}".strip("-0.").replace(".", "") for column in figures)
-    return has_emptied_cell or all(len(each) > 2 for each in digits)
+    has_emptied_cell = any(is_filled(above) and not is_filled(cell) for cell, above in pairs)
+    return has_emptied_cell or all(_n_digits(column[last]) > 2 for column in figures)
+
+
+def _n_digits(value: float) -> int:
+    return len(f"{abs(value):.6g}".replace(".", "").lstrip("0"))
 
 
 def _ends_in_its_sum(column: Array) -> bool:

@@ -1,5 +1,6 @@
 """Writing a batch: predictions and actuals join by id, in either order."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -160,10 +161,14 @@ class Ingestion:
         for id in integers.keys() & is_predicted.keys():
             if is_predicted[id] or integers[id] not in is_predicted:
                 del integers[id]
-        if twice := set(integers.values()).intersection(sent):
-            detail = f"The id {quote(min(twice))} is in this batch twice, once with .0. Keep one."
+        spelt = [integers.get(id, id) for id in sent]
+        [(commonest, count)] = Counter(spelt).most_common(1)
+        if count > 1:
+            detail = (
+                f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
+            )
             raise InvalidInput(detail, "id")
-        return [integers.get(id, id) for id in sent]
+        return spelt
 
     def _look_up(self, names: list[str]) -> list[Any]:
         wanted = {"monitor": self.monitor.id, "ids": to_json(names).decode()}
