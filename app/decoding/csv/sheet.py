@@ -43,13 +43,13 @@ class Sheet:
                 is_used |= column.codes == column.values.index(label)
         return int(np.count_nonzero(is_used))
 
-    def figures(self) -> list[Array]:
+    def figures(self, n_rows: int | None = None) -> list[Array]:
         """The columns that a spreadsheet could add up: the numbers, or else labels that are."""
         if self.numbers:
-            return list(self.numbers.values())
+            return [column[:n_rows] for column in self.numbers.values()]
         figures = []
         for column in self.labels.values():
             values = list(map(read_number, column.values))
             if len(values) > _FEWEST_COUNTED_LABELS and None not in values:
-                figures.append(np.array(values)[column.codes])
+                figures.append(np.array(values)[column.codes[:n_rows]])
         return figures

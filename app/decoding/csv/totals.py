@@ -19,27 +19,29 @@ _ROUNDING = 1e-3  # relative; a spreadsheet shows fewer digits than it adds up
 _LEAD = 1.5  # over the largest other figure
 _FEWEST_TERMS = 5  # of a sum that has no word beside it
 _MOST_SUBTOTALS_TRIED = 3
+_MOST_ROWS_TO_A_SUBTOTAL = 50_000
 
 
 def totals(sheet: Sheet) -> Iterator[Stray]:
     if sheet.n_rows < 3:
         return
-    figures = sheet.figures()
-    for row in sorted({*sheet.rows_at_ends, *_possible_subtotals(figures)}):
+    subtotals = _possible_subtotals(sheet.figures(_MOST_ROWS_TO_A_SUBTOTAL))
+    for row in sorted({*sheet.rows_at_ends, *subtotals}):
         cells = sheet.cells(row)
         position = _place_of_word(sheet, cells)
         if position is None:
             continue
         word = cells[position]
+        figures = sheet.figures()
         if _STATISTIC.fullmatch(word.strip()):
             has_second_sign = _summarises_others(figures, row, may_be_rounded=True)
         else:
             has_second_sign = _summarises_others(figures, row) or _outweighs_others(figures, row)
         if has_second_sign or _has_a_count_for_a_label(sheet, row):
             yield Stray(row, position, f"{quote(word)} marks a row of totals. {_REMEDY}")
-    if _ends_in_a_bare_total(sheet, figures):
+    if _ends_in_a_bare_total(sheet):
         detail = f"The last row is the sum of those above it. {_REMEDY}"
-        yield Stray(sheet.n_rows - 1, min(sheet.numbers or sheet.labels), detail)
+        yield Stray(sheet.n_rows - 1, min(sheet.numbers), detail)
 
 
 def _possible_subtotals(figures: list[Array]) -> list[int]:
@@ -126,9 +128,10 @@ def _has_a_count_for_a_label(sheet: Sheet, row: int) -> bool:
     return False
 
 
-def _ends_in_a_bare_total(sheet: Sheet, figures: list[Array]) -> bool:
+def _ends_in_a_bare_total(sheet: Sheet) -> bool:
     """With no word, the second sign is empty cells, or sums too long to be right by chance."""
     last = sheet.n_rows - 1
+    figures = list(sheet.numbers.values())
     if len(figures) < 2 or not all(map(_ends_in_its_sum, figures)):
         return False
     pairs = zip(sheet.cells(last), sheet.cells(last - 1), strict=False)
