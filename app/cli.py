@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from app import __version__
-from app.commands import demo, openapi, run, serve
+from app.commands import backup, demo, openapi, restore, run, serve
 from app.process import configure_libraries
 
 
@@ -12,7 +12,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scoreline", description="Score predictions over HTTP.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="command")
-    for module in (serve, run, demo, openapi):
+    for module in (serve, run, demo, backup, restore, openapi):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -7,6 +7,7 @@ from app.http.middleware import CrossOrigin, Recorded
 from app.http.openapi.application import DocumentedApp
 from app.http.problems import PROBLEM_HANDLERS
 from app.http.traffic import Traffic
+from app.http.write_turns import WriteTurns
 from app.process import configure_libraries
 from app.routes import create_routers
 from app.settings import Settings
@@ -27,6 +28,7 @@ def create_app(settings: Settings | None = None) -> DocumentedApp:
 
     app.state.settings = settings
     app.state.admission = Admission(settings)
+    app.state.write_turns = WriteTurns(settings.queue_timeout)
     app.state.traffic = Traffic(templates.values(), settings.workers)
     if settings.cors_origins:
         app.add_middleware(CrossOrigin, settings.cors_origins)

@@ -31,10 +31,14 @@ class Client:
     def __init__(self, **settings):
         self.app = create_app(Settings(**{"workers": 1, "access_log": False, **settings}))
 
+    def connected(self):
+        """For requests that overlap, which have to share an event loop as they do in a server."""
+        transport = httpx.ASGITransport(self.app)
+        return httpx.AsyncClient(transport=transport, base_url="http://localhost")
+
     def request(self, method, path, **options):
         async def send():
-            transport = httpx.ASGITransport(self.app)
-            async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
+            async with self.connected() as http:
                 return await http.request(method, path, **options)
 
         return asyncio.run(send())
@@ -109,8 +113,13 @@ def _wait_until_live(http, process, log):
 
 
 def program(name, *folders):
-    """The path of a program that a system test needs. Without it, CI fails and others skip."""
+    """The path of a program that a system test needs."""
     found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, folders)]))
     if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        unavailable(f"{name} is not installed")
     return found
+
+
+def unavailable(reason):
+    """Without what a system test needs, CI fails and others skip."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

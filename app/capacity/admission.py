@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 # Each lane has threads of its own, so that large bodies never hold up small ones, and a slow
 # database never holds up either.
-Lane = Literal["large", "small", "store_write", "store_read"]
+Lane = Literal["large", "small", "store_write", "store_read", "store_counts"]
 
 _IDLE_WORKER = 128 << 20  # code, schemas, connections, and the work done on the event loop
 _LEAST_USABLE = 64 << 20
@@ -42,6 +42,7 @@ class Admission:
             "small": computing,
             "store_write": 16,
             "store_read": 4,
+            "store_counts": 1,
         }
         self._lanes = {lane: ThreadPoolExecutor(n, lane) for lane, n in threads.items()}
 

@@ -10,12 +10,14 @@ from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
 from pydantic import SecretStr
 
+from app.core.messages import quote
 from app.settings import Settings
 
 _SET_A_TOKEN = (
     "Start the service with SCORELINE_TOKEN set to a long random secret, "
     "and send the header Authorization: Bearer TOKEN."
 )
+_PROXY_HEADERS = ("forwarded", "via", "x-real-ip")
 
 
 class Guard(HTTPBearer):
@@ -59,12 +61,24 @@ def _check_is_local(request: HTTPConnection, settings: Settings) -> None:
     if not _is_loopback(settings.host):
         detail = "On an address that others can reach, the monitors need a token."
         raise HTTPException(403, f"{detail} {_SET_A_TOKEN}")
+    if sign := _sign_of_a_proxy(request):
+        detail = f"With no token, the monitors refuse what may have come through a proxy ({sign})."
+        raise HTTPException(403, f"{detail} {_SET_A_TOKEN}")
     host = request.headers.get("host", "")
     origin = request.headers.get("origin")
     own = (None, f"http://{host}", *settings.cors_origins)
     if not _is_loopback(_name_of(host)) or origin not in own:
         detail = "With no token, the monitors answer no other Host or Origin than localhost."
         raise HTTPException(403, f"{detail} {_SET_A_TOKEN}")
+
+
+def _sign_of_a_proxy(request: HTTPConnection) -> str | None:
+    """A proxy on this machine makes anybody's request a local one."""
+    for name in request.headers:
+        if name in _PROXY_HEADERS or name.startswith("x-forwarded-"):
+            return f"the header {quote(name)}"
+    # Unless it is told otherwise, nginx adds no header, and speaks this version.
+    return "HTTP/1.0" if request.scope["http_version"] == "1.0" else None
 
 
 def _name_of(host: str) -> str:

@@ -39,25 +39,23 @@ async def compute(
 
     async with Upload(request) as payload:
         if not _is_small(payload):
-            return await _with_payload(request, "large", payload, validate_and_work)
+            return await with_payload(request, "large", payload, validate_and_work)
         budget = LoopBudget(request.app.state.settings.limits)
         try:
             validated = validate(payload, schema, budget)
         except NeedsThread:
-            return await _with_payload(request, "small", payload, validate_and_work)
+            return await with_payload(request, "small", payload, validate_and_work)
         if not is_slow(validated.body):
             with suppress(NeedsThread):
                 return validated.run(work, budget)
         return await on_thread(request, "small", partial(validated.run, work))
 
 
-async def with_body(
-    request: Request, work: Callable[[Payload, Budget], T], lane: Lane | None = None
-) -> T:
-    """Run work on the body once, on a thread. By default the body's size picks the lane."""
+async def with_body(request: Request, work: Callable[[Payload, Budget], T]) -> T:
+    """Run work on the body once, on a thread. The body's size picks the lane."""
     async with Upload(request) as payload:
-        lane = lane or ("small" if _is_small(payload) else "large")
-        return await _with_payload(request, lane, payload, work)
+        lane: Lane = "small" if _is_small(payload) else "large"
+        return await with_payload(request, lane, payload, work)
 
 
 async def on_thread(request: Request, lane: Lane, work: Callable[[Budget], T]) -> T:
@@ -68,7 +66,7 @@ async def on_thread(request: Request, lane: Lane, work: Callable[[Budget], T]) -
     return await admission.run(lane, work, budget, request.is_disconnected)
 
 
-async def _with_payload(
+async def with_payload(
     request: Request, lane: Lane, payload: Payload, work: Callable[[Payload, Budget], T]
 ) -> T:
     def inflate_and_work(budget: Budget) -> T:

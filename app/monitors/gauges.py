@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
-from prometheus_client import generate_latest
-from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import Connection
 
 from app.core.arrays import Array, factorize
@@ -15,56 +13,37 @@ from app.core.columns import Coded
 from app.core.errors import LimitExceeded
 from app.monitors.monitor_query import trailing_query
 from app.monitors.scoring import Scoring, possible_metrics
+from app.monitors.scrape import Gauge, Scrape
 from app.monitors.storage import registry
 from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
 from app.monitors.stored_rows import StoredRows, labelled
 from app.operations.families import MONITORING
 from app.prepare.times import duration
+from app.schemas.monitors import MonitorPage
 
 _MOST_SEGMENT_VALUES = 20  # of each segment: those with the most rows in the window
 _CLOCK_SKEW = 5 * MINUTE
 
-_HELP = {
-    "predictions": "Stored predictions.",
-    "labelled_predictions": "Stored predictions that have their true label.",
-    "unmatched_actuals": "Actuals that have no prediction.",
-    "last_prediction_timestamp_seconds": "The time of the latest prediction.",
-    "last_label_timestamp_seconds": "When a true label last arrived.",
-    "window_seconds": "The length of the trailing window.",
-    "window_measured": "0 if the window is past a limit, and so has no figures.",
-    "metric": "A metric over the trailing window. It is absent where undefined.",
-    "samples": "Labelled rows in the trailing window.",
-    "unlabelled": "Rows in the trailing window that have no label yet.",
-    "segment_metric": "A metric over the trailing window, for one value of a segment.",
-    "segment_samples": "Labelled rows in the trailing window, for one value of a segment.",
-}
 
-Gauge = tuple[str, dict[str, str], float | None]  # its name, its labels, and any value
+def add_counts(scrape: Scrape, connection: Connection) -> None:
+    """The gauges that read no row."""
+    for monitor in registry.every(connection):
+        page = registry.page(connection, monitor)
+        scrape.add_counts(monitor.name, page["n_predictions"], _counts(page))
 
 
-class Gauges:
-    """One scrape, as a collector that prometheus-client can write out."""
-
-    def __init__(self, connection: Connection, budget: Budget) -> None:
-        self.connection = connection
-        self.budget = budget
-
-    def exposition(self) -> str:
-        return generate_latest(self).decode()
-
-    def collect(self) -> list[GaugeMetricFamily]:
-        families = {k: GaugeMetricFamily(f"scoreline_monitor_{k}", v) for k, v in _HELP.items()}
-        for monitor in registry.every(self.connection):
-            for name, labels, value in _gauges(self.connection, monitor, self.budget):
-                if value is not None:
-                    family = families[name]
-                    family.add_sample(family.name, {"monitor": monitor.name, **labels}, value)
-        return [family for family in families.values() if family.samples]
+def add_windows(scrape: Scrape, connection: Connection, budget: Budget) -> None:
+    """The smallest monitors first, so that a slow one costs as few others as it can."""
+    counted = [each for each in registry.every(connection) if each.name in scrape.sizes]
+    for monitor in sorted(counted, key=lambda each: scrape.sizes[each.name]):
+        if scrape.is_finished:
+            return
+        with suppress(LimitExceeded):
+            scrape.add_window(monitor.name, _trailing_window(connection, monitor, budget))
 
 
-def _gauges(connection: Connection, monitor: Monitor, budget: Budget) -> Iterator[Gauge]:
-    page = registry.page(connection, monitor)
+def _counts(page: MonitorPage) -> Iterator[Gauge]:
     yield "predictions", {}, page["n_predictions"]
     yield "labelled_predictions", {}, page["n_labelled"]
     yield "unmatched_actuals", {}, page["n_unmatched_actuals"]
@@ -73,12 +52,7 @@ def _gauges(connection: Connection, monitor: Monitor, budget: Budget) -> Iterato
         ("label", page["last_label_time"]),
     ):
         yield f"last_{name}_timestamp_seconds", {}, time.timestamp() if time else None
-    yield "window_seconds", {}, duration(monitor.definition.window) / SECOND
-    figures: list[Gauge] = []
-    with suppress(LimitExceeded):
-        figures = list(_trailing_window(connection, monitor, budget))
-    yield "window_measured", {}, bool(figures)
-    yield from figures
+    yield "window_seconds", {}, duration(page["window"]) / SECOND
 
 
 def _trailing_window(connection: Connection, monitor: Monitor, budget: Budget) -> Iterator[Gauge]:

@@ -12,14 +12,16 @@ from app.core.errors import NotFound
 from app.core.messages import listing, quote
 from app.core.resources import STORED_ROWS
 from app.decoding.query import Parameters
+from app.monitors import gauges
 from app.monitors.batch import Batch
 from app.monitors.definition import Definition
-from app.monitors.gauges import Gauges
 from app.monitors.monitor_query import read_query
 from app.monitors.scoring import Scoring, possible_metrics
+from app.monitors.scrape import Scrape
 from app.monitors.series import Series
 from app.monitors.storage import registry, segments
-from app.monitors.storage.database import Database
+from app.monitors.storage.database import Database, DiskFull
+from app.monitors.storage.housekeeping import Housekeeping
 from app.monitors.storage.ingestion import Ingestion
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.write_queue import WriteQueue
@@ -36,40 +38,47 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         database = Database(settings.database_url.get_secret_value())
         self.database = database
+        self._housekeeping = Housekeeping(database)
         self._max_monitors = settings.max_monitors
         self._queue_of = lru_cache(settings.max_monitors)(lambda _id: WriteQueue(database))
 
     def define(self, name: str, definition: Definition) -> bool:
         """Whether the monitor is new."""
-        with self.database.administering() as connection:
+        with self.database.writing() as connection:
+            registry.lock(connection, name)  # first, so that waiting for it holds up no other
+            self.database.exclude_others(connection)
             return registry.define(connection, name, definition, self._max_monitors)
 
     def delete(self, name: str) -> None:
-        monitor = self.monitor(name)
-        with self.database.administering() as connection:
-            registry.remove(connection, monitor)
+        monitor = self._find(name)
+        try:
+            with self.database.writing() as connection:
+                registry.remove(connection, monitor)
+        except DiskFull:
+            self.database.make_room()
+            with self.database.writing() as connection:
+                registry.forget(connection, monitor)
+            self._housekeeping.recover()
 
     def monitors(self) -> list[Monitor]:
         if self.database.is_absent:
             return []
         with self.database.looking_up() as connection:
             found = registry.every(connection)
-        return list(map(self._unexpired, found))
+        self._housekeeping.run(found)
+        return found
 
     def monitor(self, name: str) -> Monitor:
-        if not self.database.is_absent:
-            with self.database.looking_up() as connection:
-                found = registry.find(connection, name)
-            if found:
-                return self._unexpired(found)
-        raise registry.not_found(name, self.monitors())
+        found = self._find(name)
+        self._housekeeping.run([found])
+        return found
 
     def ingest(self, monitor: Monitor, batch: Batch, key: str | None, budget: Budget) -> Receipt:
         copies = 4 * sum(column.nbytes for column in batch.columns.values())
         budget.reserve(STORED_ROWS, batch.n_rows * _BYTES_TO_WRITE + copies)
 
         def write(connection: Connection) -> Receipt:
-            locked = monitor.current(connection, lock=True)
+            locked = registry.expire(connection, monitor.current(connection, lock=True))
             return Ingestion(connection, locked, batch, budget).run(key)
 
         return self._queue_of(monitor.id).submit(write)
@@ -113,11 +122,16 @@ class Store:
             records = labelled(rows.read_all())
         return scoring.report(records, rows.keys(records), budget)
 
-    def exposition(self, budget: Budget) -> str:
-        if not self.monitors():
-            return ""
-        with self.database.reading() as connection:
-            return Gauges(connection, budget).exposition()
+    def scrape_counts(self, scrape: Scrape) -> None:
+        """It waits for no housekeeping, which `scrape_windows` does."""
+        if not self.database.is_absent:
+            with self.database.reading() as connection:
+                gauges.add_counts(scrape, connection)
+
+    def scrape_windows(self, scrape: Scrape, budget: Budget) -> None:
+        if self.monitors():
+            with self.database.reading() as connection:
+                gauges.add_windows(scrape, connection, budget)
 
     @contextmanager
     def _snapshot(self, name: str) -> Iterator[tuple[Connection, Monitor]]:
@@ -125,9 +139,9 @@ class Store:
         with self.database.reading() as connection:
             yield connection, monitor.current(connection)
 
-    def _unexpired(self, monitor: Monitor) -> Monitor:
-        """Whichever request first finds rows past their retention deletes them."""
-        if not monitor.has_expired_rows():
-            return monitor
-        with self.database.writing() as connection:
-            return registry.expire(connection, monitor)
+    def _find(self, name: str) -> Monitor:
+        if not self.database.is_absent:
+            with self.database.looking_up() as connection:
+                if found := registry.find(connection, name):
+                    return found
+        raise registry.not_found(name, self.monitors())

@@ -8,7 +8,7 @@ from app.core.budget import Budget
 from app.decoding.payload import Payload
 from app.http.access import may_write
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body
-from app.http.store_calls import store_body
+from app.http.store_calls import write_store
 from app.monitors.batch import BatchReader, read_actuals, read_predictions
 from app.operations.families import MONITORING
 from app.prepare.ids import LONGEST_KEY
@@ -56,4 +56,4 @@ async def _ingest(request: Request, name: str, read: BatchReader, key: str | Non
         with read(payload, monitor.definition, budget) as batch:
             return store.ingest(monitor, batch, key, budget)
 
-    return await store_body(request, write)
+    return await write_store(request, name, write)

@@ -9,7 +9,7 @@ from app.decoding.payload import Payload
 from app.decoding.query import Parameters, read_parameters
 from app.http.access import may_read, may_write
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body, reads_query
-from app.http.store_calls import call_store, store_body
+from app.http.store_calls import call_store, write_store
 from app.http.writing import json_response
 from app.monitors.definition import Definition
 from app.monitors.monitor_query import options_schema
@@ -53,7 +53,7 @@ async def define_monitor(name: MonitorName, request: Request, response: Response
         response.status_code = 201 if is_new else 200
         return store.page(name)
 
-    return await store_body(request, define)
+    return await write_store(request, name, define)
 
 
 @router.get("/{name}", operation_id="get_monitor", dependencies=_READ)
@@ -65,7 +65,7 @@ async def get_monitor(name: MonitorName, request: Request) -> MonitorPage:
 @router.delete("/{name}", operation_id="delete_monitor", dependencies=_WRITE, status_code=204)
 async def delete_monitor(name: MonitorName, request: Request) -> None:
     """Delete a monitor and all its rows."""
-    await call_store(request, lambda store, _: store.delete(name), "store_write")
+    await write_store(request, name, lambda store, *_: store.delete(name))
 
 
 @router.get("/{name}/metrics", operation_id="list_monitor_metrics", dependencies=_READ)

@@ -1,6 +1,7 @@
 """`/metrics`: the service's traffic, and the monitors for whoever may read them."""
 
 import asyncio
+from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -9,6 +10,7 @@ from app.core.errors import Unavailable
 from app.http.access import may_read
 from app.http.openapi.declarations import MONITOR_PROBLEMS
 from app.http.store_calls import call_store
+from app.monitors.scrape import Scrape
 
 router = APIRouter(tags=["service"])
 
@@ -47,9 +49,13 @@ async def _may_see_monitors(request: Request) -> bool:
 
 
 async def _monitors(request: Request) -> str:
-    try:
+    """The counts come first, on threads that slow work never has. The windows get what is left."""
+    scrape = Scrape()
+    is_up = False
+    with suppress(Unavailable, TimeoutError):
         async with asyncio.timeout(_MONITORS_TIMEOUT):
-            gauges = await call_store(request, lambda store, budget: store.exposition(budget))
-    except (Unavailable, TimeoutError):
-        return _STORE_UP.format(0)
-    return gauges + _STORE_UP.format(1)
+            await call_store(request, lambda store, _: store.scrape_counts(scrape), "store_counts")
+            is_up = True
+            await call_store(request, lambda store, budget: store.scrape_windows(scrape, budget))
+    gauges = scrape.finish() if is_up else ""
+    return gauges + _STORE_UP.format(int(is_up))

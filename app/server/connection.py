@@ -55,7 +55,8 @@ class Connection(HttpToolsProtocol):
             # Java's client offers HTTP/2 with every request, and the parser then skips the
             # body. So the request is read again, without the offer.
             kept = (b"%b: %b\r\n" % each for each in self.headers if each[0] != b"upgrade")
-            request_line = b"%b %b HTTP/1.1\r\n" % (self.parser.get_method(), self.url)
+            version = self.parser.get_http_version().encode()
+            request_line = b"%b %b HTTP/%b\r\n" % (self.parser.get_method(), self.url, version)
             head = b"".join([request_line, *kept, b"\r\n"])
             self.parser = httptools.HttpRequestParser(self)
             self.parser.feed_data(head + data[upgrade.args[0] :])

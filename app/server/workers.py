@@ -12,6 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from app.http import logs
+from app.http.store_calls import close_store
 from app.server.connection import Connection
 from app.settings import Settings
 
@@ -37,6 +38,13 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
     if settings.workers == 1:
         _work(app, listener, supervisor=None)
     _Supervisor(app, listener).run()
+    close_store(app)  # workers that stop together, or are killed, may leave SQLite's log behind
+
+
+def listening_sockets(listener: socket.socket) -> list[socket.socket]:
+    if sys.platform == "win32":  # it has no uvloop, and its loop takes a socket only once
+        return [listener]
+    return [listener, *(listener.dup() for _ in range(_ACCEPTS_AT_ONCE - 1))]
 
 
 def _work(app: FastAPI, listener: socket.socket, supervisor: int | None) -> NoReturn:
@@ -60,7 +68,8 @@ def _work(app: FastAPI, listener: socket.socket, supervisor: int | None) -> NoRe
     for each in _STOP_SIGNALS:  # uvicorn raises the signal again once it has stopped
         signal.signal(each, server.handle_exit)
     try:
-        server.run([listener, *(listener.dup() for _ in range(_ACCEPTS_AT_ONCE - 1))])
+        server.run(listening_sockets(listener))
+        close_store(app)
     except BaseException:
         traceback.print_exc()
         os._exit(1)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.monitors.support import REGRESSION, Monitor, refusal
+from tests.monitors.support import REGRESSION, Monitor, ok, refusal
+from tests.server.support import answer, connected
 
 METRIC = {"y_true": [1], "y_pred": [1]}
 
@@ -66,6 +67,27 @@ def test_without_a_token_a_public_address_serves_only_metrics(configure, host):
 def test_without_a_token_loopback_refuses_foreign_hosts_and_origins(configure, headers, status):
     service = configure(cors_origins=["https://listed.example"])
     assert service.get("/v1/monitors", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    "header", ["Forwarded", "Via", "X-Real-IP", "X-Forwarded-For", "X-Forwarded-Proto"]
+)
+def test_what_came_through_a_proxy_needs_a_token(configure, header):
+    service = configure()
+    Monitor(service, "secret", **REGRESSION)
+    proxied = {header: "127.0.0.1"}
+    for method, path, _ in calls(service):
+        assert header.lower() in refusal(service.request(method, path, headers=proxied), 403)
+    assert "secret" not in service.get("/metrics", headers=proxied).text
+    ok(service.post("/v1/regression/mean_squared_error", json=METRIC, headers=proxied))
+    ok(configure(token="write").get("/v1/monitors", headers=proxied | bearer("write")))
+
+
+@pytest.mark.parametrize("more", ["", "Connection: upgrade\r\nUpgrade: h2c\r\n"])
+def test_the_http_version_of_a_plain_nginx_needs_a_token(live, more):
+    with connected(live) as line:
+        line.sendall(f"GET /v1/monitors HTTP/1.0\r\nHost: localhost\r\n{more}\r\n".encode())
+        assert "HTTP/1.0" in refusal(answer(line), 403)
 
 
 def test_the_gauges_of_monitors_need_the_same_access(configure):

@@ -1,6 +1,6 @@
 """Predictions and actuals join by id, in any order and however often they are sent."""
 
-from concurrent.futures import ThreadPoolExecutor
+import asyncio
 
 import numpy as np
 import pytest
@@ -127,12 +127,13 @@ def test_batches_that_share_a_commit_do_not_share_a_refusal(each_store):
     monitor = Monitor(each_store, **BINARY)
     monitor.predict(y_score=[0.5], y_true=[1])
 
-    def send(number):
-        column = "y_pred" if number % 3 == 0 else "y_score"
-        return monitor.post("predictions", y_true=[1], **{column: [1]}).status_code
+    async def send_together(columns):
+        path = f"{monitor.path}/predictions"
+        async with each_store.connected() as http:
+            sent = (http.post(path, json={"y_true": [1], column: [1]}) for column in columns)
+            return [response.status_code for response in await asyncio.gather(*sent)]
 
-    with ThreadPoolExecutor(12) as clients:
-        assert list(clients.map(send, range(60))) == [422, 200, 200] * 20
+    assert asyncio.run(send_together(["y_pred", "y_score", "y_score"] * 20)) == [422, 200, 200] * 20
     assert monitor.page()["n_predictions"] == 41
 
 

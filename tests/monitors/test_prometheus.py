@@ -1,14 +1,23 @@
 """The monitors' gauges."""
 
+import asyncio
+from threading import Event
+
 import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
+from app.monitors.gauges import _trailing_window
 from tests.monitors.support import BINARY, DAY, REGRESSION, Monitor, now
+from tests.server.support import Held
 
 
 def gauges(service, name):
+    return gauges_in(service.get("/metrics").text, name)
+
+
+def gauges_in(text, name):
     """Values by their labels, which are in the order of the labels' names."""
-    families = text_string_to_metric_families(service.get("/metrics").text)
+    families = text_string_to_metric_families(text)
     samples = [
         s for each in families if each.name == f"scoreline_monitor_{name}" for s in each.samples
     ]
@@ -56,3 +65,41 @@ def test_a_window_past_the_limit_costs_only_its_own_figures(configure):
     Monitor(service, "empty", **BINARY)
     assert gauges(service, "window_measured") == {("empty",): 1, ("large",): 0, ("small",): 1}
     assert gauges(service, "samples") == {("empty",): 0, ("small",): 1}
+
+
+def test_a_slow_window_costs_neither_the_counts_nor_smaller_monitors(service, monkeypatch):
+    """The scrape's time runs out at the moment when the large monitor is reached."""
+    timeouts = []
+    answered = Event()
+    timeout = asyncio.timeout
+
+    def watched_timeout(seconds):
+        timeouts.append((asyncio.get_running_loop(), timeout(seconds)))
+        return timeouts[-1][1]
+
+    def slow_window(connection, monitor, budget):
+        if monitor.name == "large":
+            loop, running = timeouts[0]
+            loop.call_soon_threadsafe(running.reschedule, 0)
+            answered.wait(20)
+        return _trailing_window(connection, monitor, budget)
+
+    Monitor(service, "large", **REGRESSION).predict(y_true=[1, 2, 3], y_pred=[1, 2, 3])
+    Monitor(service, "small", **REGRESSION).predict(y_true=[1], y_pred=[1])
+    monkeypatch.setattr("asyncio.timeout", watched_timeout)
+    monkeypatch.setattr("app.monitors.gauges._trailing_window", slow_window)
+    text = service.get("/metrics").text
+    answered.set()
+    assert "scoreline_store_up 1" in text
+    assert gauges_in(text, "predictions") == {("large",): 3, ("small",): 1}
+    assert gauges_in(text, "window_measured") == {("large",): 0, ("small",): 1}
+    assert gauges_in(text, "samples") == {("small",): 1}
+
+
+def test_slow_reads_do_not_cost_the_counts(tmp_path, monkeypatch):
+    service = Held(database_url=f"sqlite:///{tmp_path}/scoreline.db")
+    Monitor(service, **REGRESSION).predict(y_true=[1], y_pred=[1])
+    monkeypatch.setattr("app.routes.prometheus._MONITORS_TIMEOUT", 1)
+    text = service.during(["store_read"] * 4, lambda http: http.get("/metrics")).text
+    assert gauges_in(text, "predictions") == {("model",): 1}
+    assert gauges_in(text, "window_measured") == {("model",): 0}

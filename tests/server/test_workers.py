@@ -9,6 +9,7 @@ import httpx
 import psutil
 import pytest
 
+from app.server.workers import listening_sockets
 from tests.server.support import (
     MSE,
     SMALL,
@@ -81,6 +82,12 @@ def test_workers_do_not_outlive_their_supervisor(tmp_path):
     with serve(tmp_path, workers=2) as server:
         server.process.kill()
         eventually(lambda: not is_listening(server))
+
+
+def test_on_windows_the_listener_is_not_duplicated(monkeypatch):
+    with socket.socket() as listener:
+        monkeypatch.setattr(sys, "platform", "win32")
+        assert listening_sockets(listener) == [listener]
 
 
 def test_a_port_in_use_gets_a_short_message(live):

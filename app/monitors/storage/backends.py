@@ -5,11 +5,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from app.core.errors import Unavailable
+from app.monitors.storage import sqlite_files
 
 _LOCK_SECONDS = 30
 
@@ -26,8 +28,8 @@ class Backend:
     writers: Engine
     to_read: str
     to_write: str
-    to_administer: str
-    file: str | None = None
+    to_exclude_others: str | None = None  # where writers do not already
+    file: Path | None = None
 
     def close(self) -> None:
         for engine in (self.lookups, self.readers, self.writers):
@@ -39,24 +41,31 @@ def open_backend(text: str) -> Backend:
         url = make_url(text)
         if url.get_backend_name() in ("postgresql", "postgres"):
             return _postgresql(url)
-        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
-            return _sqlite(url)
+        if file := sqlite_files.file_in(text):
+            return _sqlite(url, file)
     raise Unavailable(
         "SCORELINE_DATABASE_URL must be like sqlite:///scoreline.db or "
         "postgresql://user:password@host/database."
     )
 
 
-def _sqlite(url: URL) -> Backend:
+def _sqlite(url: URL, file: Path) -> Backend:
     options = {"timeout": _LOCK_SECONDS, "isolation_level": None}  # we say when to begin
     pool = partial(create_engine, url, connect_args=options, paramstyle="named", **_POOL)
     # SQLite's own writers wait by sleeping. In a queue for one connection, the next starts at once.
     # Lookups are quicker on one connection too, since their threads then never contend for the GIL.
     one = partial(pool, pool_size=1, max_overflow=0, pool_timeout=_LOCK_SECONDS)
     writers = one()
-    to_write = "BEGIN IMMEDIATE"
+    event.listen(writers, "do_connect", lambda *_: _prepare_files(file))
     event.listen(writers, "connect", _prepare_sqlite)
-    return Backend(one(), pool(), writers, "BEGIN", to_write, to_write, url.database)
+    return Backend(one(), pool(), writers, "BEGIN", "BEGIN IMMEDIATE", file=file)
+
+
+def _prepare_files(database: Path) -> None:
+    """The writer connects first, to migrate."""
+    sqlite_files.release_spare_room(database)
+    with suppress(OSError):  # SQLite then fails too, and says why
+        sqlite_files.create_private(database)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -80,8 +89,14 @@ def _postgresql(url: URL) -> Backend:
     # Without these, a host that vanishes holds its callers for many minutes.
     timeouts = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
     url = url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query})
+    options = {
+        "client_encoding": "utf8",  # whatever the database's own is
+        "prepare_threshold": None,  # a pooler may give each transaction another session
+    }
     try:
-        engine = create_engine(url, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL)
+        engine = create_engine(
+            url, connect_args=options, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL
+        )
     except ImportError:
         detail = "PostgreSQL needs its driver. Install Scoreline with the extra 'postgres'."
         raise Unavailable(detail) from None
@@ -93,5 +108,5 @@ def _postgresql(url: URL) -> Backend:
         "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
     )
     to_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    to_administer = f"{to_write}; SELECT pg_advisory_xact_lock(hashtext('scoreline'))"
-    return Backend(engine, engine, engine, to_read, to_write, to_administer)
+    to_exclude_others = "SELECT pg_advisory_xact_lock(hashtext('scoreline'))"
+    return Backend(engine, engine, engine, to_read, to_write, to_exclude_others)

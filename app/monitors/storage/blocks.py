@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, select
 
 from app.core.arrays import Array, Ints, stable_order
-from app.core.clock import HOUR
+from app.core.clock import END_OF_TIME, HOUR
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.sql_tables import blocks
 from app.monitors.storage.statements import fetch, upsert
@@ -27,7 +27,7 @@ _HOURS = (
     .group_by(blocks.c.hour)
     .order_by(blocks.c.hour)
 )
-_TOTALS = select(*_TALLY, func.sum(blocks.c.n_labelled)).where(_OWN)
+_TOTALS = select(*_TALLY, func.sum(blocks.c.n_labelled)).where(_IN_HOURS)
 _HOLDING = (
     select(blocks.c.start, blocks.c.records)
     .where(_OWN, blocks.c.hour == bindparam("hour"), blocks.c.start <= bindparam("position"))
@@ -55,7 +55,7 @@ class Blocks:
         self.monitor = monitor
 
     def totals(self) -> Totals:
-        return Totals(*self.connection.execute(_TOTALS, {"monitor": self.monitor.id}).one())
+        return Totals(*self.connection.execute(_TOTALS, self._range(0, END_OF_TIME)).one())
 
     def hours(self, start: int, end: int) -> list[Hour]:
         """Those that may have rows in a range of time, in order."""
@@ -114,7 +114,9 @@ class Blocks:
         return self.monitor.id, hour, start, len(times), n_labelled, *extent, records.tobytes()
 
     def _range(self, start: int, end: int) -> dict[str, int]:
-        return {"monitor": self.monitor.id, "first": start // HOUR, "last": (end - 1) // HOUR}
+        """Expired hours are left out, since they may not have been deleted yet."""
+        first = max(start // HOUR, self.monitor.first_hour_to_keep())
+        return {"monitor": self.monitor.id, "first": first, "last": (end - 1) // HOUR}
 
 
 def where(records: Array, wanted: Array) -> Array:

@@ -1,24 +1,31 @@
-"""Transactions on SQLite or PostgreSQL, whose every failure is one refusal: try again later."""
+"""Transactions on SQLite or PostgreSQL, whose every failure is a refusal."""
 
 import logging
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 from threading import Lock
 
 from alembic import command
 from alembic.config import Config
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, exc
 
-from app.core.errors import Unavailable
+from app.core.errors import InvalidInput, Refusal, Unavailable
+from app.monitors.storage import sqlite_files
 from app.monitors.storage.backends import open_backend
 from app.monitors.storage.statements import driver
 
 _MIGRATING = Lock()  # Alembic keeps its state in globals
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")  # the second is a quota
+_UNTRANSLATABLE_CHARACTER = "22P05"
 
 _log = logging.getLogger("scoreline.monitors")
+
+
+class DiskFull(Unavailable):
+    """SQLite could not write."""
 
 
 class Database:
@@ -27,13 +34,13 @@ class Database:
     def __init__(self, url: str) -> None:
         self._backend = open_backend(url)
         self._is_migrated = False
+        self.file = self._backend.file
         self.close = weakref.finalize(self, self._backend.close)
 
     @property
     def is_absent(self) -> bool:
         """Whether nothing was ever written, so that a read need not create the file."""
-        file = self._backend.file
-        return not self._is_migrated and file is not None and not Path(file).exists()
+        return not self._is_migrated and self.file is not None and not self.file.exists()
 
     def looking_up(self) -> AbstractContextManager[Connection]:
         """For a single statement, which is its own snapshot."""
@@ -50,17 +57,23 @@ class Database:
         self._migrate()
         return _transaction(self._backend.writers, self._backend.to_write)
 
-    def administering(self) -> AbstractContextManager[Connection]:
-        """A write that no other of its kind overlaps, on any replica."""
-        self._migrate()
-        return _transaction(self._backend.writers, self._backend.to_administer)
+    def exclude_others(self, connection: Connection) -> None:
+        """From here on, this write overlaps no other that does the same, on any replica."""
+        if self._backend.to_exclude_others:
+            driver(connection).execute(self._backend.to_exclude_others)
+
+    def make_room(self) -> None:
+        """For a small write on a full disk. A checkpoint that fails takes all there is."""
+        if self.file:
+            sqlite_files.checkpoint(self.file)
+            sqlite_files.release_spare_room(self.file)
 
     def _migrate(self) -> None:
         if self._is_migrated:
             return
-        config = Config()
-        config.set_main_option("script_location", "app.monitors.storage:migrations")
-        with _transaction(self._backend.writers, self._backend.to_administer) as connection:
+        config = _migrations()
+        with _transaction(self._backend.writers, self._backend.to_write) as connection:
+            self.exclude_others(connection)
             config.attributes["connection"] = connection
             try:
                 with _MIGRATING:
@@ -71,6 +84,18 @@ class Database:
         self._is_migrated = True
 
 
+def is_known_version(version: str) -> bool:
+    """Whether this release can open a database of that format."""
+    revisions = ScriptDirectory.from_config(_migrations()).walk_revisions()
+    return any(each.revision == version for each in revisions)
+
+
+def _migrations() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "app.monitors.storage:migrations")
+    return config
+
+
 @contextmanager
 def _transaction(engine: Engine, opening: str | None) -> Iterator[Connection]:
     try:
@@ -79,9 +104,19 @@ def _transaction(engine: Engine, opening: str | None) -> Iterator[Connection]:
                 driver(connection).execute(opening)
             yield connection
     except (exc.DBAPIError, exc.TimeoutError, engine.dialect.loaded_dbapi.Error) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]  # later lines may quote a row
-        _log.error("The monitor store failed: %s", cause)
-        raise Unavailable(
-            "The monitor store cannot be used just now: is its disk full or read-only, or its "
-            "database down? The log has the cause. Send the request again later."
-        ) from None
+        raise _refusal(getattr(error, "orig", error)) from None
+
+
+def _refusal(cause: BaseException) -> Refusal:
+    if getattr(cause, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER:
+        return InvalidInput(
+            "A name, id or value has a character that the PostgreSQL database's encoding lacks. "
+            "Keep the monitors in a database that was created with ENCODING 'UTF8'."
+        )
+    first_line = str(cause).partition("\n")[0]  # later ones may quote a row
+    _log.error("The monitor store failed: %s", first_line)
+    kind = DiskFull if getattr(cause, "sqlite_errorname", None) in _NO_ROOM else Unavailable
+    return kind(
+        "The monitor store cannot be used just now: is its disk full or read-only, or its "
+        "database down? The log has the cause. Send the request again later."
+    )

@@ -17,6 +17,7 @@ from app.monitors.storage.statements import fetch
 
 _BY_ID = select(monitors).where(monitors.c.id == bindparam("id"))
 _LOCKED = _BY_ID.with_for_update()
+_LOCKED_IF_FREE = _BY_ID.with_for_update(skip_locked=True)
 _UPDATE = update(monitors).where(monitors.c.id == bindparam("monitor"))
 
 _parse = lru_cache(maxsize=256)(Definition.from_json)
@@ -61,6 +62,9 @@ class Monitor:
         if not rows:
             raise Conflict("The monitor was deleted or defined anew during this request.")
         return Monitor.of(*rows)
+
+    def lock_if_free(self, connection: Connection) -> "Monitor | None":
+        return next(map(Monitor.of, fetch(connection, _LOCKED_IF_FREE, id=self.id)), None)
 
     def update(self, connection: Connection, **values: Any) -> None:
         connection.execute(_UPDATE, {"monitor": self.id, **values})

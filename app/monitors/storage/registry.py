@@ -1,8 +1,9 @@
 """The monitors of a database: defining, finding, describing and deleting them."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, Table, bindparam, delete, func, insert, select
 
 from app.core.clock import as_datetime, now
 from app.core.errors import Conflict, LimitExceeded, NotFound
@@ -16,7 +17,9 @@ from app.monitors.storage.statements import fetch
 from app.schemas.monitors import MonitorPage
 
 _BY_NAME = select(monitors).where(monitors.c.name == bindparam("name"))
+_LOCKED_BY_NAME = _BY_NAME.with_for_update()
 _EXPIRING = (sql_tables.blocks, sql_tables.ids, sql_tables.receipts)
+_OWNED = (*_EXPIRING, sql_tables.segment_values)
 
 
 def every(connection: Connection) -> list[Monitor]:
@@ -25,6 +28,11 @@ def every(connection: Connection) -> list[Monitor]:
 
 def find(connection: Connection, name: str) -> Monitor | None:
     return next(map(Monitor.of, fetch(connection, _BY_NAME, name=name)), None)
+
+
+def lock(connection: Connection, name: str) -> None:
+    """Wait for the writers of this monitor, if there is one."""
+    fetch(connection, _LOCKED_BY_NAME, name=name)
 
 
 def not_found(name: str, others: list[Monitor]) -> NotFound:
@@ -58,22 +66,36 @@ def define(connection: Connection, name: str, definition: Definition, most: int)
 
 
 def remove(connection: Connection, monitor: Monitor) -> None:
+    forget(connection, monitor)
+    remove_rows(connection, monitor.id)
+
+
+def forget(connection: Connection, monitor: Monitor) -> None:
+    """Its rows are then orphans, which nothing shows: no other monitor ever gets its id."""
     connection.execute(delete(monitors).where(monitors.c.id == monitor.id))
-    for table in (*_EXPIRING, sql_tables.segment_values):
-        connection.execute(delete(table).where(table.c.monitor == monitor.id))
 
 
-def expire(connection: Connection, monitor: Monitor) -> Monitor:
+def remove_rows(connection: Connection, monitor_id: int) -> None:
+    for table in _OWNED:
+        connection.execute(delete(table).where(table.c.monitor == monitor_id))
+
+
+def orphans(connection: Connection) -> set[int]:
+    """The ids of forgotten monitors that still have rows."""
+    owners = {owner for table in _OWNED for owner in _owners(connection, table)}
+    return owners - set(connection.scalars(select(monitors.c.id)))
+
+
+def expire(connection: Connection, locked: Monitor) -> Monitor:
     """Delete what is past the monitor's retention."""
-    monitor = monitor.current(connection, lock=True)
-    if monitor.has_expired_rows():
-        first = monitor.first_hour_to_keep()
-        for table in _EXPIRING:
-            expired = (table.c.monitor == monitor.id) & (table.c.hour < first)
-            connection.execute(delete(table).where(expired))
-        waiting = select(func.count()).where(ids.c.monitor == monitor.id, ids.c.position.is_(None))
-        monitor.update(connection, oldest_hour=first, n_unmatched=connection.scalar(waiting))
-    return monitor.current(connection)
+    if not locked.has_expired_rows():
+        return locked
+    first = locked.first_hour_to_keep()
+    for table in _EXPIRING:
+        connection.execute(delete(table).where(table.c.monitor == locked.id, table.c.hour < first))
+    n_unmatched = _count_unmatched(connection, locked, first)
+    locked.update(connection, oldest_hour=first, n_unmatched=n_unmatched)
+    return locked.current(connection)
 
 
 def page(connection: Connection, monitor: Monitor) -> MonitorPage:
@@ -81,6 +103,9 @@ def page(connection: Connection, monitor: Monitor) -> MonitorPage:
     definition = monitor.definition
     n_rows = totals.n_rows or 0
     n_labelled = totals.n_labelled or 0
+    n_unmatched = monitor.n_unmatched
+    if n_unmatched and monitor.has_expired_rows():
+        n_unmatched = _count_unmatched(connection, monitor, monitor.first_hour_to_keep())
     return {
         "name": monitor.name,
         "task": definition.task,
@@ -94,12 +119,25 @@ def page(connection: Connection, monitor: Monitor) -> MonitorPage:
         "n_predictions": n_rows,
         "n_labelled": n_labelled,
         "label_coverage": n_labelled / n_rows if n_rows else None,
-        "n_unmatched_actuals": monitor.n_unmatched,
+        "n_unmatched_actuals": n_unmatched,
         "first_prediction_time": _time(totals.first_time),
         "last_prediction_time": _time(totals.last_time),
         "last_label_time": _time(monitor.last_label_time),
         "created_time": as_datetime(monitor.created_time),
     }
+
+
+def _count_unmatched(connection: Connection, monitor: Monitor, first_hour: int) -> int:
+    waiting = ids.c.monitor == monitor.id, ids.c.position.is_(None), ids.c.hour >= first_hour
+    return connection.execute(select(func.count()).where(*waiting)).scalar_one()
+
+
+def _owners(connection: Connection, table: Table) -> Iterator[int]:
+    """One step through the index for each monitor, where DISTINCT would read every row."""
+    following = select(func.min(table.c.monitor)).where(table.c.monitor > bindparam("last"))
+    last = 0
+    while last := connection.execute(following, {"last": last}).scalar_one():
+        yield last
 
 
 def _time(time: int | None) -> datetime | None:

@@ -1,8 +1,7 @@
 """The values of a monitor's segments, which records hold as codes counted from 0."""
 
-import json
-
 import numpy as np
+from pydantic_core import to_json
 from sqlalchemy import Connection, bindparam, func, select
 
 from app.core.arrays import Ints
@@ -32,7 +31,7 @@ def encode(
 ) -> Ints:
     own = {"monitor": monitor.id, "segment": segment}
     distinct = list(dict.fromkeys(column.values))
-    codes = dict(fetch(connection, _SOME, **own, values=json.dumps(distinct)))
+    codes = dict(fetch(connection, _SOME, **own, values=to_json(distinct).decode()))
     if new := [value for value in distinct if value not in codes]:
         n_known = connection.execute(_COUNT, own).scalar_one()
         budget.check(SEGMENT_VALUES, n_known + len(new))
