@@ -9,7 +9,7 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest -q -n 2 -m "not system"
 
-test-system: .venv/.dev .venv/.generators
+test-system: .venv/.dev .venv/.generators .venv/.spark
 	$(BIN)/pytest -q -m system
 
 lint: .venv/.dev
@@ -29,12 +29,14 @@ generate: .venv/.dev
 	$(BIN)/scoreline openapi > openapi/openapi.json
 	$(BIN)/python -m docs.metrics > docs/metrics.md
 
-LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header pyproject.toml
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header
+LOCK := $(COMPILE) pyproject.toml
 
 lock:
 	$(LOCK) --extra postgres --output-file requirements/runtime.txt
 	$(LOCK) --extra postgres --group dev --group bench --constraint requirements/runtime.txt \
 		--output-file requirements/dev.txt
+	$(COMPILE) --group spark --output-file requirements/spark.txt
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -51,4 +53,8 @@ $(BIN)/pip:
 .venv/.generators: requirements/generators.txt | $(BIN)/pip
 	$(PYTHON) -m venv .venv/generators
 	.venv/generators/bin/pip install --quiet --requirement requirements/generators.txt
+	touch $@
+
+.venv/.spark: .venv/.dev requirements/spark.txt
+	$(BIN)/pip install --quiet --requirement requirements/spark.txt
 	touch $@

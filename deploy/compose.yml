@@ -5,6 +5,9 @@ services:
   scoreline:
     deploy:
       replicas: 2
+      resources:
+        limits:
+          memory: ${REPLICA_MEMORY:-2g} # with no limit, each would budget all of the host's
     ports: !reset []
     volumes: !reset []
     environment:
@@ -12,7 +15,7 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a random secret}
       SCORELINE_TOKEN: ${SCORELINE_TOKEN:?set it to a random secret}
       SCORELINE_READ_TOKEN: ${SCORELINE_READ_TOKEN:?set it to a random secret}
-      SCORELINE_WORKERS: 2 # each has up to 20 connections, and PostgreSQL allows 100
+      SCORELINE_WORKERS: 2 # each has up to 21 connections, and PostgreSQL allows 100
     depends_on:
       postgres:
         condition: service_healthy
@@ -37,9 +40,7 @@ services:
     volumes:
       - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
     depends_on:
-      scoreline:
-        condition: service_started
-        restart: true # nginx looks up the replicas' addresses when it starts
+      - scoreline
     restart: unless-stopped
 
   prometheus:
@@ -58,7 +59,7 @@ services:
     ports:
       - "127.0.0.1:3000:3000"
     environment:
-      GF_PLUGINS_PREINSTALL_SYNC: yesoreyeram-infinity-datasource
+      GF_PLUGINS_PREINSTALL_SYNC: yesoreyeram-infinity-datasource@3.11.1
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it to a random secret}
       SCORELINE_READ_TOKEN: ${SCORELINE_READ_TOKEN:?set it to a random secret}
     volumes:

@@ -85,7 +85,9 @@ def free_port():
 def serve(folder, **settings):
     """`scoreline serve` on a free port, working in `folder`, with one worker unless told."""
     settings = {"port": free_port(), "workers": 1, **settings}
-    url, log = f"http://127.0.0.1:{settings['port']}", Path(folder) / f"{settings['port']}.log"
+    host = settings.get("host", "127.0.0.1").replace("0.0.0.0", "127.0.0.1")
+    url = f"http://{host}:{settings['port']}"
+    log = Path(folder) / f"{settings['port']}.log"
     environment = {k: v for k, v in os.environ.items() if not k.startswith("SCORELINE_")}
     environment |= {f"SCORELINE_{name.upper()}": str(value) for name, value in settings.items()}
     command = [sys.executable, "-m", "app", "serve"]

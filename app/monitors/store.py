@@ -98,6 +98,8 @@ class Store:
 
     def segment_values(self, name: str, segment: str) -> list[str]:
         with self._snapshot(name) as (connection, monitor):
+            if not segment.strip():  # a dashboard's variable, where the monitor has no segments
+                return []
             if segment not in monitor.definition.segments:
                 known = listing(monitor.definition.segments) or "none"
                 raise NotFound(f"{quote(segment)} is not a segment. This monitor has {known}.")

@@ -75,7 +75,7 @@ async def list_metrics(name: MonitorName, request: Request) -> list[str]:
 
 
 @router.get("/{name}/segments/{segment}", operation_id="list_segment_values", dependencies=_READ)
-async def list_segment_values(name: MonitorName, segment: Name, request: Request) -> list[str]:
+async def list_segment_values(name: MonitorName, segment: str, request: Request) -> list[str]:
     """The values that a segment has had, sorted."""
     return await call_store(request, lambda store, _: store.segment_values(name, segment))
 

@@ -1,3 +1,4 @@
+# Alerts take the last value of 15 minutes, so that a missed scrape neither ends nor restarts one.
 groups:
   - name: scoreline
     rules:
@@ -14,7 +15,7 @@ groups:
           and on (monitor, segment, value) (scoreline_monitor_segment_samples >= 200)
 
       - alert: ModelQualityDropped
-        expr: scoreline:quality < avg_over_time(scoreline:quality[7d] offset 1d) - 0.05
+        expr: last_over_time(scoreline:quality[15m]) < avg_over_time(scoreline:quality[7d] offset 1d) - 0.05
         for: 1h
         labels:
           severity: warning
@@ -22,18 +23,19 @@ groups:
           summary: "{{ $labels.metric }} of {{ $labels.monitor }} is over 0.05 below last week's mean."
 
       - alert: LabelsStopped
-        expr: time() - max by (monitor) (scoreline_monitor_last_label_timestamp_seconds) > 2 * 86400
+        expr: time() - max by (monitor) (last_over_time(scoreline_monitor_last_label_timestamp_seconds[15m])) > 2 * 86400
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.monitor }} has had no label for two days."
 
+      # The week is read from history, since any gap in the scrapes would restart a `for`.
       - alert: LabelsNeverCame
         expr: |
-          max by (monitor) (scoreline_monitor_predictions) > 0
-          unless on (monitor) scoreline_monitor_labelled_predictions > 0
-        for: 7d
+          max by (monitor) (last_over_time(scoreline_monitor_predictions[15m])) > 0
+          and on (monitor) max_over_time(scoreline_monitor_predictions[7d] offset 7d) > 0
+          unless on (monitor) max_over_time(scoreline_monitor_labelled_predictions[7d]) > 0
         labels:
           severity: warning
         annotations:
@@ -41,9 +43,9 @@ groups:
 
       # Without this, the alerts above would go quiet just when nothing is being measured.
       - alert: MonitorsNotMeasured
-        expr: absent(scoreline_store_up == 1) or max by (monitor) (scoreline_monitor_window_measured) == 0
+        expr: absent(scoreline_store_up == 1) or max by (monitor) (last_over_time(scoreline_monitor_window_measured[15m])) == 0
         for: 10m
         labels:
           severity: critical
         annotations:
-          summary: The store cannot be read, or a monitor's window is past a limit.
+          summary: The store cannot be read, or a monitor's window is too large to measure.

@@ -62,6 +62,37 @@ tests:
           - exp_labels: { monitor: never, severity: warning }
             exp_annotations: { summary: "never has had predictions for a week, and none has a label." }
 
+  - name: missed scrapes neither restart nor end an alert
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_predictions{monitor="never"}
+        values: 10x500 stale 10x500 stale _x50 10x975 stale 10x10
+      - series: scoreline_monitor_labelled_predictions{monitor="never"}
+        values: 0x500 stale 0x500 stale _x50 0x975 stale 0x10
+      - series: scoreline_monitor_last_label_timestamp_seconds{monitor="stops"}
+        values: 0x599 stale 0x10
+      - series: scoreline_monitor_metric{monitor="drops", metric="f1_score"}
+        values: 0.9x576 0.8x16 stale 0.8x10
+      - series: scoreline_monitor_samples{monitor="drops"}
+        values: 5000x593 stale 5000x10
+    alert_rule_test:
+      - { eval_time: 167h, alertname: LabelsNeverCame }
+      - eval_time: 169h10m
+        alertname: LabelsNeverCame
+        exp_alerts:
+          - exp_labels: { monitor: never, severity: warning }
+            exp_annotations: { summary: "never has had predictions for a week, and none has a label." }
+      - eval_time: 50h
+        alertname: LabelsStopped
+        exp_alerts:
+          - exp_labels: { monitor: stops, severity: warning }
+            exp_annotations: { summary: stops has had no label for two days. }
+      - eval_time: 50h
+        alertname: ModelQualityDropped
+        exp_alerts:
+          - exp_labels: { monitor: drops, metric: f1_score, severity: warning }
+            exp_annotations: { summary: f1_score of drops is over 0.05 below last week's mean. }
+
   - name: a store that cannot be read
     interval: 5m
     input_series:
@@ -73,4 +104,4 @@ tests:
         alertname: MonitorsNotMeasured
         exp_alerts:
           - exp_labels: { severity: critical }
-            exp_annotations: { summary: "The store cannot be read, or a monitor's window is past a limit." }
+            exp_annotations: { summary: "The store cannot be read, or a monitor's window is too large to measure." }

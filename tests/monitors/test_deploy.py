@@ -2,24 +2,26 @@
 
 import json
 import os
-import re
+import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 
 import httpx
 import pytest
 import yaml
 
-from tests.monitors.support import DAY, REGRESSION, Monitor, eventually, now, ok
+from tests.monitors import grafana
+from tests.monitors.support import DAY, REGRESSION, Monitor, eventually, now, ok, refusal
+from tests.server.support import answer, connected
 from tests.support import ROOT, free_port, program, serve
 
 pytestmark = pytest.mark.system
 
 DEPLOY = ROOT / "deploy"
-DASHBOARD = json.loads((DEPLOY / "grafana" / "monitor.json").read_text())
 ODD_NAME = 'a "quoted\\" name'
+HOSTS = ["127.0.0.1", "127.0.0.2"]  # as in Docker, replicas differ in their address alone
 
 
 @contextmanager
@@ -39,9 +41,45 @@ def running(command, port, **options):
             process.terminate()
 
 
-def nginx(folder, addresses):
-    port, site = free_port(), (DEPLOY / "nginx.conf").read_text()
-    site = site.replace("server scoreline:8000;", "".join(f"server {a};" for a in addresses))
+class Dns:
+    """Stands for Docker's: the name `scoreline` has the addresses of the replicas that are up."""
+
+    def __init__(self, folder, hosts):
+        self.port = free_port()
+        self.file = folder / "hosts"
+        self.write(hosts)
+        options = (
+            "--no-daemon --conf-file --no-resolv --no-hosts --local=/#/ --bind-interfaces "
+            f"--listen-address=127.0.0.1 --port={self.port} --addn-hosts={self.file}"
+        )
+        command = [program("dnsmasq", "/usr/sbin"), *options.split()]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        self.wait_until_read()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self.process:
+            self.process.kill()
+
+    def change(self, hosts):
+        self.write(hosts)
+        self.process.send_signal(signal.SIGHUP)
+        self.wait_until_read()
+
+    def write(self, hosts):
+        self.file.write_text("".join(f"{host} scoreline\n" for host in hosts))
+
+    def wait_until_read(self):
+        assert any(f"read {self.file}" in line for line in self.process.stderr)
+
+
+def nginx(folder, dns, replica_port):
+    port = free_port()
+    site = (DEPLOY / "nginx.conf").read_text()
+    site = site.replace("127.0.0.11", f"127.0.0.1:{dns.port}")
+    site = site.replace("scoreline:8000", f"scoreline:{replica_port}")
     site = site.replace("listen 8000", f"listen 127.0.0.1:{port}")
     kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
     paths = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
@@ -72,14 +110,21 @@ def prometheus(folder, addresses):
 def stack(postgres, tmp_path_factory):
     folder = tmp_path_factory.mktemp("deploy")
     settings = {"database_url": postgres.new_database(), "token": "write", "read_token": "read"}
-    with serve(folder, **settings) as one, serve(folder, **settings) as two:
-        addresses = [server.url.removeprefix("http://") for server in (one, two)]
-        with nginx(folder, addresses) as front:
+    port = free_port()
+    with (
+        serve(folder, host=HOSTS[0], port=port, **settings),
+        serve(folder, host=HOSTS[1], port=port, **settings),
+        Dns(folder, HOSTS) as dns,
+    ):
+        addresses = [f"{host}:{port}" for host in HOSTS]
+        with nginx(folder, dns, port) as front:
             command = [sys.executable, "-m", "app", "demo", "--url", str(front.base_url)]
             subprocess.run(
                 command, cwd=ROOT, env=os.environ | {"SCORELINE_TOKEN": "write"}, check=True
             )
             Monitor(front, ODD_NAME, **REGRESSION).predict(y_true=[1], y_pred=[3])
+            segmented = Monitor(front, "a&b #1", **REGRESSION, segments=[ODD_NAME])
+            segmented.predict(y_true=[1], y_pred=[3], segments={ODD_NAME: ["50% & more"]})
             with prometheus(folder, addresses) as scraper:
                 yield SimpleNamespace(front=front, prometheus=scraper)
 
@@ -117,39 +162,71 @@ def test_the_demo_degrades_in_one_region(stack):
     assert 0.9 < demo.page()["label_coverage"] < 0.95
 
 
-def interpolated(text, **variables):
-    variables |= {"__timeFrom": now() - 30 * DAY, "__timeTo": now(), "__rate_interval": "1m"}
-    return re.sub(r"\$\{?(\w+)(?::\w+)?\}?", lambda found: str(variables[found[1]]), text)
+def test_nginx_follows_replicas_that_stop_return_and_move(tmp_path):
+    def is_served():
+        return front.get("/health/ready").is_success
+
+    port = free_port()
+    with Dns(tmp_path, HOSTS) as dns, ExitStack() as later:
+        with serve(tmp_path, port=port):
+            front = later.enter_context(nginx(tmp_path, dns, port))
+            assert all(is_served() for _ in range(10))  # though the second replica is down
+        response = front.post("/v1/regression/r2_score", json={})
+        assert "No replica" in refusal(response, 503)
+        assert response.headers["retry-after"]
+        with serve(tmp_path, port=port):
+            assert is_served()
+            assert "proxy" in refusal(front.get("/v1/monitors"), 403)
+        with serve(tmp_path, host="127.0.0.3", port=port):
+            dns.change(["127.0.0.3"])
+            eventually(is_served)
 
 
-def infinity(stack, query, **variables):
-    """The rows that a query gives, as Grafana would send it."""
-    source = yaml.safe_load((DEPLOY / "grafana/datasources.yml").read_text())["datasources"][0]
-    path = interpolated(query["url"], **variables).removeprefix(*source["jsonData"]["allowedHosts"])
-    assert path.startswith("/")
-    found = ok(stack.front.get(path, headers={"Authorization": "Bearer read"}))
-    found = found[query["root_selector"]] if query["root_selector"] else found
-    rows = found if isinstance(found, list) else [found]
-    for column in query["columns"]:
-        values = [row[interpolated(column["selector"], **variables)] for row in rows]
-        kinds = {type(value) for value in values if value is not None}
-        assert kinds
-        assert kinds <= ({int, float} if column["type"] == "number" else {str})
-    return rows
+def test_nginx_passes_a_long_address_and_refuses_in_json(stack):
+    demo = Monitor(stack.front, "demo")
+    assert demo.series(**{"segment.region": ",".join(["south", *map(str, range(2000))])})
+    refusal(stack.front.get("/v1/monitors", headers={"X-Long": "a" * 132_000}), 431)
+    with connected(SimpleNamespace(url=str(stack.front.base_url))) as line:
+        line.sendall(b"GET /%b HTTP/1.1\r\nHost: localhost\r\n\r\n" % (b"a" * 132_000))
+        refusal(answer(line), 431)
 
 
-def test_every_query_of_the_dashboard_has_an_answer(stack):
-    chosen = {"monitor": "demo", "metric": "f1_score", "segment": "region", "value": "south"}
-    *drop_downs, step = DASHBOARD["templating"]["list"]
-    for variable in drop_downs:
-        rows = infinity(stack, variable["query"]["infinityQuery"], **chosen)
-        assert chosen[variable["name"]] in [r["name"] if isinstance(r, dict) else r for r in rows]
-    chosen["step"] = step["current"]["value"]
-    for panel in DASHBOARD["panels"]:
-        (target,) = panel["targets"]
-        if panel["datasource"]["type"] == "prometheus":
-            query = interpolated(target["expr"], **chosen)
-            eventually(lambda query=query: promql(stack, query))
-        else:
-            for value in ("south", drop_downs[-1]["allValue"]):
-                assert infinity(stack, target, **chosen | {"value": value})
+def test_each_replica_has_a_memory_limit():
+    overlay = yaml.load((DEPLOY / "compose.yml").read_text(), yaml.BaseLoader)
+    assert overlay["services"]["scoreline"]["deploy"]["resources"]["limits"]["memory"]
+
+
+@pytest.mark.parametrize(
+    ("picked", "lines"),
+    [
+        ({"monitor": "demo"}, {"east", "north", "south", "west"}),
+        ({"monitor": "demo", "segment": "plan", "value": "paid"}, {"free", "paid"}),
+        ({"monitor": ODD_NAME, "metric": "mean_error"}, {"all"}),
+        ({"monitor": "a&b #1", "metric": "mean_error", "value": "50% & more"}, {"50% & more"}),
+    ],
+    ids=["default", "filtered", "no segments", "odd names"],
+)
+def test_every_panel_of_the_monitor_has_figures(stack, picked, lines):
+    chosen = grafana.choices(stack.front, **picked)
+    panels = {title: grafana.rows_of(stack.front, q, chosen) for title, q in queries("scoreline")}
+    for title, rows in panels.items():
+        assert rows, title
+        for column in rows[0].keys() - ({"lower", "upper"} if len(rows) == 1 else set()):
+            assert any(row[column] is not None for row in rows), (title, column)
+    assert {row["segment"] for row in panels["$metric by $segment"]} == lines
+    counts = panels["Labelled and unlabelled rows"]
+    n_labelled = Monitor(stack.front, chosen["monitor"]).page()["n_labelled"]
+    share = sum(row["labelled"] for row in counts) / n_labelled
+    assert share == pytest.approx(0.3 if picked.get("value") == "paid" else 1, abs=0.02)
+
+
+def test_every_panel_of_prometheus_has_figures(stack):
+    for _, target in queries("prometheus"):
+        query = grafana.interpolated(target["expr"], {"monitor": "demo"})
+        eventually(lambda query=query: promql(stack, query))
+
+
+def queries(source):
+    panels = [each for each in grafana.DASHBOARD["panels"] if each["datasource"]["uid"] == source]
+    assert panels
+    return [(panel["title"], *panel["targets"]) for panel in panels]

@@ -1,23 +1,25 @@
-"""The Spark example, where PySpark is installed. It is too large to be a dependency."""
+"""The Spark example. PySpark is large, so only `make test-system` installs it."""
 
-import shutil
+import os
 import subprocess
+import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from pathlib import Path
 from threading import Thread
 
 import pytest
 
-from tests.support import ROOT, serve
+from tests.support import ROOT, program, serve
 
-pytestmark = [
-    pytest.mark.system,
-    pytest.mark.skipif(not shutil.which("spark-submit"), reason="PySpark is not installed"),
-]
+pytestmark = pytest.mark.system
 
 
 def test_the_report_is_exact_and_a_retried_task_counts_once(tmp_path):
-    numbers, replaced = count(), []
+    submit = program("spark-submit", Path(sys.executable).parent)
+    environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    numbers = count()
+    replaced = []
 
     class LosesAnAnswer(BaseHTTPRequestHandler):
         def forward(self):
@@ -34,8 +36,8 @@ def test_the_report_is_exact_and_a_retried_task_counts_once(tmp_path):
         Thread(target=proxy.serve_forever, daemon=True).start()
         local = "--master=local[2,3]", "--conf=spark.ui.enabled=false"  # three tries for a task
         url = f"http://127.0.0.1:{proxy.server_port}"
-        command = ["spark-submit", *local, ROOT / "examples/spark.py", url]
-        printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+        command = [submit, *local, ROOT / "examples/spark.py", url]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
         proxy.shutdown()
     wrong = 10_000_000 - len(range(0, 100_000_000, 30))  # every tenth row, unless it is a 0 anyway
     assert f"accuracy {(100_000_000 - wrong) / 100_000_000} over 100,000,000 rows" in printed

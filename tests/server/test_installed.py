@@ -41,8 +41,9 @@ def serving(command, folder):
         except httpx.ConnectError:
             return None
 
+    bare = {"PYTHONTZPATH": ""}  # the system has no time zones, as on Windows
     with (
-        subprocess.Popen([command, "serve", "--port", str(port)], cwd=folder, env={}) as process,
+        subprocess.Popen([command, "serve", "--port", str(port)], cwd=folder, env=bare) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as http,
     ):
         try:
@@ -76,5 +77,5 @@ def test_it_serves_from_outside_the_checkout(tmp_path, source):
 
         http.put("/v1/monitors/prices", json={"task": "regression"}).raise_for_status()
         http.post("/v1/monitors/prices/predictions", content=SMALL).raise_for_status()
-        report = http.get("/v1/monitors/prices/report").json()
+        report = http.get("/v1/monitors/prices/report?timezone=Europe/Paris").json()
         assert report["metrics"]["mean_squared_error"]["value"] == 2
