@@ -28,7 +28,7 @@ def create_app(settings: Settings | None = None) -> DocumentedApp:
 
     app.state.settings = settings
     app.state.admission = Admission(settings)
-    app.state.write_turns = WriteTurns(settings.queue_timeout)
+    app.state.write_turns = WriteTurns(settings)
     app.state.traffic = Traffic(templates.values(), settings.workers)
     if settings.cors_origins:
         app.add_middleware(CrossOrigin, settings.cors_origins)

@@ -1,18 +1,24 @@
 """Writes to one monitor wait here, without a thread, so that they never take all the threads."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from app.capacity.memory import Busy
+from app.monitors.storage import sqlite_files
+from app.settings import Settings
 
 # Half of the lane's threads go to any write, and the rest only to a monitor that has none.
 _SHARED_THREADS = 8
 
 
 class WriteTurns:
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self, settings: Settings) -> None:
+        # SQLite has one lock for all monitors, so no thread is worth keeping back.
+        is_sqlite = sqlite_files.file_in(settings.database_url.get_secret_value())
+        self._n_shared = math.inf if is_sqlite else _SHARED_THREADS
+        self._timeout = settings.queue_timeout
         self._writes: dict[asyncio.Event, str] = {}  # by arrival; an event is set once it may run
 
     @asynccontextmanager
@@ -33,7 +39,7 @@ class WriteTurns:
     def _admit(self) -> None:
         running = [monitor for may_run, monitor in self._writes.items() if may_run.is_set()]
         for may_run, monitor in self._writes.items():
-            has_room = len(running) < _SHARED_THREADS or monitor not in running
+            has_room = len(running) < self._n_shared or monitor not in running
             if has_room and not may_run.is_set():
                 may_run.set()
                 running.append(monitor)

@@ -6,11 +6,14 @@ import pytest
 
 from app.capacity.memory import Busy
 from app.http.write_turns import WriteTurns
+from app.settings import Settings
+
+POSTGRESQL = "postgresql://localhost/unused"
 
 
 def test_a_stuck_monitor_leaves_threads_for_the_others_and_goes_on_in_order():
     async def scenario():
-        turns = WriteTurns(timeout=60)
+        turns = WriteTurns(Settings(database_url=POSTGRESQL))
         unlocked = asyncio.Event()
         started = []
 
@@ -33,7 +36,7 @@ def test_a_stuck_monitor_leaves_threads_for_the_others_and_goes_on_in_order():
 
 def test_a_write_waits_only_so_long_and_leaves_no_trace(monkeypatch):
     async def scenario():
-        turns = WriteTurns(timeout=0.01)
+        turns = WriteTurns(Settings(database_url=POSTGRESQL, queue_timeout=0.01))
         async with turns.turn("stuck"):
             with pytest.raises(Busy):
                 await turns.turn("stuck").__aenter__()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
@@ -89,17 +90,13 @@ def _postgresql(url: URL) -> Backend:
     # Without these, a host that vanishes holds its callers for many minutes.
     timeouts = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
     url = url.set(drivername="postgresql+psycopg", query={**timeouts, **url.query})
-    options = {
-        "client_encoding": "utf8",  # whatever the database's own is
-        "prepare_threshold": None,  # a pooler may give each transaction another session
-    }
+    url = url.update_query_dict({"client_encoding": "utf8"})  # whatever the database's own is
     try:
-        engine = create_engine(
-            url, connect_args=options, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL
-        )
+        engine = create_engine(url, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL)
     except ImportError:
         detail = "PostgreSQL needs its driver. Install Scoreline with the extra 'postgres'."
         raise Unavailable(detail) from None
+    event.listen(engine, "connect", _prepare_postgresql, insert=True)
     # A replica that freezes must not keep a monitor's lock, and a plan made for a new and empty
     # table must not scan it once it has grown.
     to_write = (
@@ -110,3 +107,14 @@ def _postgresql(url: URL) -> Backend:
     to_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
     to_exclude_others = "SELECT pg_advisory_xact_lock(hashtext('scoreline'))"
     return Backend(engine, engine, engine, to_read, to_write, to_exclude_others)
+
+
+def _prepare_postgresql(connection: Any, _record: object) -> None:
+    """A pooler may give each transaction another session, which lacks our prepared statements.
+
+    It shows itself by making up the process id that it announces.
+    """
+    (process_id,) = connection.execute("SELECT pg_backend_pid()").fetchone()
+    connection.rollback()
+    if process_id != connection.info.backend_pid:
+        connection.prepare_threshold = None
