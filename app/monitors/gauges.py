@@ -34,13 +34,11 @@ def add_counts(scrape: Scrape, connection: Connection) -> None:
 
 
 def add_windows(scrape: Scrape, connection: Connection, budget: Budget) -> None:
-    """The smallest monitors first, so that a slow one costs as few others as it can."""
-    counted = [each for each in registry.every(connection) if each.name in scrape.sizes]
-    for monitor in sorted(counted, key=lambda each: scrape.sizes[each.name]):
-        if scrape.is_finished:
-            return
-        with suppress(LimitExceeded):
-            scrape.add_window(monitor.name, _trailing_window(connection, monitor, budget))
+    monitors = {each.name: each for each in registry.every(connection)}
+    for name in scrape.unmeasured():
+        if name in monitors and not scrape.is_finished:
+            with suppress(LimitExceeded):
+                scrape.add_window(name, _trailing_window(connection, monitors[name], budget))
 
 
 def _counts(page: MonitorPage) -> Iterator[Gauge]:

@@ -29,17 +29,22 @@ class Scrape:
     """A thread fills it, one monitor at a time, while the event loop may finish it."""
 
     def __init__(self) -> None:
-        self.sizes: dict[str, int] = {}  # each monitor's stored predictions
         self.is_finished = False
+        self._sizes: dict[str, int] = {}  # each monitor's stored predictions
         self._counts: dict[str, dict[str, str]] = {}  # lines by monitor, then by gauge
         self._windows: dict[str, dict[str, str]] = {}
 
     def add_counts(self, monitor: str, size: int, gauges: Iterable[Gauge]) -> None:
-        self.sizes[monitor] = size
+        self._sizes[monitor] = size
         self._counts[monitor] = _lines(monitor, [*gauges, ("window_measured", {}, 0)])
 
     def add_window(self, monitor: str, gauges: Iterable[Gauge]) -> None:
         self._windows[monitor] = _lines(monitor, [*gauges, ("window_measured", {}, 1)])
+
+    def unmeasured(self) -> list[str]:
+        """The smallest monitors first, so that a slow one costs as few others as it can."""
+        names = (name for name in self._sizes if name not in self._windows)
+        return sorted(names, key=lambda name: self._sizes[name])
 
     def finish(self) -> str:
         self.is_finished = True

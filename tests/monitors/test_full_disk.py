@@ -79,11 +79,13 @@ def test_a_full_disk_stops_neither_reads_nor_delete(small_disk, tmp_path, restar
         assert "disk is full" in server.log.read_text()
         assert server.http.delete(monitor.path).status_code == 204
         refusal(monitor.get(), 404)
+        assert server.http.delete("/v1/monitors/empty").status_code == 204
         assert Monitor(server.http, "other").page()["n_predictions"] == 1
 
     url = f"sqlite:///{small_disk}/scoreline.db"
     with serve(tmp_path, database_url=url) as server:
         Monitor(server.http, "other", **REGRESSION).predict(id=["a"], y_pred=[1])
+        Monitor(server.http, "empty", **REGRESSION)
         add_expired_rows(Monitor(server.http, **REGRESSION, retention_days=10))
         if not restarts:
             fill_up(small_disk)
