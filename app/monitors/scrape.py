@@ -5,6 +5,7 @@ prometheus-client is not used here: it took as long to write the gauges as they 
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import starmap
 
 Gauge = tuple[str, dict[str, str], float | None]  # its name, its labels, and any value
 
@@ -59,11 +60,11 @@ def _family(gauge: str, monitors: list[dict[str, str]]) -> str:
 
 
 def _lines(monitor: str, gauges: Iterable[Gauge]) -> dict[str, str]:
-    own = _label("monitor", monitor)
     lines = defaultdict(list)
     for gauge, labels, value in gauges:
         if value is not None:
-            pairs = ",".join([own, *map(_label, labels, labels.values())])
+            named = sorted({"monitor": monitor, **labels}.items())
+            pairs = ",".join(starmap(_label, named))
             lines[gauge].append(f"{_PREFIX}{gauge}{{{pairs}}} {float(value)}\n")
     return {gauge: "".join(each) for gauge, each in lines.items()}
 
