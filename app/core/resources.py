@@ -69,8 +69,13 @@ RESAMPLED_CELLS = Resource(
 # Monitors
 QUERY_ROWS = Resource("rows", "max_query_rows", "Ask for a shorter range.")
 STORED_ROWS = Resource("stored rows")  # their size depends on the monitor
+STORED_FEATURES = Resource("stored features")
+STORED_IDS = Resource("stored ids", memory=_bytes_each(300))
 SEGMENT_VALUES = Resource(
     "values of one segment", "max_groups", "A segment is for a few kinds of row, not for ids."
+)
+FEATURE_VALUES = Resource(
+    "texts of one feature", "max_groups", "A feature holds numbers or categories, not free text."
 )
 SERIES_POINTS = Resource(
     "points",

@@ -1,6 +1,6 @@
 """From a payload to rows that are ready to be stored."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,14 +10,14 @@ import numpy as np
 
 from app.core.arrays import Floats
 from app.core.budget import Budget
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Column, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.decoding.payload import Payload
 from app.monitors.definition import Definition
 from app.operations.families import MONITORING
 from app.operations.validation import validate
-from app.prepare.frame import Frame
+from app.prepare.frame import Frame, path_of
 from app.prepare.gaps import without_gaps
 from app.prepare.groups import as_key
 from app.prepare.ids import KEY_RULE, distinct_ids, is_storable
@@ -31,16 +31,40 @@ from app.prepare.values import NULL_WORDS, read_value
 from app.prepare.weights import WEIGHT, checked_weights
 from app.schemas.batches import ActualsSchema, BatchRequest, PredictionsSchema
 
-_NESTED = "segments/"
-
 
 @dataclass(frozen=True)
 class Batch:
     ids: list[str] | None
     columns: dict[str, Floats]  # a class as its place in `labels`; y_true is NaN where unknown
     segments: dict[str, Coded]
+    features: dict[str, Column]
     n_rows: int
     n_dropped: int
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        """Of batches that have one shape."""
+        first = batches[0]
+        if len(batches) == 1:
+            return first
+        return cls(
+            first.ids and [id for each in batches for id in each.ids or ()],
+            {k: np.concatenate([each.columns[k] for each in batches]) for k in first.columns},
+            {k: _joined_keys([each.segments[k] for each in batches]) for k in first.segments},
+            {k: _joined_feature([each.features[k] for each in batches]) for k in first.features},
+            sum(each.n_rows for each in batches),
+            sum(each.n_dropped for each in batches),
+        )
+
+    @property
+    def has_predictions(self) -> bool:
+        return "y_pred" in self.columns or "y_score" in self.columns
+
+    @property
+    def shape(self) -> Hashable:
+        columns = [(field, column.shape[1:]) for field, column in self.columns.items()]
+        features = [(name, type(column)) for name, column in self.features.items()]
+        return self.ids is None, *columns, *self.segments, *features
 
 
 # Inside its context, the store's refusals are restated in the terms of the body too.
@@ -49,7 +73,8 @@ BatchReader = Callable[[Payload, Definition, Budget], AbstractContextManager[Bat
 
 @contextmanager
 def read_predictions(payload: Payload, definition: Definition, budget: Budget) -> Iterator[Batch]:
-    schema = PredictionsSchema(MONITORING[definition.task].predictions, definition.segments)
+    body = MONITORING[definition.task].predictions
+    schema = PredictionsSchema(body, tuple(definition.segments), tuple(definition.features))
     validated = validate(payload, schema, budget)
     with validated.decoded.explaining():
         yield _predictions(validated.body, definition, budget)
@@ -60,17 +85,20 @@ def read_actuals(payload: Payload, definition: Definition, budget: Budget) -> It
     validated = validate(payload, ActualsSchema(MONITORING[definition.task].actuals), budget)
     with validated.decoded.explaining():
         frame = _with_stored_targets(Frame.of(validated.body.columns, budget), definition)
-        yield _batch(without_gaps(frame, validated.body.missing), {}, {})
+        frame = without_gaps(frame, validated.body.missing)
+        yield Batch(distinct_ids(frame), _targets(frame), {}, {}, frame.n_rows, frame.n_dropped or 0)
 
 
 def _predictions(request: BatchRequest, definition: Definition, budget: Budget) -> Batch:
     if "id" not in request.columns and "y_true" not in request.columns:
         raise InvalidInput("No label could ever join these rows. Send id, or y_true.", "id")
     frame = _with_stored_targets(Frame.of(request.columns, budget), definition)
-    segment_fields = _segment_fields(frame, definition.segments)
+    segment_fields = _segment_fields(frame, definition)
+    feature_fields = _fields(frame, "feature", definition.features)
     keys = {field: frame.converted(field, _segment_value) for field in segment_fields.values()}
     # A row that has an id may get its truth later, so there a gap is no fault.
-    optional = ["y_true"] if "id" in frame else []
+    optional = {"y_true"} if "id" in frame else set()
+    optional.update(feature_fields.values(), () if request.missing == "drop" else keys)
     frame = without_gaps(frame.with_columns(keys), request.missing, optional)
 
     columns = {}
@@ -81,13 +109,14 @@ def _predictions(request: BatchRequest, definition: Definition, budget: Budget) 
     if "y_score" in frame:
         columns["y_score"] = _class_scores(frame, definition)
     segments = {name: frame.coded(field) for name, field in segment_fields.items()}
-    return _batch(frame, columns, segments)
+    features = {name: _feature(frame, field) for name, field in feature_fields.items()}
+    ids = distinct_ids(frame, segments.get(definition.model_segment or ""))
+    columns |= _targets(frame)
+    return Batch(ids, columns, segments, features, frame.n_rows, frame.n_dropped or 0)
 
 
-def _batch(frame: Frame, columns: dict[str, Floats], segments: dict[str, Coded]) -> Batch:
-    targets = {field: frame.array(field) for field in ("y_true", "y_pred") if field in frame}
-    ids = distinct_ids(frame)
-    return Batch(ids, columns | targets, segments, frame.n_rows, frame.n_dropped or 0)
+def _targets(frame: Frame) -> dict[str, Floats]:
+    return {field: frame.array(field) for field in ("y_true", "y_pred") if field in frame}
 
 
 def _with_stored_targets(frame: Frame, definition: Definition) -> Frame:
@@ -134,29 +163,56 @@ def _class_scores(frame: Frame, definition: Definition) -> Floats:
     return scores.reshape(frame.n_rows, -1)
 
 
-def _segment_fields(frame: Frame, segments: list[str]) -> dict[str, str]:
-    """The field that holds each segment."""
-    for field in frame.columns:
-        name = field.removeprefix(_NESTED)
-        if field.startswith(_NESTED) and name not in segments:
-            known = listing(segments) or "none"
-            detail = f"There is no such segment. This monitor has {known}."
-            raise InvalidInput(detail, "segments", name)
-    fields = {}
-    for name in segments:
-        sent = [field for field in (_NESTED + name, name) if field in frame]
-        if not sent or not _are_equal(frame.coded(sent[0]), frame.coded(sent[-1])):
-            raise InvalidInput(f"Send one column for the segment {quote(name)}.", name)
-        fields[name] = sent[0]
+def _segment_fields(frame: Frame, definition: Definition) -> dict[str, str]:
+    """A program that logs may not know yet of a segment that was added later."""
+    fields = _fields(frame, "segment", definition.segments)
+    for name in definition.segments:
+        if name not in fields and name not in definition.added_segments:
+            detail = f"Send one column for the segment {quote(name)}, with null for no value."
+            raise InvalidInput(detail, name)
     return fields
 
 
-def _are_equal(one: Coded, other: Coded) -> bool:
-    return one is other or one.tolist() == other.tolist()
+def _fields(frame: Frame, noun: str, names: list[str]) -> dict[str, str]:
+    """The field that holds each segment, or each feature, that was sent."""
+    prefix = f"{noun}s/"
+    fields = {name: name for name in names if name in frame}
+    for field in (each for each in frame.columns if each.startswith(prefix)):
+        name = field.removeprefix(prefix)
+        if name not in names:
+            detail = f"There is no such {noun}. This monitor has {listing(names) or 'none'}."
+            raise InvalidInput(detail, *path_of(field))
+        if name in fields and not _are_equal(frame.columns[name], frame.columns[field]):
+            raise InvalidInput(f"Send one column for the {noun} {quote(name)}.", name)
+        fields[name] = field
+    return fields
+
+
+def _are_equal(one: Column, other: Column) -> bool:
+    if isinstance(one, Numeric) and isinstance(other, Numeric):
+        return np.array_equal(one.array, other.array, equal_nan=True)
+    return isinstance(one, Coded) and isinstance(other, Coded) and one.tolist() == other.tolist()
+
+
+def _feature(frame: Frame, field: str) -> Column:
+    return frame.converted(field, _storable) if frame.is_coded(field) else frame.numeric(field)
 
 
 def _segment_value(cell: Any) -> str | None:
-    value = as_key(cell)
+    return _storable(as_key(cell))
+
+
+def _storable(value: str | None) -> str | None:
     if value and not is_storable(value):
-        raise InvalidInput(f"{quote(value)} cannot be a segment's value. {KEY_RULE}")
+        raise InvalidInput(f"{quote(value)} cannot be a segment's or feature's value. {KEY_RULE}")
     return value
+
+
+def _joined_keys(columns: Sequence[Coded]) -> Coded:
+    return Coded.of([value for column in columns for value in column.tolist()])
+
+
+def _joined_feature(columns: Sequence[Column]) -> Column:
+    if texts := [column for column in columns if isinstance(column, Coded)]:
+        return _joined_keys(texts)
+    return Numeric(np.concatenate([each.array for each in columns if isinstance(each, Numeric)]))

@@ -83,7 +83,7 @@ def _by_segment(
     shown, groups = factorize(keys.codes[is_shown])
     figures = scoring.figures(where(records, is_shown), groups, budget)
     for group, code in enumerate(shown):
-        labels = {"segment": segment, "value": keys.values[code]}
+        labels = {"segment": segment, "value": keys.values[code] or ""}
         yield "segment_samples", labels, sizes[code]
         for name, each in figures.items():
             yield "segment_metric", {**labels, "metric": name}, each[group]["value"]

@@ -14,21 +14,20 @@ from app.core.resources import STORED_ROWS
 from app.decoding.query import Parameters
 from app.monitors import gauges
 from app.monitors.batch import Batch
-from app.monitors.definition import Definition
 from app.monitors.monitor_query import read_query
 from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Scrape
 from app.monitors.series import Series
-from app.monitors.storage import registry, segments
+from app.monitors.storage import dictionary, registry
 from app.monitors.storage.database import Database, DiskFull
 from app.monitors.storage.housekeeping import Housekeeping
-from app.monitors.storage.ingestion import Ingestion
+from app.monitors.storage.deliveries import Delivery, deliver
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.write_queue import WriteQueue
 from app.monitors.stored_rows import StoredRows, labelled
 from app.prepare.groups import sorted_keys
 from app.schemas.monitor_queries import ReportParameters, SeriesParameters
-from app.schemas.monitors import MonitorPage, Receipt, SeriesPoint
+from app.schemas.monitors import MonitorDefinition, MonitorPage, Receipt, SeriesPoint
 from app.settings import Settings
 
 _BYTES_TO_WRITE = 600  # for each row, beside copies of its values
@@ -42,12 +41,12 @@ class Store:
         self._max_monitors = settings.max_monitors
         self._queue_of = lru_cache(settings.max_monitors)(lambda _id: WriteQueue(database))
 
-    def define(self, name: str, definition: Definition) -> bool:
+    def define(self, name: str, sent: MonitorDefinition) -> bool:
         """Whether the monitor is new."""
         with self.database.writing() as connection:
             registry.lock(connection, name)  # first, so that waiting for it holds up no other
             self.database.exclude_others(connection)
-            return registry.define(connection, name, definition, self._max_monitors)
+            return registry.define(connection, name, sent, self._max_monitors)
 
     def delete(self, name: str) -> None:
         monitor = self._find(name)
@@ -78,8 +77,7 @@ class Store:
         budget.reserve(STORED_ROWS, batch.n_rows * _BYTES_TO_WRITE + copies)
 
         def write(connection: Connection) -> Receipt:
-            locked = registry.expire(connection, monitor.current(connection, lock=True))
-            return Ingestion(connection, locked, batch, budget).run(key)
+            return deliver(connection, monitor, [Delivery(batch, key)], budget)[0]
 
         return self._queue_of(monitor.id).submit(write)
 
@@ -103,7 +101,7 @@ class Store:
             if segment not in monitor.definition.segments:
                 known = listing(monitor.definition.segments) or "none"
                 raise NotFound(f"{quote(segment)} is not a segment. This monitor has {known}.")
-            return sorted_keys(segments.values(connection, monitor, segment))
+            return sorted_keys(dictionary.codes(connection, monitor, segment))
 
     def series(
         self, name: str, named: SeriesParameters, every: Parameters, budget: Budget

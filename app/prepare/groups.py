@@ -73,7 +73,9 @@ def sorted_keys(keys: Iterable[str]) -> list[str]:
 
 
 def in_key_order(column: Coded) -> Coded:
-    keys = sorted_keys(column.values)
+    keys: list[Any] = sorted_keys(key for key in column.values if key is not None)
+    if None in column.values:
+        keys.append(None)
     return Coded(column.recoded(keys), keys)
 
 

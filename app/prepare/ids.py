@@ -32,13 +32,15 @@ def integer_spellings(ids: list[str]) -> dict[str, str]:
     return {id: str(value) for id, value in values.items() if type(value) is int}
 
 
-def distinct_ids(frame: Frame) -> list[str] | None:
+def distinct_ids(frame: Frame, models: Coded | None = None) -> list[str] | None:
+    """An id may come once for each model."""
     if "id" not in frame:
         return None
     ids = frame.coded("id").tolist()
-    if len(set(ids)) < len(ids):
-        first_rows: dict[str, int] = {}
-        row = next(row for row, id in enumerate(ids) if first_rows.setdefault(id, row) != row)
+    keys: list[Any] = ids if models is None else list(zip(ids, models.tolist(), strict=True))
+    if len(set(keys)) < len(keys):
+        first_rows: dict[Any, int] = {}
+        row = next(row for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row)
         raise frame.fault("id", row, f"The id {quote(ids[row])} is in this batch twice. Keep one.")
     return ids
 

@@ -11,7 +11,6 @@ from app.http.access import may_read, may_write
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body, reads_query
 from app.http.store_calls import call_store, write_store
 from app.http.writing import json_response
-from app.monitors.definition import Definition
 from app.monitors.monitor_query import options_schema
 from app.operations.families import FAMILIES, MONITORING
 from app.operations.validation import validate
@@ -45,11 +44,11 @@ async def list_monitors(request: Request) -> list[MonitorPage]:
 )
 @reads_body(lambda: Exchange([MonitorDefinition]))
 async def define_monitor(name: MonitorName, request: Request, response: Response) -> MonitorPage:
-    """Create a monitor, or change its `retention_days` and `window`. A repeat is harmless."""
+    """Create a monitor, or change it. With rows, segments and features can only be added."""
 
     def define(store: "Store", payload: Payload, budget: Budget) -> MonitorPage:
         sent = validate(payload, MonitorDefinition, budget).body
-        is_new = store.define(name, Definition(**sent.model_dump()))
+        is_new = store.define(name, sent)
         response.status_code = 201 if is_new else 200
         return store.page(name)
 
@@ -76,7 +75,7 @@ async def list_metrics(name: MonitorName, request: Request) -> list[str]:
 
 @router.get("/{name}/segments/{segment}", operation_id="list_segment_values", dependencies=_READ)
 async def list_segment_values(name: MonitorName, segment: str, request: Request) -> list[str]:
-    """The values that a segment has had, sorted."""
+    """The values that a segment has had, sorted. Deleting rows removes the unused ones."""
     return await call_store(request, lambda store, _: store.segment_values(name, segment))
 
 

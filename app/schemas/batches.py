@@ -1,18 +1,21 @@
 """Batches for a monitor: predictions, and the actuals that join them by id."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from app.core.columns import Columns
+from app.core.columns import Column, Columns
 from app.core.errors import InvalidInput
 from app.decoding.layout import Layout
 from app.decoding.table import plain_name
 from app.prepare.conversion import to_groups
 from app.prepare.data_options import Missing
+from app.prepare.features import to_features
 from app.prepare.times import known_zone
-from app.schemas.column_types import Groups, Ids, Labels, NumberList, Numbers, Times
+from app.schemas.column_types import Features, Groups, Ids, Labels, NumberList, Numbers, Times
 from app.schemas.data import Data
 
 Timezone = Annotated[str, AfterValidator(known_zone)]
@@ -44,6 +47,7 @@ class LoggedPredictions(Data):
         None, description="A weight for each row. 0 is no row."
     )
     segments: Groups | None = Field(None, description="A column for each segment of the monitor.")
+    features: Features | None = Field(None, description="Columns for the monitor's features.")
 
 
 class ClassificationPredictions(LoggedPredictions):
@@ -70,7 +74,7 @@ class RegressionPredictions(LoggedPredictions):
 
 @dataclass(frozen=True)
 class BatchRequest:
-    columns: Columns  # a segment is under `segments/NAME`, or under its bare name, as it was sent
+    columns: Columns  # under `segments/NAME` or `features/NAME`, or the bare name, as it was sent
     missing: Missing
     timezone: str | None = None
 
@@ -89,15 +93,14 @@ class ActualsSchema:
 
 @dataclass(frozen=True)
 class PredictionsSchema:
-    """Each segment is also a field, so a table's column of that name needs no mapping."""
+    """Each segment and feature is also a field, so a table's column of its name needs no mapping."""
 
     body: type[LoggedPredictions]
-    segments: list[str]
+    segments: tuple[str, ...]
+    features: tuple[str, ...]
 
     def layout(self) -> Layout:
-        # "time" is read only in order to be refused, since ignoring it would misdate the rows.
-        keys: Layout = dict.fromkeys([*self.segments, "time"], "keys")
-        return {**_with_labels_as_keys(self.body.layout()), **keys}
+        return _layout(self)
 
     def parse(self, fields: dict[str, Any]) -> BatchRequest:
         fields = dict(fields)
@@ -107,21 +110,40 @@ class PredictionsSchema:
                 "In a table, add timestamp=time, or an empty time=.",
                 "time",
             )
-        taken_out = {name: fields.pop(name, None) for name in self.segments}
-        bare = {name: column for name, column in taken_out.items() if column is not None}
-        if isinstance(nested := fields.get("segments"), dict):
-            fields["segments"] = self._by_segment(nested)
+        segments = _take_out(fields, self.segments, to_groups)
+        features = _take_out(fields, self.features, to_features)
+        for field, names in (("segments", self.segments), ("features", self.features)):
+            if isinstance(nested := fields.get(field), dict):
+                fields[field] = _by_name(nested, field, names)
         body = self.body.parse(fields)
-        columns = {**body.columns(), **(to_groups(bare) if bare else {})}
-        return BatchRequest(columns, body.missing, body.timezone)
+        return BatchRequest({**body.columns(), **segments, **features}, body.missing, body.timezone)
 
-    def _by_segment(self, columns: dict[str, Any]) -> dict[str, Any]:
-        """Under the segments' own names, also where each of a table's records has an object."""
-        objects = columns.get("segments")
-        if isinstance(objects, list) and all(isinstance(each, dict) for each in objects):
-            return {name: [each.get(name) for each in objects] for name in self.segments}
-        unmatched = {plain_name(name): name for name in self.segments if name not in columns}
-        return {unmatched.pop(plain_name(name), name): column for name, column in columns.items()}
+
+@lru_cache(maxsize=256)
+def _layout(schema: PredictionsSchema) -> Layout:
+    own = dict(_with_labels_as_keys(schema.body.layout()))
+    if not schema.features:  # a table's column of that name is then one more to ignore
+        del own["features"]
+    # "time" is read only in order to be refused, since ignoring it would misdate the rows.
+    keys: Layout = dict.fromkeys([*schema.segments, *schema.features, "time"], "keys")
+    return {**own, **keys}
+
+
+def _take_out(
+    fields: dict[str, Any], names: tuple[str, ...], convert: Callable[[Any], Mapping[str, Column]]
+) -> Columns:
+    """The columns that came under their bare names. A bare null is one row's missing value."""
+    bare = {name: fields.pop(name) for name in names if name in fields}
+    return convert(bare) if bare else {}
+
+
+def _by_name(columns: dict[str, Any], field: str, names: tuple[str, ...]) -> dict[str, Any]:
+    """Under the monitor's own names, also where each of a table's records has an object."""
+    objects = columns.get(field)
+    if isinstance(objects, list) and all(isinstance(each, dict | None) for each in objects):
+        return {name: [(each or {}).get(name) for each in objects] for name in names}
+    unmatched = {plain_name(name): name for name in names if name not in columns}
+    return {unmatched.pop(plain_name(name), name): column for name, column in columns.items()}
 
 
 def _with_labels_as_keys(layout: Layout) -> Layout:

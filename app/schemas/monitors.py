@@ -1,9 +1,10 @@
 """What a monitor is, and the shapes of the answers about one."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, NotRequired, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator, with_config
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
 from app.core.classes import Label
@@ -12,7 +13,9 @@ from app.core.messages import quote
 from app.prepare.data_options import DataOptions
 from app.prepare.labels import Vocabulary
 from app.prepare.target import listed_classes
-from app.prepare.times import duration
+from app.prepare.times import duration, range_end
+from app.prepare.features import MOST_FEATURES
+from app.core.clock import END_OF_TIME
 from app.prepare.values import folded
 from app.schemas.batches import ClassificationPredictions
 from app.schemas.body import Body
@@ -20,9 +23,17 @@ from app.schemas.classification import PosLabel, SentLabel
 
 MonitorTask = Literal["classification", "regression"]
 
+USUAL_MODEL_SEGMENTS = ("model", "model_version", "version")
+
 _LONGEST_NAME = 100
-_SERIES_COLUMNS = {"time", "metric", "value", "lower", "upper", "n_samples", "n_unlabelled", "note"}
-_BATCH_FIELDS = set(ClassificationPredictions.model_fields)
+_BATCH_FIELDS = {*ClassificationPredictions.model_fields, "time"}
+# A segment in group_by is a column beside these.
+_SERIES_COLUMNS = {
+    *("metric", "value", "lower", "upper", "n_samples", "n_unlabelled", "note", "provisional"),
+    *("estimate", "estimate_lower", "estimate_upper"),
+    *("column", "population_stability_index", "jensen_shannon_distance", "ks_statistic"),
+    *("wasserstein_distance", "p_value", "drifted", "missing_share", "mean", "reference_mean"),
+}
 
 
 def _name(text: str) -> str:
@@ -36,11 +47,9 @@ def _name(text: str) -> str:
     return text
 
 
-def _segment_name(text: str) -> str:
-    if folded(text) in _SERIES_COLUMNS | _BATCH_FIELDS:
-        raise InvalidInput(f"{quote(text)} is a column of series or batches. Rename the segment.")
+def _column_name(text: str) -> str:
     if "," in text:
-        raise InvalidInput("A comma separates names in group_by. Rename the segment.")
+        raise InvalidInput("A comma separates names in a query. Rename the column.")
     return text
 
 
@@ -50,6 +59,27 @@ def _duration(text: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+_ColumnName = Annotated[Name, AfterValidator(_column_name)]
+_Duration = Annotated[str, AfterValidator(_duration)]
+
+
+class ReferenceRange(BaseModel):
+    """Each end is RFC 3339, a date, or epoch milliseconds."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    start: str = Field(alias="from", description="Inclusive.")
+    end: str = Field(alias="to", description="Exclusive.")
+
+    def times(self) -> tuple[int, int]:
+        return range_end(self.start, None), range_end(self.end, None)
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        start, end = self.times()
+        if not start < end < END_OF_TIME:
+            raise InvalidInput("The range must end after it starts, and before the year 10000.")
+        return self
 
 
 class MonitorDefinition(Body):
@@ -70,20 +100,62 @@ class MonitorDefinition(Body):
     threshold: float | None = Field(
         None, description="Without y_pred, a score of this or more predicts the positive class."
     )
-    segments: list[Annotated[Name, AfterValidator(_segment_name)]] = Field(
+    segments: list[_ColumnName] = Field(
         [], max_length=16, description="The columns to filter and group by."
+    )
+    features: list[_ColumnName] = Field(
+        [], max_length=MOST_FEATURES, description="Columns of numbers or text, to watch for drift."
+    )
+    model_segment: str | None = Field(
+        None,
+        description='The segment that tells models apart, or "" for none. By default a monitor '
+        "keeps the one it has, or takes a new segment named model, model_version or version.",
+    )
+    reference: ReferenceRange | None = Field(
+        None, description="The rows that drift and estimates start from. By default, the first window."
+    )
+    label_delay: _Duration | None = Field(
+        None, description="How long labels take, such as 30d. Younger windows are provisional."
     )
     retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = Field(
         None, description="Delete rows that are older than this. By default they are kept."
     )
-    window: Annotated[str, AfterValidator(_duration)] = Field(
+    window: _Duration = Field(
         "7d", description="How far back the Prometheus gauges look, such as 1h or 7d."
     )
 
+    @classmethod
+    def parse(cls, fields: dict[str, Any]) -> Self:
+        """Null is a way to say that there is no model_segment, and not the default."""
+        is_null = fields.get("model_segment", "") is None
+        return super().parse(fields | {"model_segment": ""} if is_null else fields)
+
+    def check_names(self, known: Collection[str]) -> None:
+        """Refuse a name that is taken, unless the monitor has such a column already."""
+        for place, name in enumerate(self.segments):
+            if name not in known and folded(name) in _SERIES_COLUMNS | _BATCH_FIELDS:
+                detail = f"{quote(name)} is a column of series or batches. Rename the segment."
+                raise InvalidInput(detail, "segments", place)
+        for place, name in enumerate(self.features):
+            if name not in known and folded(name) in _BATCH_FIELDS:
+                detail = f"{quote(name)} is a column of batches. Rename the feature."
+                raise InvalidInput(detail, "features", place)
+
     @model_validator(mode="after")
-    def _fits_its_task(self) -> Self:
+    def _has_distinct_columns(self) -> Self:
         if len(set(map(folded, self.segments))) < len(self.segments):
             raise InvalidInput("A segment is listed twice. List each once.", "segments")
+        columns = self.segments + self.features
+        if len(set(map(folded, columns))) < len(columns):
+            detail = "A feature is listed twice, or as a segment too. List each column once."
+            raise InvalidInput(detail, "features")
+        if self.model_segment and self.model_segment not in self.segments:
+            detail = f"{quote(self.model_segment)} is not a segment. Add it to segments."
+            raise InvalidInput(detail, "model_segment")
+        return self
+
+    @model_validator(mode="after")
+    def _fits_its_task(self) -> Self:
         if self.task == "regression":
             for field in ("labels", "pos_label", "threshold"):
                 if getattr(self, field) is not None:
@@ -104,6 +176,9 @@ class MonitorDefinition(Body):
         self.pos_label = classes.pos_label
 
 
+ShownRange = TypedDict("ShownRange", {"from": datetime, "to": datetime})
+
+
 class MonitorPage(TypedDict):
     """`inputs` are set by the first predictions. `last_label_time` is when a label last came."""
 
@@ -113,6 +188,10 @@ class MonitorPage(TypedDict):
     pos_label: Label | None
     threshold: float | None
     segments: list[str]
+    features: list[str]
+    model_segment: str | None
+    reference: ShownRange | None
+    label_delay: str | None
     retention_days: int | None
     window: str
     inputs: list[Literal["y_pred", "y_score"]]

@@ -85,7 +85,7 @@ def test_tables_as_people_write_them(service):
 def test_a_fault_in_a_table_names_its_line_and_column(service):
     monitor = Monitor(service, **PETS)
     route = "predictions?y_score=p_dog,p_cat"
-    gap = upload(monitor, route, TABLE.assign(region=["a", None, "b"]), "text/csv")
+    gap = upload(monitor, route, TABLE.assign(region=["a", "x" * 300, "b"]), "text/csv")
     assert "Line 3, column 'region'" in refusal(gap)
     renamed = TABLE.rename(columns={"region": "area"})
     assert "?region=NAME" in refusal(upload(monitor, route, renamed, "text/csv"))

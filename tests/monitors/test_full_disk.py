@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import func, select
 
 from app.monitors.storage.database import DiskFull
-from app.monitors.storage.sql_tables import blocks
+from app.monitors.storage.sql_tables import record_blocks
 from tests.monitors.support import DAY, REGRESSION, Monitor, now, ok, refusal
 from tests.support import program, serve, unavailable
 
@@ -40,7 +40,7 @@ def add_expired_rows(monitor):
 
 def n_stored(disk):
     with closing(sqlite3.connect(disk / "scoreline.db")) as connection:
-        return connection.execute("SELECT count(*) FROM monitor_ids").fetchone()[0]
+        return connection.execute("SELECT count(*) FROM monitor_id_index").fetchone()[0]
 
 
 def test_expired_rows_that_cannot_be_deleted_are_not_shown(each_store, monkeypatch):
@@ -65,7 +65,7 @@ def test_expired_rows_that_cannot_be_deleted_are_not_shown(each_store, monkeypat
     # A write deletes them first, and so never joins them.
     assert monitor.label(id=["a"], y_true=[1])["n_replaced"] == 0
     with database.reading() as connection:
-        assert connection.scalar(select(func.sum(blocks.c.n_rows))) == 1
+        assert connection.scalar(select(func.sum(record_blocks.c.n_rows))) == 1
 
 
 @pytest.mark.system

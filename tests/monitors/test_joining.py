@@ -160,7 +160,7 @@ def test_a_definition_can_be_repeated_but_not_reinterpreted(each_store):
     same = {**BINARY, "labels": ["0", 1.0], "pos_label": "1", "segments": ["b", "a"]}
     assert ok(monitor.define(**same, window="1h"))["window"] == "1h"
     assert ok(monitor.get("segments/a")) == ["x"]
-    for change in ({"labels": [1, 0]}, {"pos_label": 0}, {"threshold": 0.3}, {"segments": ["a"]}):
+    for change in ({"labels": [1, 0]}, {"pos_label": 0}, {"segments": ["a"]}):
         assert next(iter(change)) in refusal(monitor.define(**same | change), 409)
     assert each_store.request("DELETE", monitor.path).status_code == 204
     assert "no monitor" in refusal(monitor.get(), 404)

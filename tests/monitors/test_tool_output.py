@@ -95,12 +95,12 @@ def test_a_csv_files_word_for_null_is_no_id(service):
     assert ok(upload(monitor, "predictions?missing=drop", body))["n_stored"] == 1
 
 
-def test_ids_that_are_stored_as_floats_still_join(service, tmp_path):
+def test_ids_that_are_stored_as_floats_still_join(service, monkeypatch):
     monitor = Monitor(service, **REGRESSION)
-    monitor.predict(id=["7.x", "7", "9"], y_pred=[10, 20, 30])
-    monitor.label(id=["8.x", "9.x"], y_true=[40, 0])
-    with closing(sqlite3.connect(tmp_path / "scoreline.db", isolation_level=None)) as database:
-        database.execute("UPDATE monitor_ids SET id = replace(id, '.x', '.0')")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("app.monitors.storage.ingestion.integer_spellings", lambda _: {})
+        monitor.predict(id=["7.0", "7", "9"], y_pred=[10, 20, 30])
+        monitor.label(id=["8.0", "9.0"], y_true=[40, 0])
     monitor.label(id=["7.0", "7", "9.0"], y_true=[10, 20, 30])
     monitor.predict(id=["8.0"], y_pred=[40])
     report = monitor.report()

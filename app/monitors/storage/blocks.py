@@ -1,122 +1,143 @@
-"""A monitor's records, packed in blocks: a read is a few large copies, not a million rows.
+"""Items packed in blocks by their addresses: a read is a few large copies, not a million rows.
 
-A record's address is its hour and its position there, and stays the same while it exists.
+A block covers a fixed span of addresses, and holds only the items that exist. So an address
+tells its block, and removing an item leaves no blank behind and moves no other.
 """
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any, ClassVar
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ClauseElement, Connection, Table, bindparam, select
 
-from app.core.arrays import Array, Ints, stable_order
-from app.core.clock import END_OF_TIME, HOUR
+from app.core.arrays import Array, Bools, Ints
+from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.sql_tables import blocks
-from app.monitors.storage.statements import fetch, upsert
+from app.monitors.storage.statements import IsAmong, as_array, fetch, remove, upsert
 
-_BLOCK_BYTES = 1 << 14  # small enough to rewrite for a single row
+NO_ADDRESSES = np.empty(0, np.int64)
 
-_OWN = blocks.c.monitor == bindparam("monitor")
-_IN_HOURS = _OWN & blocks.c.hour.between(bindparam("first"), bindparam("last"))
-_RECORDS = select(blocks.c.records).where(_IN_HOURS).order_by(blocks.c.hour, blocks.c.start)
-_TALLY = func.sum(blocks.c.n_rows), func.min(blocks.c.first_time), func.max(blocks.c.last_time)
-_HOURS = (
-    select(*_TALLY)
-    .where(_IN_HOURS, blocks.c.n_rows > 0)
-    .group_by(blocks.c.hour)
-    .order_by(blocks.c.hour)
-)
-_TOTALS = select(*_TALLY, func.sum(blocks.c.n_labelled)).where(_IN_HOURS)
-_HOLDING = (
-    select(blocks.c.start, blocks.c.records)
-    .where(_OWN, blocks.c.hour == bindparam("hour"), blocks.c.start <= bindparam("position"))
-    .order_by(blocks.c.start.desc())
-    .limit(1)
-)
+Packed = tuple[int, bytes]  # a block's `width` and `packed`
+
+_BLOCKS_AT_ONCE = 256
 
 
-class Hour(NamedTuple):
-    n_rows: int
-    first_time: int
-    last_time: int
+class Blocks(ABC):
+    """One monitor's blocks in one table. An item is a record with the field `address`."""
 
+    table: ClassVar[Table]
 
-class Totals(NamedTuple):
-    n_rows: int | None
-    first_time: int | None
-    last_time: int | None
-    n_labelled: int | None
-
-
-class Blocks:
-    def __init__(self, connection: Connection, monitor: Monitor) -> None:
+    def __init__(self, connection: Connection, monitor: Monitor, usual_item_bytes: int) -> None:
+        """`usual_item_bytes` sets the span, so it must never change for a monitor."""
         self.connection = connection
         self.monitor = monitor
+        self._span = max(monitor.block_bytes // usual_item_bytes, 1)
 
-    def totals(self) -> Totals:
-        return Totals(*self.connection.execute(_TOTALS, self._range(0, END_OF_TIME)).one())
+    def find(self, addresses: Ints) -> Iterator[tuple[Ints, Array]]:
+        """The items that exist, a few blocks at a time, after their places in the argument."""
+        for starts, index in self._runs(addresses):
+            stored = self._fetch(starts)
+            places, exists = locate(addresses[index], stored["address"])
+            yield index[exists], stored.take(places[exists])
 
-    def hours(self, start: int, end: int) -> list[Hour]:
-        """Those that may have rows in a range of time, in order."""
-        found = (Hour(*row) for row in self.connection.execute(_HOURS, self._range(start, end)))
-        return [hour for hour in found if hour.last_time >= start and hour.first_time < end]
+    def change(self, items: Array | None = None, *, dropped: Ints = NO_ADDRESSES) -> None:
+        """Store items, each in place of any at its address, and remove those at other addresses."""
+        items = self._unpack([]) if items is None else items
+        addresses = np.concatenate([items["address"], dropped])
+        for starts, index in self._runs(addresses):
+            stored = self._fetch(starts)
+            _, is_changed = locate(stored["address"], addresses[index])
+            if is_changed.any() or index.min() < len(items):
+                merged = joined([where(stored, ~is_changed), items.take(index[index < len(items)])])
+                self._store(starts, merged.take(merged["address"].argsort(kind="stable")))
 
-    def read(self, start: int, end: int) -> Array:
-        """The rows in a range of time, hour by hour in their order of arrival."""
-        packed = b"".join(self.connection.scalars(_RECORDS, self._range(start, end)).all())
-        records = np.frombuffer(packed, self.monitor.record)
-        times = records["timestamp"]
-        return where(records, (times >= start) & (times < end) & (records["sample_weight"] > 0))
+    def scan(self, first: int = 0, end: int = 2**63 - 1) -> Iterator[Array]:
+        """The items in a range of addresses, in order and a few blocks at a time."""
+        start = int(self._starts(np.array([first]))[0])
+        following = _following(self.table)
+        own = {"monitor": self.monitor.id, "end": end}
+        while rows := fetch(self.connection, following, **own, first=start):
+            items = self._unpack([row[1:] for row in rows])
+            yield where(items, (items["address"] >= first) & (items["address"] < end))
+            start = rows[-1][0] + 1
 
-    def edit(self, hours: Ints, positions: Ints) -> Iterator[tuple[Array, Ints, Ints]]:
-        """Each block that holds some of these addresses, to be changed in place.
+    @abstractmethod
+    def _unpack(self, blocks: Sequence[Packed]) -> Array: ...
 
-        With it come the places of those addresses in the block, and in the arguments.
-        """
-        for hour, index in _by_hour(hours):
-            index = index[positions[index].argsort()]
-            wanted = positions[index]
-            while len(index):
-                start, stored = self._holding(hour, int(wanted[0]))
-                records = stored.copy()
-                n = wanted.searchsorted(start + len(stored))
-                yield records, wanted[:n] - start, index[:n]
-                if records.tobytes() != stored.tobytes():
-                    upsert(self.connection, blocks, [self._row(hour, start, records)])
-                index = index[n:]
-                wanted = wanted[n:]
+    @abstractmethod
+    def _pack(self, items: Array, cuts: list[int]) -> Iterator[tuple[Any, ...]]:
+        """For the items between each two cuts, the table's values from `width` on."""
 
-    def append(self, records: Array) -> Ints:
-        """Add records to the ends of their hours, and return their positions."""
-        positions = np.empty(len(records), np.int64)
-        size = max(_BLOCK_BYTES // records.itemsize, 1)
-        rows = []
-        for hour, index in _by_hour(records["timestamp"] // HOUR):
-            start, last = self._holding(hour, 2**62)
-            positions[index] = start + len(last) + np.arange(len(index))
-            joined = np.frombuffer(last.tobytes() + records.take(index).tobytes(), records.dtype)
-            for at in range(0, len(joined), size):
-                rows.append(self._row(hour, start + at, joined[at : at + size]))
-        upsert(self.connection, blocks, rows)
-        return positions
+    def _starts(self, addresses: Ints) -> Ints:
+        return addresses - addresses % PER_HOUR % self._span
 
-    def _holding(self, hour: int, position: int) -> tuple[int, Array]:
-        address = {"monitor": self.monitor.id, "hour": hour, "position": position}
-        ((start, packed),) = fetch(self.connection, _HOLDING, **address) or [(0, b"")]
-        return start, np.frombuffer(packed, self.monitor.record)
+    def _runs(self, addresses: Ints) -> Iterator[tuple[list[int], Ints]]:
+        """The starts of a few blocks, and the places of their addresses in rising order."""
+        if len(addresses):
+            order = addresses.argsort(kind="stable")
+            starts, cuts = _runs_of_equals(self._starts(addresses[order]))
+            for first in range(0, len(starts), _BLOCKS_AT_ONCE):
+                end = min(first + _BLOCKS_AT_ONCE, len(starts))
+                yield starts[first:end], order[cuts[first] : cuts[end]]
 
-    def _row(self, hour: int, start: int, records: Array) -> tuple[Any, ...]:
-        counts = records["sample_weight"] > 0
-        times = records["timestamp"][counts]
-        n_labelled = int(np.count_nonzero(counts & ~np.isnan(records["y_true"])))
-        extent = (int(times.min()), int(times.max())) if len(times) else (None, None)
-        return self.monitor.id, hour, start, len(times), n_labelled, *extent, records.tobytes()
+    def _fetch(self, starts: list[int]) -> Array:
+        wanted = {"monitor": self.monitor.id, "starts": as_array(starts)}
+        return self._unpack(fetch(self.connection, _chosen(self.table), **wanted))
 
-    def _range(self, start: int, end: int) -> dict[str, int]:
-        """Expired hours are left out, since they may not have been deleted yet."""
-        first = max(start // HOUR, self.monitor.first_hour_to_keep())
-        return {"monitor": self.monitor.id, "first": first, "last": (end - 1) // HOUR}
+    def _store(self, starts: list[int], items: Array) -> None:
+        """The items are all that the blocks with these starts now hold."""
+        filled: list[int] = []
+        if len(items):
+            filled, cuts = _runs_of_equals(self._starts(items["address"]))
+            packed = zip(filled, self._pack(items, cuts), strict=True)
+            rows = [(self.monitor.id, start, *values) for start, values in packed]
+            upsert(self.connection, self.table, rows)
+        emptied = [(self.monitor.id, start) for start in set(starts).difference(filled)]
+        remove(self.connection, self.table, emptied)
+
+
+class WideningBlocks(Blocks):
+    """Items of one size, but for a field that grows when the definition does.
+
+    A block keeps the width that it was written with, and is filled up when it is read.
+    """
+
+    field: ClassVar[str]
+    missing: ClassVar[float]
+
+    def __init__(
+        self, connection: Connection, monitor: Monitor, usual_item_bytes: int, item: np.dtype[Any]
+    ) -> None:
+        super().__init__(connection, monitor, usual_item_bytes)
+        self.item = item
+        (self._width,) = item[self.field].shape
+
+    def _unpack(self, blocks: Sequence[Packed]) -> Array:
+        runs = groupby(blocks, itemgetter(0))
+        parts = [self._widened(width, b"".join(each for _, each in run)) for width, run in runs]
+        return joined(parts) if parts else np.empty(0, self.item)
+
+    def _pack(self, items: Array, cuts: list[int]) -> Iterator[tuple[Any, ...]]:
+        packed = items.tobytes()
+        size = items.itemsize
+        return ((self._width, packed[start * size : end * size]) for start, end in pairwise(cuts))
+
+    def _widened(self, width: int, packed: bytes) -> Array:
+        if width == self._width:
+            return np.frombuffer(packed, self.item)
+        fields = {name: self.item[name] for name in self.item.names or ()}
+        fields[self.field] = np.dtype((self.item[self.field].base, (width,)))
+        narrow = np.frombuffer(packed, list(fields.items()))
+        items = np.empty(len(narrow), self.item)
+        for name in fields.keys() - {self.field}:
+            items[name] = narrow[name]
+        items[self.field][:, :width] = narrow[self.field]
+        items[self.field][:, width:] = self.missing
+        return items
 
 
 def where(records: Array, wanted: Array) -> Array:
@@ -124,10 +145,40 @@ def where(records: Array, wanted: Array) -> Array:
     return records if wanted.all() else records.compress(wanted)
 
 
-def _by_hour(hours: Ints) -> Iterator[tuple[int, Ints]]:
-    if len(hours) == 1:
-        yield int(hours[0]), np.zeros(1, np.intp)
-    elif len(hours):
-        order = stable_order(hours - hours.min())
-        ends = np.flatnonzero(np.diff(hours[order])) + 1
-        yield from ((int(hours[index[0]]), index) for index in np.split(order, ends))
+def joined(parts: Sequence[Array]) -> Array:
+    """As plain bytes, since `concatenate` too goes field by field."""
+    item = parts[0].dtype
+    if len(parts) == 1:
+        return parts[0]
+    if item.hasobject:
+        return np.concatenate(parts)
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(item)
+
+
+def locate(wanted: Ints, ordered: Ints) -> tuple[Ints, Bools]:
+    """The place of each wanted number in a sorted array, and whether it is there at all."""
+    if not len(ordered):
+        return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
+    places = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
+    return places, ordered[places] == wanted
+
+
+def _runs_of_equals(values: Ints) -> tuple[list[int], list[int]]:
+    """The value of each run, and the places where the runs begin and the last one ends."""
+    firsts = [0, *((values[1:] != values[:-1]).nonzero()[0] + 1).tolist()]
+    return values[firsts].tolist(), [*firsts, len(values)]
+
+
+@cache
+def _chosen(table: Table) -> ClauseElement:
+    own = table.c.monitor == bindparam("monitor")
+    chosen = IsAmong(table.c.start, bindparam("starts"))
+    return select(table.c.width, table.c.packed).where(own, chosen).order_by(table.c.start)
+
+
+@cache
+def _following(table: Table) -> ClauseElement:
+    own = table.c.monitor == bindparam("monitor")
+    in_range = (table.c.start >= bindparam("first")) & (table.c.start < bindparam("end"))
+    columns = select(table.c.start, table.c.width, table.c.packed)
+    return columns.where(own, in_range).order_by(table.c.start).limit(_BLOCKS_AT_ONCE)

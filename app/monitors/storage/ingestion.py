@@ -1,50 +1,29 @@
-"""Writing a batch: predictions and actuals join by id, in either order."""
+"""Writing a batch: predictions and actuals join by id, in either order.
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from hashlib import sha256
-from itertools import compress, repeat
-from typing import Any
+A prediction is known by its id and its model. An actual serves all the models of its id.
+"""
+
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
-from pydantic_core import to_json
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
 from app.core.arrays import Array, Bools, Floats, Ints
 from app.core.budget import Budget
 from app.core.clock import HOUR, SECOND, now
-from app.core.errors import Conflict, InvalidInput
+from app.core.columns import Coded
+from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.monitors.batch import Batch
-from app.monitors.storage import segments
-from app.monitors.storage.blocks import Blocks, where
-from app.monitors.storage.monitor import Inputs, Monitor
-from app.monitors.storage.sql_tables import ids, receipts
-from app.monitors.storage.statements import IsAmong, fetch, upsert
+from app.monitors.storage import dictionary, waiting
+from app.monitors.storage.addresses import hours_of
+from app.monitors.storage.blocks import locate, where
+from app.monitors.storage.monitor import NO_VALUE, Inputs, Monitor
+from app.monitors.storage.records import Records, is_row
+from app.monitors.storage.stored_features import StoredFeatures
+from app.monitors.storage.stored_ids import StoredIds
 from app.prepare.ids import integer_spellings
-from app.schemas.monitors import Receipt
-
-_KNOWN = select(ids.c.id, ids.c.hour, ids.c.position, ids.c.y_true).where(
-    ids.c.monitor == bindparam("monitor"), IsAmong(ids.c.id, bindparam("ids"))
-)
-_RECEIPT = select(receipts.c.digest, receipts.c.n_replaced).where(
-    receipts.c.monitor == bindparam("monitor"), receipts.c.key == bindparam("key")
-)
-
-
-@dataclass(frozen=True)
-class _Known:
-    """What is stored under the ids of a batch."""
-
-    predicted: Ints  # the rows that have a prediction already, and its address
-    hours: Ints
-    positions: Ints
-    waiting: Floats  # for every row, the actual that waits for its prediction, or NaN
-
-    @property
-    def is_waiting(self) -> Bools:
-        return ~np.isnan(self.waiting)
 
 
 class Ingestion:
@@ -53,175 +32,168 @@ class Ingestion:
     def __init__(
         self, connection: Connection, monitor: Monitor, batch: Batch, budget: Budget
     ) -> None:
-        self.connection = connection
-        self.monitor = monitor
-        self.batch = batch
-        self.budget = budget
-        self.time = now()
-        self.ids = self._stored_spellings(batch.ids or [])
+        self._connection = connection
+        self._monitor = _with_inputs(connection, monitor, batch)
+        self._batch = batch
+        self._budget = budget
+        self._time = now()
+        self._records = Records(connection, self._monitor)
+        self._stored_ids = StoredIds(connection, self._monitor)
+        self._ids = Coded.of(self._stored_spellings(batch.ids or []))
 
-    def run(self, key: str | None) -> Receipt:
-        columns = self.batch.columns
-        write = self._predictions if "y_pred" in columns or "y_score" in columns else self._actuals
-        n_replaced, replayed = (write(), False) if key is None else self._once(key, write)
-        hours = columns.get("timestamp", self.time) // HOUR
-        return {
-            "n_stored": self.batch.n_rows,
-            "n_replaced": n_replaced,
-            "n_dropped": self.batch.n_dropped,
-            "n_expired": int(np.count_nonzero(hours < self.monitor.first_hour_to_keep())),
-            "replayed": replayed,
-        }
+        # What is stored under these ids: records, each with its id's code, and early actuals.
+        self._owners, addresses = self._stored_ids.look_up(self._ids.values)
+        self._known = self._records.at(addresses)
+        self._waiting = waiting.look_up(connection, self._monitor, self._ids.values)
 
-    def _once(self, key: str, write: Callable[[], int]) -> tuple[int, bool]:
-        own = {"monitor": self.monitor.id, "key": key}
-        digest = _digest(self.batch)
-        if earlier := self.connection.execute(_RECEIPT, own).first():
-            if earlier.digest != digest:
-                raise Conflict("This Idempotency-Key came with other rows before. Use a new one.")
-            return earlier.n_replaced, True
-        n_replaced = write()
-        receipt = self.monitor.id, key, self.time // HOUR, digest, n_replaced
-        upsert(self.connection, receipts, [receipt])
-        return n_replaced, False
+    def run(self) -> Bools:
+        """Whether each row replaced an earlier one."""
+        return self._predictions() if self._batch.has_predictions else self._actuals()
 
-    def _predictions(self) -> int:
-        self._settle_inputs()
-        known = self._known()
-        records = self._records()
-        records["y_true"] = _or_else(known.waiting, records["y_true"])
-        records["is_actual"] = known.is_waiting
-        blocks = Blocks(self.connection, self.monitor)
-        is_new = np.ones(len(records), bool)
-        for block, places, index in blocks.edit(known.hours, known.positions):
-            rows = known.predicted[index]
-            is_actual = records["is_actual"][rows] = block["is_actual"][places]
-            sent = np.where(is_actual, np.nan, records["y_true"][rows])
-            records["y_true"][rows] = _or_else(sent, block["y_true"][places])
-            if "timestamp" not in self.batch.columns:
-                records["timestamp"][rows] = block["timestamp"][places]
-            moves = is_new[rows] = records["timestamp"][rows] // HOUR != known.hours[index]
-            block[places] = records.take(rows)
-            block[places[moves]] = 0  # a record that goes to another hour leaves a blank
-        new = where(records, is_new)
-        hours = new["timestamp"] // HOUR
-        self._store_ids(is_new, hours, blocks.append(new).tolist(), repeat(None))
-        self._update_monitor(-int(known.is_waiting.sum()), hours)
-        return len(known.predicted)
+    def _predictions(self) -> Bools:
+        records = self._sent_records()
+        rows, earlier = self._earlier(records)
+        self._join(records, rows, earlier)
 
-    def _actuals(self) -> int:
-        known = self._known()
-        truth = self.batch.columns["y_true"]
-        n_replaced = int(known.is_waiting.sum())
-        is_early = np.ones(len(truth), bool)
-        is_early[known.predicted] = False
-        blocks = Blocks(self.connection, self.monitor)
-        for block, places, index in blocks.edit(known.hours, known.positions):
-            n_replaced += int(np.count_nonzero(~np.isnan(block["y_true"][places])))
-            block["y_true"][places] = truth[known.predicted[index]]
-            block["is_actual"][places] = True
-        hours = np.full(is_early.sum(), self.time // HOUR)
-        self._store_ids(is_early, hours, repeat(None), truth[is_early].tolist())
-        self._update_monitor(int((is_early & ~known.is_waiting).sum()), hours)
-        return n_replaced
+        hours = records["timestamp"] // HOUR
+        stays = hours[rows] == hours_of(earlier["address"])
+        is_kept = hours >= self._monitor.first_hour_to_keep
+        if self._batch.ids is None:
+            is_kept &= is_row(records)
+        is_new = is_kept.copy()
+        is_new[rows[stays]] = False
+        records["address"][rows] = earlier["address"]
+        records["address"][is_new] = self._records.new_addresses(hours[is_new])
 
-    def _settle_inputs(self) -> None:
-        columns = self.batch.columns
-        held = self.monitor.inputs
-        sent = Inputs(
-            "y_pred" in columns, columns["y_score"].shape[1] if "y_score" in columns else 0
-        )
-        if not held.names:
-            self.monitor = replace(self.monitor, inputs=sent)
-            self.monitor.update(self.connection, **sent._asdict())
-        elif sent != held:
-            raise InvalidInput(
-                f"This monitor's predictions have {held}, and these have {sent}. "
-                "Send the same columns, or use another monitor.",
-                "y_pred" if sent.has_y_pred != held.has_y_pred else "y_score",
-            )
+        left = earlier["address"][~stays]
+        self._records.change(where(records, is_kept), dropped=left)
+        self._store_features(records["address"], is_kept, earlier["address"])
+        if self._batch.ids is not None:
+            self._stored_ids.drop(left)
+            ids = list(compress(self._ids.tolist(), is_new.tolist()))
+            self._stored_ids.add(ids, records["address"][is_new])
+        waiting.drop(self._connection, self._monitor, self._waiting)
+        self._update_monitor(-len(self._waiting), hours[is_kept])
+        return _marked(rows, len(records))
 
-    def _records(self) -> Array:
-        records = np.empty(self.batch.n_rows, self.monitor.record)
-        defaults = {"timestamp": self.time, "sample_weight": 1, "y_true": np.nan}
-        for field, column in (defaults | self.batch.columns).items():
+    def _actuals(self) -> Bools:
+        """No id comes twice, so an id's code is its row."""
+        ids = self._ids.values
+        truth = self._batch.columns["y_true"]
+        known = self._known
+        is_replaced = _marked(self._owners[~np.isnan(known["y_true"])], len(ids))
+        if self._waiting:
+            is_replaced |= [id in self._waiting for id in ids]
+        known["y_true"] = truth[self._owners]
+        known["is_actual"] = True
+        self._records.change(known)
+
+        is_early = ~_marked(self._owners, len(ids))
+        early = dict(compress(zip(ids, truth.tolist(), strict=True), is_early.tolist()))
+        waiting.put(self._connection, self._monitor, early, self._time // HOUR)
+        self._update_monitor(len(early) - len(self._waiting), np.empty(0, np.int64))
+        return is_replaced
+
+    def _sent_records(self) -> Array:
+        records = np.zeros(self._batch.n_rows, self._monitor.record)
+        defaults = {"timestamp": self._time, "sample_weight": 1, "y_true": np.nan}
+        for field, column in (defaults | self._batch.columns).items():
             records[field].T[...] = np.transpose(column)
-        for name, keys in self.batch.segments.items():
-            codes = segments.encode(self.connection, self.monitor, name, keys, self.budget)
-            records["segments"][:, self.monitor.place_of(name)] = codes
+        records["segments"] = NO_VALUE
+        for name, keys in self._batch.segments.items():
+            codes = dictionary.encode(
+                self._connection, self._monitor, name, keys.values, self._budget
+            )
+            records["segments"][:, self._monitor.place_of(name)] = codes[keys.codes]
         return records
+
+    def _earlier(self, records: Array) -> tuple[Ints, Array]:
+        """The rows that replace a record, and those records."""
+        if not len(self._known):
+            return self._owners, self._known
+        stored = self._owners << 32 | self._monitor.models_of(self._known)
+        order = stored.argsort()
+        sent = self._ids.codes << 32 | self._monitor.models_of(records)
+        places, exists = locate(sent, stored[order])
+        return np.flatnonzero(exists), self._known.take(order[places[exists]])
+
+    def _join(self, records: Array, rows: Ints, earlier: Array) -> None:
+        """An actual overrules a prediction's own y_true. What a row lacks, the earlier one lends."""
+        if not (len(self._known) or self._waiting):
+            return
+        actuals = np.array([self._waiting.get(id, np.nan) for id in self._ids.values])
+        is_actual = self._known["is_actual"]
+        actuals[self._owners[is_actual]] = self._known["y_true"][is_actual]
+        actuals = actuals[self._ids.codes]
+        records["is_actual"] = ~np.isnan(actuals)
+        records["y_true"] = _or_else(actuals, records["y_true"])
+        records["y_true"][rows] = _or_else(records["y_true"][rows], earlier["y_true"])
+        if "timestamp" not in self._batch.columns:
+            records["timestamp"][rows] = earlier["timestamp"]
+
+    def _store_features(self, addresses: Ints, is_kept: Bools, replaced: Ints) -> None:
+        if self._monitor.definition.features:
+            features = StoredFeatures(self._connection, self._monitor)
+            features.change(dropped=replaced)
+            if (columns := self._batch.features) and is_kept.any():
+                if not is_kept.all():
+                    columns = {k: v.take(np.flatnonzero(is_kept)) for k, v in columns.items()}
+                features.put(addresses[is_kept], columns, self._budget)
 
     def _stored_spellings(self, sent: list[str]) -> list[str]:
         """The id "101.0" is 101, unless the monitor knows it under the first spelling already."""
         integers = integer_spellings(sent)
         if not integers:
             return sent
-        found = self._look_up([*integers, *integers.values()])
-        is_predicted = {id: position is not None for id, _, position, _ in found}
+        both = [*integers, *integers.values()]
+        is_predicted = dict.fromkeys(waiting.look_up(self._connection, self._monitor, both), False)
+        is_predicted |= {both[place]: True for place in self._stored_ids.look_up(both)[0]}
         for id in integers.keys() & is_predicted.keys():
             if is_predicted[id] or integers[id] not in is_predicted:
                 del integers[id]
-        spelt = [integers.get(id, id) for id in sent]
-        [(commonest, count)] = Counter(spelt).most_common(1)
-        if count > 1:
-            detail = (
-                f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
-            )
+        if twice := set(integers.values()).intersection(sent):
+            detail = f"The id {quote(min(twice))} is in this batch twice, once with .0. Keep one."
             raise InvalidInput(detail, "id")
-        return spelt
-
-    def _look_up(self, names: list[str]) -> list[Any]:
-        wanted = {"monitor": self.monitor.id, "ids": to_json(names).decode()}
-        return fetch(self.connection, _KNOWN, **wanted) if names else []
-
-    def _known(self) -> _Known:
-        sent = self.ids
-        found = self._look_up(sent)
-        rows = {id: row for row, id in enumerate(sent)} if found else {}
-        waiting = np.full(self.batch.n_rows, np.nan)
-        addresses = []
-        for id, hour, position, y_true in found:
-            if position is None:
-                waiting[rows[id]] = y_true
-            else:
-                addresses.append((rows[id], hour, position))
-        predicted, hours, positions = np.array(addresses, np.int64).reshape(-1, 3).T
-        return _Known(predicted, hours, positions, waiting)
-
-    def _store_ids(
-        self, chosen: Bools, hours: Ints, positions: Iterable[object], truths: Iterable[object]
-    ) -> None:
-        names = compress(self.ids, chosen.tolist())
-        rows = zip(repeat(self.monitor.id), names, hours.tolist(), positions, truths)
-        upsert(self.connection, ids, list(rows))
+        return [integers.get(id, id) for id in sent]
 
     def _update_monitor(self, more_unmatched: int, hours: Ints) -> None:
-        monitor = self.monitor
+        monitor = self._monitor
         changes = {}
-        oldest = int(hours.min(initial=self.time // HOUR))
+        oldest = int(hours.min(initial=self._time // HOUR))
         if monitor.oldest_hour is None or oldest < monitor.oldest_hour:
             changes["oldest_hour"] = oldest
         if more_unmatched:
             changes["n_unmatched"] = monitor.n_unmatched + more_unmatched
-        second = self.time // SECOND * SECOND
-        truth = self.batch.columns.get("y_true", np.nan)
+        second = self._time // SECOND * SECOND
+        truth = self._batch.columns.get("y_true", np.nan)
         if second != monitor.last_label_time and not np.isnan(truth).all():
             changes["last_label_time"] = second
         if changes:
-            monitor.update(self.connection, **changes)
+            monitor.update(self._connection, **changes)
+
+
+def _with_inputs(connection: Connection, monitor: Monitor, batch: Batch) -> Monitor:
+    """The first predictions settle what all of them hold."""
+    columns = batch.columns
+    held = monitor.inputs
+    sent = Inputs("y_pred" in columns, columns["y_score"].shape[1] if "y_score" in columns else 0)
+    if sent == held or not batch.has_predictions:
+        return monitor
+    if held.names:
+        raise InvalidInput(
+            f"This monitor's predictions have {held}, and these have {sent}. "
+            "Send the same columns, or use another monitor.",
+            "y_pred" if sent.has_y_pred != held.has_y_pred else "y_score",
+        )
+    monitor.update(connection, **sent._asdict())
+    return replace(monitor, inputs=sent)
+
+
+def _marked(rows: Ints, n_rows: int) -> Bools:
+    marks = np.zeros(n_rows, bool)
+    marks[rows] = True
+    return marks
 
 
 def _or_else(values: Floats, fallback: Floats) -> Floats:
     return np.where(np.isnan(values), fallback, values)
-
-
-def _digest(batch: Batch) -> bytes:
-    """Of the rows' content, so that a retry in another format is still the same batch."""
-    keys = {
-        name: [column.values[code] for code in column.codes.tolist()]
-        for name, column in sorted(batch.segments.items())
-    }
-    digest = sha256(to_json([batch.ids, keys, sorted(batch.columns)]))
-    for _, column in sorted(batch.columns.items()):
-        digest.update(column.astype("<f8").tobytes())
-    return digest.digest()

@@ -8,12 +8,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, bindparam, select, update
 
+from app.core.arrays import Array, Ints
 from app.core.caching import cached
 from app.core.clock import DAY, HOUR, now
 from app.core.errors import Conflict
 from app.monitors.definition import Definition
 from app.monitors.storage.sql_tables import monitors
 from app.monitors.storage.statements import fetch
+
+NO_VALUE = -1  # the code of a segment's value that is missing
 
 _BY_ID = select(monitors).where(monitors.c.id == bindparam("id"))
 _LOCKED = _BY_ID.with_for_update()
@@ -49,6 +52,7 @@ class Monitor:
     oldest_hour: int | None
     last_label_time: int | None
     created_time: int
+    block_bytes: int
 
     @classmethod
     def of(cls, row: Sequence[Any]) -> "Monitor":
@@ -73,29 +77,46 @@ class Monitor:
     def record(self) -> np.dtype[np.void]:
         """The stored form of a prediction. A change to it needs a migration.
 
-        A class is its place in `labels`, y_true is NaN until it is known, and the segments'
-        codes are in the order of their sorted names. A record of weight 0 is no row.
+        A class is its place in `labels`, and y_true is NaN until it is known. A record of weight 0
+        is no row.
         """
         target = "<f4" if self.definition.task == "classification" else "<f8"
         return np.dtype(
             [
+                ("address", "<i8"),
                 ("timestamp", "<i8"),
                 ("sample_weight", "<f8"),
                 ("y_true", target),
                 ("y_pred", target, (int(self.inputs.has_y_pred),)),
                 ("y_score", "<f8", (self.inputs.n_scores,)),
-                ("segments", "<u4", (len(self.definition.segments),)),
+                ("segments", "<i4", (len(self.definition.segments),)),
                 ("is_actual", "?"),  # y_true came as an actual, which no prediction overrules
             ]
         )
 
-    def place_of(self, segment: str) -> int:
-        return sorted(self.definition.segments).index(segment)
+    def segment_codes(self, records: Array, segment: str) -> Ints:
+        return records["segments"][:, self.place_of(segment)].astype(np.intp)
 
+    def place_of(self, segment: str) -> int:
+        return self.definition.stored_segments.index(segment)
+
+    def models_of(self, records: Array) -> Ints:
+        """A number from 0 for each record's model."""
+        segment = self.definition.model_segment
+        if segment is None:
+            return np.zeros(len(records), np.int64)
+        return self.segment_codes(records, segment) - NO_VALUE
+
+    @cached
     def first_hour_to_keep(self) -> int:
         """Retention goes by whole days, so that deleting is rare."""
         days = self.definition.retention_days
         return 0 if days is None else (now() // DAY - days) * DAY // HOUR
 
     def has_expired_rows(self) -> bool:
-        return self.oldest_hour is not None and self.oldest_hour < self.first_hour_to_keep()
+        return self.oldest_hour is not None and self.oldest_hour < self.first_hour_to_keep
+
+
+def block_bytes_for(connection: Connection) -> int:
+    """PostgreSQL logs a block for each change to it. SQLite is quicker with fewer blocks."""
+    return 1536 if connection.dialect.name == "postgresql" else 12_288

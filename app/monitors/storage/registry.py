@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete, func, insert, select
+from sqlalchemy import Column, Connection, Table, bindparam, delete, func, insert, select
 
 from app.core.clock import as_datetime, now
 from app.core.errors import Conflict, LimitExceeded, NotFound
 from app.core.messages import nearest, quote
-from app.monitors.definition import Definition
-from app.monitors.storage import sql_tables
-from app.monitors.storage.blocks import Blocks
-from app.monitors.storage.monitor import Inputs, Monitor
-from app.monitors.storage.sql_tables import ids, monitors
+from app.monitors.definition import Definition, TimeRange
+from app.monitors.storage import sql_tables, waiting
+from app.monitors.storage.records import Records
+from app.monitors.storage.revision import revised
+from app.monitors.storage.addresses import PER_HOUR
+from app.monitors.storage.monitor import Inputs, Monitor, block_bytes_for
+from app.monitors.storage.sql_tables import monitors
 from app.monitors.storage.statements import fetch
-from app.schemas.monitors import MonitorPage
+from app.schemas.monitors import MonitorDefinition, MonitorPage, ShownRange
 
 _BY_NAME = select(monitors).where(monitors.c.name == bindparam("name"))
 _LOCKED_BY_NAME = _BY_NAME.with_for_update()
-_EXPIRING = (sql_tables.blocks, sql_tables.ids, sql_tables.receipts)
-_OWNED = (*_EXPIRING, sql_tables.segment_values)
+_BLOCKS = (sql_tables.record_blocks, sql_tables.feature_blocks, sql_tables.id_blocks)
+_BY_ADDRESS = (*(table.c.start for table in _BLOCKS), sql_tables.id_index.c.address)
+_BY_HOUR = (sql_tables.waiting_actuals.c.hour, sql_tables.receipts.c.hour)
+_OWNED = (*(column.table for column in _BY_ADDRESS + _BY_HOUR), sql_tables.segment_values)
 
 
 def every(connection: Connection) -> list[Monitor]:
@@ -40,29 +45,33 @@ def not_found(name: str, others: list[Monitor]) -> NotFound:
     return NotFound(f"There is no monitor {quote(name)}. Create it with PUT. {hint}")
 
 
-def define(connection: Connection, name: str, definition: Definition, most: int) -> bool:
+def define(connection: Connection, name: str, sent: MonitorDefinition, most: int) -> bool:
     """Whether the monitor is new."""
-    text = definition.to_json()
-    if old := find(connection, name):
+    old = find(connection, name)
+    definition = Definition.of(sent, old.definition if old else None)
+    if old is None:
+        _check_room(connection, most)
+    else:
         old = old.current(connection, lock=True)
-        changed = [k for k, v in definition.meaning.items() if old.definition.meaning[k] != v]
-        if not changed:
-            old.update(connection, definition=text)
-            return False
         if old.oldest_hour is not None:
-            raise Conflict(
-                f"A change to {' and '.join(changed)} would reinterpret the stored rows. "
-                "Use another name, or delete the monitor first."
-            )
+            old.update(connection, definition=revised(connection, old, definition).to_json())
+            return False
+        if not definition.conflicts_with(old.definition):
+            old.update(connection, definition=definition.to_json())
+            return False
         remove(connection, old)
-    elif connection.execute(select(func.count()).select_from(monitors)).scalar_one() >= most:
+    state = {"n_unmatched": 0, "created_time": now(), "block_bytes": block_bytes_for(connection)}
+    values = {"name": name, "definition": definition.to_json(), **state, **Inputs()._asdict()}
+    connection.execute(insert(monitors).values(values))
+    return old is None
+
+
+def _check_room(connection: Connection, most: int) -> None:
+    if connection.execute(select(func.count()).select_from(monitors)).scalar_one() >= most:
         raise LimitExceeded(
             f"There are {most:,} monitors, which is the limit (SCORELINE_MAX_MONITORS). "
-            "Delete one, or tell models apart by a segment."
+            "Delete one, or keep several models in one monitor with a model_segment."
         )
-    state = {"n_unmatched": 0, "created_time": now(), **Inputs()._asdict()}
-    connection.execute(insert(monitors).values(name=name, definition=text, **state))
-    return old is None
 
 
 def remove(connection: Connection, monitor: Monitor) -> None:
@@ -90,22 +99,23 @@ def expire(connection: Connection, locked: Monitor) -> Monitor:
     """Delete what is past the monitor's retention."""
     if not locked.has_expired_rows():
         return locked
-    first = locked.first_hour_to_keep()
-    for table in _EXPIRING:
-        connection.execute(delete(table).where(table.c.monitor == locked.id, table.c.hour < first))
-    n_unmatched = _count_unmatched(connection, locked, first)
-    locked.update(connection, oldest_hour=first, n_unmatched=n_unmatched)
+    first = locked.first_hour_to_keep
+    for column in _BY_ADDRESS:
+        _delete_before(connection, locked, column, first * PER_HOUR)
+    for column in _BY_HOUR:
+        _delete_before(connection, locked, column, first)
+    locked.update(connection, oldest_hour=first, n_unmatched=waiting.count(connection, locked))
     return locked.current(connection)
 
 
 def page(connection: Connection, monitor: Monitor) -> MonitorPage:
-    totals = Blocks(connection, monitor).totals()
+    totals = Records(connection, monitor).totals()
     definition = monitor.definition
     n_rows = totals.n_rows or 0
     n_labelled = totals.n_labelled or 0
     n_unmatched = monitor.n_unmatched
     if n_unmatched and monitor.has_expired_rows():
-        n_unmatched = _count_unmatched(connection, monitor, monitor.first_hour_to_keep())
+        n_unmatched = waiting.count(connection, monitor)
     return {
         "name": monitor.name,
         "task": definition.task,
@@ -113,6 +123,10 @@ def page(connection: Connection, monitor: Monitor) -> MonitorPage:
         "pos_label": definition.pos_label,
         "threshold": definition.threshold,
         "segments": definition.segments,
+        "features": definition.features,
+        "model_segment": definition.model_segment,
+        "reference": _shown(definition.reference),
+        "label_delay": definition.label_delay,
         "retention_days": definition.retention_days,
         "window": definition.window,
         "inputs": monitor.inputs.names,
@@ -127,9 +141,9 @@ def page(connection: Connection, monitor: Monitor) -> MonitorPage:
     }
 
 
-def _count_unmatched(connection: Connection, monitor: Monitor, first_hour: int) -> int:
-    waiting = ids.c.monitor == monitor.id, ids.c.position.is_(None), ids.c.hour >= first_hour
-    return connection.execute(select(func.count()).where(*waiting)).scalar_one()
+def _delete_before(connection: Connection, monitor: Monitor, column: Column[Any], end: int) -> None:
+    table = column.table
+    connection.execute(delete(table).where(table.c.monitor == monitor.id, column < end))
 
 
 def _owners(connection: Connection, table: Table) -> Iterator[int]:
@@ -138,6 +152,10 @@ def _owners(connection: Connection, table: Table) -> Iterator[int]:
     last = 0
     while last := connection.execute(following, {"last": last}).scalar_one():
         yield last
+
+
+def _shown(times: TimeRange | None) -> ShownRange | None:
+    return times and {"from": as_datetime(times.start), "to": as_datetime(times.end)}
 
 
 def _time(time: int | None) -> datetime | None:

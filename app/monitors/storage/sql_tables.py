@@ -1,5 +1,7 @@
 """The tables, as the latest migration leaves them. Times are milliseconds since 1970."""
 
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -16,7 +18,7 @@ metadata = MetaData()
 
 _Key = Text().with_variant(Text(collation="C"), "postgresql")  # compared byte by byte
 
-# An id is never used twice, and its definition's meaning never changes.
+# An id is never used twice, and its definition never gives stored rows another meaning.
 monitors = Table(
     "monitors",
     metadata,
@@ -29,36 +31,55 @@ monitors = Table(
     Column("oldest_hour", Integer),  # of anything stored, to see at once whether any has expired
     Column("last_label_time", BigInteger),
     Column("created_time", BigInteger, nullable=False),
+    Column("block_bytes", Integer, nullable=False),  # the usual size of its full blocks
     sqlite_autoincrement=True,
 )
 
-# An hour's predictions in order of arrival, cut into blocks of packed records.
-blocks = Table(
-    "monitor_blocks",
-    metadata,
-    Column("monitor", Integer, primary_key=True),
-    Column("hour", Integer, primary_key=True),
-    Column("start", BigInteger, primary_key=True),  # its first record's position in the hour
+
+def _blocks(name: str, *tallies: Column[Any]) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("monitor", Integer, primary_key=True),
+        Column("start", BigInteger, primary_key=True),  # the first address that it covers
+        Column("width", Integer, nullable=False),  # what it takes to unpack it
+        *tallies,
+        Column("packed", LargeBinary, nullable=False),
+    )
+
+
+record_blocks = _blocks(
+    "monitor_record_blocks",
     Column("n_rows", Integer, nullable=False),  # these four leave out records of weight 0
     Column("n_labelled", Integer, nullable=False),
     Column("first_time", BigInteger),
     Column("last_time", BigInteger),
-    Column("records", LargeBinary, nullable=False),
+)
+feature_blocks = _blocks("monitor_feature_blocks")
+id_blocks = _blocks("monitor_id_blocks")
+
+# The addresses that an id may have, by its hash.
+id_index = Table(
+    "monitor_id_index",
+    metadata,
+    Column("monitor", Integer, primary_key=True),
+    Column("key", BigInteger, primary_key=True),
+    Column("address", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
-# Where each id's record is. An actual that came first waits here, under its hour of arrival.
-ids = Table(
-    "monitor_ids",
+# An actual that came first waits here, under its hour of arrival.
+waiting_actuals = Table(
+    "monitor_waiting_actuals",
     metadata,
     Column("monitor", Integer, primary_key=True),
     Column("id", _Key, primary_key=True),
     Column("hour", Integer, nullable=False),
-    Column("position", BigInteger),
-    Column("y_true", Double),
+    Column("y_true", Double, nullable=False),
     sqlite_with_rowid=False,
 )
 
-# The text behind the segment codes in records.
+# The text behind the codes of segments, and of features.
 segment_values = Table(
     "monitor_segment_values",
     metadata,

@@ -4,15 +4,18 @@ Executing through SQLAlchemy costs more than a small statement itself, and as mu
 each row of a large one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, Table
+from pydantic_core import to_json
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Table
 from sqlalchemy.engine import Dialect
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
+
+Rows = Sequence[tuple[Any, ...]]
 
 _ROWS_AT_ONCE = 10_000
 
@@ -20,7 +23,8 @@ _ROWS_AT_ONCE = 10_000
 def fetch(connection: Connection, statement: ClauseElement, **values: Any) -> list[Any]:
     """The rows of a constant statement, as the driver's tuples."""
     text, constants = _compiled(statement, connection.dialect)
-    rows: list[Any] = driver(connection).execute(text, constants | values).fetchall()
+    options = {} if connection.dialect.name == "sqlite" else {"binary": True}
+    rows: list[Any] = driver(connection).execute(text, constants | values, **options).fetchall()
     return rows
 
 
@@ -28,14 +32,14 @@ def driver(connection: Connection) -> Any:
     return connection.connection.driver_connection
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _compiled(statement: ClauseElement, dialect: Dialect) -> tuple[str, dict[str, Any]]:
     compiled = statement.compile(dialect=dialect)
     return str(compiled), dict(compiled.params)
 
 
 class IsAmong(FunctionElement[bool]):
-    """Whether a column's text is in a JSON array: one parameter, however long the list."""
+    """Whether a column's value is in a JSON array: one parameter, however long the list."""
 
     inherit_cache = True
 
@@ -45,12 +49,31 @@ def _is_among(element: IsAmong, compiler: SQLCompiler, **options: Any) -> str:
     column, array = (compiler.process(each, **options) for each in element.clauses)
     if compiler.dialect.name == "sqlite":
         return f"{column} IN (SELECT value FROM json_each({array}))"
-    return f"{column} = ANY(ARRAY(SELECT json_array_elements_text({array}::json)))"
+    type_ = _type_of(next(iter(element.clauses)), compiler.dialect)
+    return f"{column} = ANY(ARRAY(SELECT json_array_elements_text({array}::json)::{type_}))"
 
 
-def upsert(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert rows of values in the table's order, each in place of any that has its key."""
-    statement = _upsert(table, connection.dialect)
+def as_array(values: Sequence[str] | Sequence[int]) -> str:
+    """The parameter of `IsAmong`."""
+    return to_json(values).decode()
+
+
+def insert(connection: Connection, table: Table, rows: Rows) -> None:
+    """Rows of values in the table's order."""
+    _for_each(connection, _insert(table, connection.dialect), rows)
+
+
+def upsert(connection: Connection, table: Table, rows: Rows) -> None:
+    """Insert rows, each in place of any that has its key."""
+    _for_each(connection, _upsert(table, connection.dialect), rows)
+
+
+def remove(connection: Connection, table: Table, keys: Rows) -> None:
+    """Delete the rows that have these primary keys."""
+    _for_each(connection, _remove(table, connection.dialect), keys)
+
+
+def _for_each(connection: Connection, statement: str, rows: Rows) -> None:
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         part = rows[start : start + _ROWS_AT_ONCE]
         if connection.dialect.name == "sqlite":
@@ -60,16 +83,34 @@ def upsert(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]
 
 
 @lru_cache(maxsize=32)
+def _insert(table: Table, dialect: Dialect) -> str:
+    return f"INSERT INTO {table.name} ({_names(table.c)}) {_source(table.c, dialect)}"
+
+
+@lru_cache(maxsize=32)
 def _upsert(table: Table, dialect: Dialect) -> str:
-    if dialect.name == "sqlite":
-        source = f"VALUES ({', '.join('?' for _ in table.c)})"
-    else:
-        types = (each.type.compile(dialect).partition(" COLLATE")[0] for each in table.c)
-        source = f"SELECT * FROM unnest({', '.join(f'%b::{each}[]' for each in types)})"
-    names = ", ".join(f'"{each.name}"' for each in table.c)
-    key = ", ".join(f'"{each.name}"' for each in table.primary_key)
     others = (f'"{c.name}" = excluded."{c.name}"' for c in table.c if not c.primary_key)
-    return (
-        f"INSERT INTO {table.name} ({names}) {source} "
-        f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(others)}"
-    )
+    conflict = f"ON CONFLICT ({_names(table.primary_key)}) DO UPDATE SET {', '.join(others)}"
+    return f"{_insert(table, dialect)} {conflict}"
+
+
+@lru_cache(maxsize=32)
+def _remove(table: Table, dialect: Dialect) -> str:
+    key = table.primary_key
+    among = "=" if dialect.name == "sqlite" else "IN"
+    return f"DELETE FROM {table.name} WHERE ({_names(key)}) {among} ({_source(key, dialect)})"
+
+
+def _names(columns: Iterable[ColumnElement[Any]]) -> str:
+    return ", ".join(f'"{each.name}"' for each in columns)
+
+
+def _source(columns: Iterable[ColumnElement[Any]], dialect: Dialect) -> str:
+    if dialect.name == "sqlite":
+        return f"VALUES ({', '.join('?' for _ in columns)})"
+    arrays = (f"%b::{_type_of(each, dialect)}[]" for each in columns)
+    return f"SELECT * FROM unnest({', '.join(arrays)})"
+
+
+def _type_of(column: ColumnElement[Any], dialect: Dialect) -> str:
+    return column.type.compile(dialect).partition(" COLLATE")[0]
