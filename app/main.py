@@ -1,11 +1,15 @@
 """The application, put together."""
 
+from functools import partial
+
 from fastapi.routing import iter_route_contexts
 
 from app.capacity.admission import Admission
 from app.http.middleware import CrossOrigin, Recorded
 from app.http.openapi.application import DocumentedApp
 from app.http.problems import PROBLEM_HANDLERS
+from app.http.store_calls import store_group
+from app.http.write_groups import WriteGroups
 from app.http.traffic import Traffic
 from app.http.write_turns import WriteTurns
 from app.process import configure_libraries
@@ -29,6 +33,7 @@ def create_app(settings: Settings | None = None) -> DocumentedApp:
     app.state.settings = settings
     app.state.admission = Admission(settings)
     app.state.write_turns = WriteTurns(settings)
+    app.state.write_groups = WriteGroups(partial(store_group, app), settings.queue_timeout)
     app.state.traffic = Traffic(templates.values(), settings.workers)
     if settings.cors_origins:
         app.add_middleware(CrossOrigin, settings.cors_origins)

@@ -1,12 +1,14 @@
 """What one request may use. Work is handed a budget, and asks it before it allocates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from app.core.errors import LimitExceeded
 from app.core.limits import Limits
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +59,9 @@ class Budget:
 
     def checkpoint(self) -> None:
         """Long work calls this between its steps. It raises if the client has left."""
+
+    def paced(self, steps: Iterable[T]) -> Iterator[T]:
+        """The steps of a long loop, with a checkpoint before each."""
+        for step in steps:
+            self.checkpoint()
+            yield step

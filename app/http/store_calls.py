@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fastapi import FastAPI, Request
 
-from app.capacity.admission import Lane
-from app.capacity.budgets import Abandoned
+from app.capacity.admission import Admission, Lane
+from app.capacity.budgets import Abandoned, ThreadBudget
 from app.core.budget import Budget
 from app.decoding.payload import Payload
 from app.http.intake import on_thread, with_payload
 from app.http.receiving import Upload
 from app.http.write_turns import WriteTurns
+from app.core.errors import Refusal
+from app.http.write_groups import WriteGroups
+from app.monitors.batch import BatchReader, SentBatch
+from app.schemas.monitors import Receipt
 from app.monitors.storage import sqlite_files
 
 if TYPE_CHECKING:
@@ -21,27 +25,54 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _OPENING = Lock()
+_SMALL_BATCH = 1 << 14  # bytes
 
 
 async def call_store(
     request: Request, work: Callable[["Store", Budget], T], lane: Lane = "store_read"
 ) -> T:
-    return await on_thread(request, lane, lambda budget: work(_store_of(request), budget))
+    return await on_thread(request, lane, lambda budget: work(_store_of(request.app), budget))
 
 
 async def write_store(
     request: Request, monitor: str, work: Callable[["Store", Payload, Budget], T]
 ) -> T:
     """The body is read before the monitor's turn is taken, so a slow upload holds up no write."""
+    async with Upload(request) as payload:
+        return await _write_in_turn(request, monitor, payload, work)
 
-    def write(payload: Payload, budget: Budget) -> T:
-        return work(_store_of(request), payload, budget)
 
-    turns: WriteTurns = request.app.state.write_turns
-    async with Upload(request) as payload, turns.turn(monitor) as has_waited:
-        if has_waited and await request.is_disconnected():
-            raise Abandoned
-        return await with_payload(request, "store_write", payload, write)
+async def store_batch(request: Request, monitor: str, read: BatchReader, key: str | None) -> Receipt:
+    """It returns once the batch is on the disk."""
+
+    def write_alone(store: "Store", payload: Payload, budget: Budget) -> Receipt:
+        (outcome,) = store.ingest(monitor, [SentBatch(payload, read, key)], budget)
+        if isinstance(outcome, Refusal):
+            raise outcome
+        return outcome
+
+    async with Upload(request) as payload:
+        if len(payload.body) > _SMALL_BATCH or payload.may_expand:
+            return await _write_in_turn(request, monitor, payload, write_alone)
+        groups: WriteGroups[SentBatch, Receipt] = request.app.state.write_groups
+        return await groups.submit(monitor, SentBatch(payload, read, key))
+
+
+async def store_group(app: FastAPI, monitor: str, group: list[SentBatch]) -> list[Receipt | Refusal]:
+    """For many clients at once, so it goes on if one of them leaves."""
+
+    def write(budget: Budget) -> list[Receipt | Refusal]:
+        return _store_of(app).ingest(monitor, group, budget)
+
+    async def has_left() -> bool:
+        return False
+
+    admission: Admission = app.state.admission
+    turns: WriteTurns = app.state.write_turns
+    async with turns.turn(monitor):
+        settings = app.state.settings
+        budget = ThreadBudget(settings.limits, admission.work, settings.queue_timeout)
+        return await admission.run("store_write", write, budget, has_left)
 
 
 def close_store(app: FastAPI) -> None:
@@ -52,9 +83,22 @@ def close_store(app: FastAPI) -> None:
         sqlite_files.checkpoint(file)
 
 
-def _store_of(request: Request) -> "Store":
+async def _write_in_turn(
+    request: Request, monitor: str, payload: Payload, work: Callable[["Store", Payload, Budget], T]
+) -> T:
+    def write(payload: Payload, budget: Budget) -> T:
+        return work(_store_of(request.app), payload, budget)
+
+    turns: WriteTurns = request.app.state.write_turns
+    async with turns.turn(monitor) as has_waited:
+        if has_waited and await request.is_disconnected():
+            raise Abandoned
+        return await with_payload(request, "store_write", payload, write)
+
+
+def _store_of(app: FastAPI) -> "Store":
     """Not for the event loop: the first call imports the database libraries."""
-    state = request.app.state
+    state = app.state
     with _OPENING:
         if not hasattr(state, "store"):
             from app.monitors.store import Store

@@ -19,13 +19,21 @@ def text_response(text: str) -> Response:
 
 def prefers_text(request: Request) -> bool:
     """Clients such as Spring's and axios accept both alike, and mean JSON."""
+    return preferred_type(request, ["application/json", "text/plain"]) == "text/plain"
+
+
+def preferred_type(request: Request, offered: list[str]) -> str | None:
+    """The first of those that the client likes best, if it accepts any."""
     qualities = {}
-    for item in request.headers.get("accept", "").lower().split(","):
+    for item in (request.headers.get("accept") or "*/*").lower().split(","):
         stated = _QUALITY.search(item)
         qualities[item.partition(";")[0].strip()] = float(stated[1]) if stated else 1.0
-    text = _preference(qualities, ["text/plain", "text/*", "*/*"])
-    json = _preference(qualities, ["application/json", "application/*", "*/*"])
-    return text.quality > 0 and text > json
+    liked = {
+        name: _preference(qualities, [name, f"{name.partition('/')[0]}/*", "*/*"])
+        for name in offered
+    }
+    best = max(offered, key=liked.__getitem__)
+    return best if liked[best].quality > 0 else None
 
 
 class _Preference(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,11 @@ from app.core.messages import listing, quote
 from app.decoding.payload import Payload
 from app.monitors.definition import Definition
 from app.operations.families import MONITORING
-from app.operations.validation import validate
+from app.operations.validation import Validated, validate
 from app.prepare.frame import Frame, path_of
 from app.prepare.gaps import without_gaps
 from app.prepare.groups import as_key
-from app.prepare.ids import KEY_RULE, distinct_ids, is_storable
+from app.prepare.ids import KEY_RULE, NO_ID, distinct_ids, is_storable
 from app.prepare.score_columns import (
     named_classes,
     ordered_scores,
@@ -67,29 +67,35 @@ class Batch:
         return self.ids is None, *columns, *self.segments, *features
 
 
-# Inside its context, the store's refusals are restated in the terms of the body too.
-BatchReader = Callable[[Payload, Definition, Budget], AbstractContextManager[Batch]]
+# What it gives can still restate the store's refusals in the terms of the body.
+BatchReader = Callable[[Payload, Definition, Budget], Validated[Batch]]
 
 
-@contextmanager
-def read_predictions(payload: Payload, definition: Definition, budget: Budget) -> Iterator[Batch]:
+class SentBatch(NamedTuple):
+    payload: Payload
+    read: BatchReader
+    key: str | None  # its Idempotency-Key
+
+
+def read_predictions(payload: Payload, definition: Definition, budget: Budget) -> Validated[Batch]:
     body = MONITORING[definition.task].predictions
     schema = PredictionsSchema(body, tuple(definition.segments), tuple(definition.features))
     validated = validate(payload, schema, budget)
-    with validated.decoded.explaining():
-        yield _predictions(validated.body, definition, budget)
+    return Validated(validated.run(partial(_predictions, definition), budget), validated.decoded)
 
 
-@contextmanager
-def read_actuals(payload: Payload, definition: Definition, budget: Budget) -> Iterator[Batch]:
+def read_actuals(payload: Payload, definition: Definition, budget: Budget) -> Validated[Batch]:
     validated = validate(payload, ActualsSchema(MONITORING[definition.task].actuals), budget)
-    with validated.decoded.explaining():
-        frame = _with_stored_targets(Frame.of(validated.body.columns, budget), definition)
-        frame = without_gaps(frame, validated.body.missing)
-        yield Batch(distinct_ids(frame), _targets(frame), {}, {}, frame.n_rows, frame.n_dropped or 0)
+    return Validated(validated.run(partial(_actuals, definition), budget), validated.decoded)
 
 
-def _predictions(request: BatchRequest, definition: Definition, budget: Budget) -> Batch:
+def _actuals(definition: Definition, request: BatchRequest, budget: Budget) -> Batch:
+    frame = _with_stored_targets(Frame.of(request.columns, budget), definition)
+    frame = without_gaps(frame, request.missing)
+    return Batch(distinct_ids(frame), _targets(frame), {}, {}, frame.n_rows, frame.n_dropped or 0)
+
+
+def _predictions(definition: Definition, request: BatchRequest, budget: Budget) -> Batch:
     if "id" not in request.columns and "y_true" not in request.columns:
         raise InvalidInput("No label could ever join these rows. Send id, or y_true.", "id")
     frame = _with_stored_targets(Frame.of(request.columns, budget), definition)
@@ -98,7 +104,10 @@ def _predictions(request: BatchRequest, definition: Definition, budget: Budget) 
     keys = {field: frame.converted(field, _segment_value) for field in segment_fields.values()}
     # A row that has an id may get its truth later, so there a gap is no fault.
     optional = {"y_true"} if "id" in frame else set()
-    optional.update(feature_fields.values(), () if request.missing == "drop" else keys)
+    optional.update(feature_fields.values())
+    if request.missing != "drop":
+        optional.update(keys)
+        frame = _with_ids_filled(frame)
     frame = without_gaps(frame.with_columns(keys), request.missing, optional)
 
     columns = {}
@@ -113,6 +122,17 @@ def _predictions(request: BatchRequest, definition: Definition, budget: Budget) 
     ids = distinct_ids(frame, segments.get(definition.model_segment or ""))
     columns |= _targets(frame)
     return Batch(ids, columns, segments, features, frame.n_rows, frame.n_dropped or 0)
+
+
+def _with_ids_filled(frame: Frame) -> Frame:
+    """A row that has its truth needs no id, even beside rows that have one."""
+    if "id" not in frame or "y_true" not in frame or None not in frame.coded("id").values:
+        return frame
+    ids = frame.coded("id")
+    has_no_id = np.array([id is None for id in ids.values])[ids.codes]
+    detail = "No label could ever join this row. Send its id, or its y_true."
+    frame.refuse(has_no_id & np.isnan(frame.array("y_true")), "id", detail)
+    return frame.with_columns({"id": ids.map(lambda id: id or NO_ID)})
 
 
 def _targets(frame: Frame) -> dict[str, Floats]:

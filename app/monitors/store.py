@@ -1,6 +1,6 @@
 """What the routes ask of the monitors. Each call blocks, and is one transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -8,12 +8,17 @@ from sqlalchemy import Connection
 
 from app.analysis.answers import Evaluation
 from app.core.budget import Budget
-from app.core.errors import NotFound
+from app.core.errors import InvalidInput, NotFound, Refusal, Unavailable
 from app.core.messages import listing, quote
 from app.core.resources import STORED_ROWS
 from app.decoding.query import Parameters
-from app.monitors import gauges
-from app.monitors.batch import Batch
+from app.monitors import erasure, gauges
+from app.monitors.batch import Batch, SentBatch
+from app.monitors.batch_writing import write_batches
+from app.monitors.export import Export, Page
+from app.monitors.row_selection import RowSelection
+from app.operations.validation import Validated
+from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows
 from app.monitors.monitor_query import read_query
 from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Scrape
@@ -23,14 +28,12 @@ from app.monitors.storage.database import Database, DiskFull
 from app.monitors.storage.housekeeping import Housekeeping
 from app.monitors.storage.deliveries import Delivery, deliver
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.write_queue import WriteQueue
 from app.monitors.stored_rows import StoredRows, labelled
 from app.prepare.groups import sorted_keys
 from app.schemas.monitor_queries import ReportParameters, SeriesParameters
 from app.schemas.monitors import MonitorDefinition, MonitorPage, Receipt, SeriesPoint
 from app.settings import Settings
 
-_BYTES_TO_WRITE = 600  # for each row, beside copies of its values
 
 
 class Store:
@@ -39,7 +42,6 @@ class Store:
         self.database = database
         self._housekeeping = Housekeeping(database)
         self._max_monitors = settings.max_monitors
-        self._queue_of = lru_cache(settings.max_monitors)(lambda _id: WriteQueue(database))
 
     def define(self, name: str, sent: MonitorDefinition) -> bool:
         """Whether the monitor is new."""
@@ -72,14 +74,30 @@ class Store:
         self._housekeeping.run([found])
         return found
 
-    def ingest(self, monitor: Monitor, batch: Batch, key: str | None, budget: Budget) -> Receipt:
-        copies = 4 * sum(column.nbytes for column in batch.columns.values())
-        budget.reserve(STORED_ROWS, batch.n_rows * _BYTES_TO_WRITE + copies)
+    def ingest(
+        self, name: str, batches: Sequence[SentBatch], budget: Budget
+    ) -> list[Receipt | Refusal]:
+        """Each batch has its own outcome. Those that are sound share one flush to the disk."""
+        return write_batches(self.database, self.monitor(name), batches, budget)
 
-        def write(connection: Connection) -> Receipt:
-            return deliver(connection, monitor, [Delivery(batch, key)], budget)[0]
+    def export(self, name: str, named: ListedRows, every: Parameters, budget: Budget) -> Export:
+        with self._snapshot(name) as (connection, monitor):
+            selection = RowSelection.of(named, every, monitor.definition)
+            return Export.begin(connection, monitor, selection, named, budget)
 
-        return self._queue_of(monitor.id).submit(write)
+    def export_page(self, export: Export, budget: Budget) -> tuple[Page, Export | None]:
+        with self.database.reading() as connection:
+            return export.page(connection, budget)
+
+    def erase(self, name: str, named: ChosenRows, every: Parameters, budget: Budget) -> Erasure:
+        monitor = self.monitor(name)
+        chosen = RowSelection.of(named, every, monitor.definition)
+        erasure.check_is_deliberate(every)
+        with self.database.writing() as connection:
+            locked = registry.expire(connection, monitor.current(connection, lock=True))
+            n_deleted = erasure.erase(connection, locked, chosen, budget)
+        self.database.scrub()
+        return {"n_deleted": n_deleted}
 
     def pages(self) -> list[MonitorPage]:
         if not self.monitors():

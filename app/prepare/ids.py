@@ -11,6 +11,7 @@ from app.prepare.conversion import to_labels
 from app.prepare.frame import Frame
 from app.prepare.values import read_value
 
+NO_ID = ""
 LONGEST_KEY = 256
 KEY_RULE = f"Use text of at most {LONGEST_KEY} characters, none of them NUL."
 
@@ -40,8 +41,10 @@ def distinct_ids(frame: Frame, models: Coded | None = None) -> list[str] | None:
     keys: list[Any] = ids if models is None else list(zip(ids, models.tolist(), strict=True))
     if len(set(keys)) < len(keys):
         first_rows: dict[Any, int] = {}
-        row = next(row for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row)
-        raise frame.fault("id", row, f"The id {quote(ids[row])} is in this batch twice. Keep one.")
+        for row, key in enumerate(keys):
+            if first_rows.setdefault(key, row) != row and ids[row] != NO_ID:
+                detail = f"The id {quote(ids[row])} is in this batch twice. Keep one."
+                raise frame.fault("id", row, detail)
     return ids
 
 

@@ -8,6 +8,7 @@ from app.routes import (
     health,
     listings,
     monitor_batches,
+    monitor_rows,
     monitors,
     page,
     prometheus,
@@ -17,5 +18,6 @@ from app.routes.metrics import family_router
 
 
 def create_routers() -> list[APIRouter]:
-    others = (table_columns, monitors, monitor_batches, listings, health, prometheus, docs, page)
+    stored = (monitors, monitor_batches, monitor_rows)
+    others = (table_columns, *stored, listings, health, prometheus, docs, page)
     return [*map(family_router, FAMILIES.values()), *(module.router for module in others)]

@@ -92,7 +92,7 @@ async def series(
     """Metrics over time: for each window, what `evaluate` gives for its rows."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.series(name, named, _parameters(request), budget))
+        return json_response(store.series(name, named, parameters_of(request), budget))
 
     return await call_store(request, respond)
 
@@ -105,7 +105,7 @@ async def report(
     """What `evaluate` gives for the labelled rows in a range of time."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.report(name, named, _parameters(request), budget))
+        return json_response(store.report(name, named, parameters_of(request), budget))
 
     return await call_store(request, respond)
 
@@ -114,5 +114,5 @@ def _option_schemas() -> list[type[StoredRowOptions]]:
     return list(map(options_schema, MONITORING))
 
 
-def _parameters(request: Request) -> Parameters:
+def parameters_of(request: Request) -> Parameters:
     return read_parameters(request.scope["query_string"].decode("latin-1"))

@@ -12,7 +12,7 @@ from app.schemas.classification import PosLabel
 from app.schemas.data import FrequencyWeights, Level, Uncertain
 
 
-class ReportParameters(BaseModel):
+class RangeParameters(BaseModel):
     model_config = ConfigDict(extra="allow")  # filters, and the options of the monitor's metrics
 
     start: str | None = Field(
@@ -22,9 +22,6 @@ class ReportParameters(BaseModel):
         None, alias="to", description="RFC 3339 or epoch milliseconds, exclusive."
     )
     timezone: Timezone | None = Field(None, description="For a from or to that has no offset.")
-    metrics: list[str] = Field([], description="By default, the usual ones that the data allows.")
-    group_by: list[str] = Field([], description="Segments. Each combination gets its own figures.")
-    confidence: Level | None = Field(None, description="Adds an interval at this level.")
 
     @model_validator(mode="before")
     @classmethod
@@ -35,6 +32,12 @@ class ReportParameters(BaseModel):
     @classmethod
     def names(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
+
+
+class ReportParameters(RangeParameters):
+    metrics: list[str] = Field([], description="By default, the usual ones that the data allows.")
+    group_by: list[str] = Field([], description="Segments. Each combination gets its own figures.")
+    confidence: Level | None = Field(None, description="Adds an interval at this level.")
 
 
 class SeriesParameters(ReportParameters):

@@ -68,6 +68,26 @@ class Database:
             sqlite_files.checkpoint(self.file)
             sqlite_files.release_spare_room(self.file)
 
+    def scrub(self) -> None:
+        """Leave nothing of what was deleted in SQLite's file or its log.
+
+        Zeroing would not do, as pages keep stale copies of entries that have moved.
+        """
+        if self.file is None:
+            return
+        try:
+            with _transaction(self._backend.writers, None) as connection:
+                driver(connection).execute("VACUUM")
+                checkpoint = driver(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                is_blocked, *_ = checkpoint.fetchone()
+        except Unavailable:
+            is_blocked = True
+        if is_blocked:
+            raise Unavailable(
+                "The rows are deleted, but their bytes may still be in the database's files: a "
+                "long read is going on, or the disk has no room for a copy. Send the request again."
+            )
+
     def _migrate(self) -> None:
         if self._is_migrated:
             return

@@ -52,7 +52,7 @@ def _alike(deliveries: Sequence[Delivery]) -> Iterator[list[int]]:
     by_shape: dict[object, list[int]] = {}
     seen: set[str] = set()
     for place, (batch, key) in enumerate(deliveries):
-        own = [id.removesuffix(".0") for id in batch.ids or ()] + ([key] if key else [])
+        own = [each for each in (key, *(batch.ids or ())) if each]
         if not seen.isdisjoint(own):
             yield from by_shape.values()
             by_shape = {}

@@ -3,6 +3,7 @@
 A prediction is known by its id and its model. An actual serves all the models of its id.
 """
 
+from collections import Counter
 from dataclasses import replace
 from itertools import compress
 
@@ -23,7 +24,7 @@ from app.monitors.storage.monitor import NO_VALUE, Inputs, Monitor
 from app.monitors.storage.records import Records, is_row
 from app.monitors.storage.stored_features import StoredFeatures
 from app.monitors.storage.stored_ids import StoredIds
-from app.prepare.ids import integer_spellings
+from app.prepare.ids import NO_ID, integer_spellings
 
 
 class Ingestion:
@@ -39,7 +40,7 @@ class Ingestion:
         self._time = now()
         self._records = Records(connection, self._monitor)
         self._stored_ids = StoredIds(connection, self._monitor)
-        self._ids = Coded.of(self._stored_spellings(batch.ids or []))
+        self._ids = Coded.of(self._stored_spellings(batch.ids or [NO_ID] * batch.n_rows))
 
         # What is stored under these ids: records, each with its id's code, and early actuals.
         self._owners, addresses = self._stored_ids.look_up(self._ids.values)
@@ -58,8 +59,9 @@ class Ingestion:
         hours = records["timestamp"] // HOUR
         stays = hours[rows] == hours_of(earlier["address"])
         is_kept = hours >= self._monitor.first_hour_to_keep
-        if self._batch.ids is None:
-            is_kept &= is_row(records)
+        ids = np.array(self._ids.values, object)[self._ids.codes]
+        has_id = ids != NO_ID
+        is_kept &= has_id | is_row(records)
         is_new = is_kept.copy()
         is_new[rows[stays]] = False
         records["address"][rows] = earlier["address"]
@@ -68,10 +70,8 @@ class Ingestion:
         left = earlier["address"][~stays]
         self._records.change(where(records, is_kept), dropped=left)
         self._store_features(records["address"], is_kept, earlier["address"])
-        if self._batch.ids is not None:
-            self._stored_ids.drop(left)
-            ids = list(compress(self._ids.tolist(), is_new.tolist()))
-            self._stored_ids.add(ids, records["address"][is_new])
+        self._stored_ids.drop(left)
+        self._stored_ids.add(ids[is_new & has_id].tolist(), records["address"][is_new & has_id])
         waiting.drop(self._connection, self._monitor, self._waiting)
         self._update_monitor(-len(self._waiting), hours[is_kept])
         return _marked(rows, len(records))
@@ -145,14 +145,16 @@ class Ingestion:
         integers = integer_spellings(sent)
         if not integers:
             return sent
-        both = [*integers, *integers.values()]
+        both = list({*integers, *integers.values()})
         is_predicted = dict.fromkeys(waiting.look_up(self._connection, self._monitor, both), False)
         is_predicted |= {both[place]: True for place in self._stored_ids.look_up(both)[0]}
         for id in integers.keys() & is_predicted.keys():
             if is_predicted[id] or integers[id] not in is_predicted:
                 del integers[id]
-        if twice := set(integers.values()).intersection(sent):
-            detail = f"The id {quote(min(twice))} is in this batch twice, once with .0. Keep one."
+        spellings = Counter(integers.get(id, id) for id in dict.fromkeys(sent))
+        [(commonest, count)] = spellings.most_common(1)
+        if count > 1:
+            detail = f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
             raise InvalidInput(detail, "id")
         return [integers.get(id, id) for id in sent]
 

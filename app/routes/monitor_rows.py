@@ -1,0 +1,79 @@
+"""The routes that give a monitor's rows back, and that erase some."""
+
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from app.core.budget import Budget
+from app.http.access import may_read, may_write
+from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, problem_response, reads_query
+from app.http.row_formats import ROW_WRITERS, RowWriter
+from app.http.store_calls import call_store, write_store
+from app.http.writing import preferred_type
+from app.routes.monitors import MonitorName, parameters_of
+from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows, StoredRow
+
+if TYPE_CHECKING:
+    from app.monitors.export import Export
+    from app.monitors.store import Store
+
+router = APIRouter(prefix="/v1/monitors", tags=["monitors"], responses=MONITOR_PROBLEMS)
+
+_OTHER_TYPES = ("application/x-ndjson", "application/vnd.apache.parquet")
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+
+
+@router.get(
+    "/{name}/rows",
+    operation_id="list_rows",
+    dependencies=[Depends(may_read)],
+    response_model=list[StoredRow],
+    responses={
+        200: {"content": dict.fromkeys(_OTHER_TYPES, _FILE)},
+        406: problem_response("Accept names none of the formats."),
+    },
+)
+@reads_query(lambda: Exchange([]))
+async def list_rows(
+    name: MonitorName, named: Annotated[ListedRows, Query()], request: Request
+) -> Response:
+    """The stored rows, as JSON records, NDJSON or Parquet by `Accept`. `predictions` takes them."""
+    media_type = preferred_type(request, list(ROW_WRITERS))
+    if media_type is None:
+        raise HTTPException(406, f"Accept one of application/json, {', '.join(_OTHER_TYPES)}.")
+    writer = ROW_WRITERS[media_type]()
+
+    def begin(store: "Store", budget: Budget) -> "tuple[bytes, Export | None]":
+        export = store.export(name, named, parameters_of(request), budget)
+        return _next_piece(export, writer, store, budget)
+
+    async def pieces(piece: bytes, rest: "Export | None") -> AsyncIterator[bytes]:
+        yield piece
+        while rest:
+            piece, rest = await call_store(request, partial(_next_piece, rest, writer))
+            yield piece
+
+    first, rest = await call_store(request, begin)
+    return StreamingResponse(pieces(first, rest), media_type=media_type, headers={"Vary": "Accept"})
+
+
+@router.delete("/{name}/rows", operation_id="delete_rows", dependencies=[Depends(may_write)])
+@reads_query(lambda: Exchange([]))
+async def delete_rows(
+    name: MonitorName, named: Annotated[ChosenRows, Query()], request: Request
+) -> Erasure:
+    """Erase the chosen rows, with their ids, features, waiting labels and unused values."""
+    every = parameters_of(request)
+    return await write_store(
+        request, name, lambda store, _, budget: store.erase(name, named, every, budget)
+    )
+
+
+def _next_piece(
+    export: "Export", writer: RowWriter, store: "Store", budget: Budget
+) -> "tuple[bytes, Export | None]":
+    page, rest = store.export_page(export, budget)
+    return writer.write(page, is_last=rest is None), rest
