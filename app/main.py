@@ -9,8 +9,8 @@ from app.http.middleware import CrossOrigin, Recorded
 from app.http.openapi.application import DocumentedApp
 from app.http.problems import PROBLEM_HANDLERS
 from app.http.store_calls import store_group
-from app.http.write_groups import WriteGroups
 from app.http.traffic import Traffic
+from app.http.write_groups import WriteGroups
 from app.http.write_turns import WriteTurns
 from app.process import configure_libraries
 from app.routes import create_routers

@@ -55,7 +55,9 @@ class _Parquet:
             list: pa.list_(pa.float64()),
             np.datetime64: pa.timestamp("ms", "UTC"),
         }
-        table = pa.table({name: pa.array(values, types[kind]) for name, (kind, values) in page.items()})
+        table = pa.table(
+            {name: pa.array(values, types[kind]) for name, (kind, values) in page.items()}
+        )
         self._writer = self._writer or ParquetWriter(self._sink, table.schema)
         self._writer.write_table(table)
         if is_last:

@@ -9,15 +9,15 @@ from fastapi import FastAPI, Request
 from app.capacity.admission import Admission, Lane
 from app.capacity.budgets import Abandoned, ThreadBudget
 from app.core.budget import Budget
+from app.core.errors import Refusal
 from app.decoding.payload import Payload
 from app.http.intake import on_thread, with_payload
 from app.http.receiving import Upload
-from app.http.write_turns import WriteTurns
-from app.core.errors import Refusal
 from app.http.write_groups import WriteGroups
+from app.http.write_turns import WriteTurns
 from app.monitors.batch import BatchReader, SentBatch
-from app.schemas.monitors import Receipt
 from app.monitors.storage import sqlite_files
+from app.schemas.monitors import Receipt
 
 if TYPE_CHECKING:
     from app.monitors.store import Store
@@ -42,7 +42,9 @@ async def write_store(
         return await _write_in_turn(request, monitor, payload, work)
 
 
-async def store_batch(request: Request, monitor: str, read: BatchReader, key: str | None) -> Receipt:
+async def store_batch(
+    request: Request, monitor: str, read: BatchReader, key: str | None
+) -> Receipt:
     """It returns once the batch is on the disk."""
 
     def write_alone(store: "Store", payload: Payload, budget: Budget) -> Receipt:
@@ -58,7 +60,9 @@ async def store_batch(request: Request, monitor: str, read: BatchReader, key: st
         return await groups.submit(monitor, SentBatch(payload, read, key))
 
 
-async def store_group(app: FastAPI, monitor: str, group: list[SentBatch]) -> list[Receipt | Refusal]:
+async def store_group(
+    app: FastAPI, monitor: str, group: list[SentBatch]
+) -> list[Receipt | Refusal]:
     """For many clients at once, so it goes on if one of them leaves."""
 
     def write(budget: Budget) -> list[Receipt | Refusal]:

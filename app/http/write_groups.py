@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from app.capacity.admission import Busy
+from app.capacity.memory import Busy
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -40,7 +40,7 @@ class Definition:
         known = [*old.segments, *old.features] if old else []
         sent.check_names(known)
         fields = sent.model_dump(exclude={"model_segment", "reference"})
-        reference = sent.reference and TimeRange(*sent.reference.times())
+        reference = TimeRange(*sent.reference.times()) if sent.reference else None
         return cls(**fields, model_segment=_model_segment(sent, old), reference=reference)
 
     @classmethod

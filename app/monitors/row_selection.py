@@ -48,7 +48,9 @@ class RowSelection:
         first = max(first, lowest)
         if self.ids:
             _, addresses = StoredIds(connection, monitor).look_up(self.named(connection, monitor))
-            parts: Iterator[Array] = (part for _, part in stored.find(addresses[addresses >= first]))
+            parts: Iterator[Array] = (
+                part for _, part in stored.find(addresses[addresses >= first])
+            )
         else:
             parts = stored.scan(first, end)
         filtered = SegmentFilter(connection, monitor, self.filters).apply

@@ -2,38 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 
 from sqlalchemy import Connection
 
 from app.analysis.answers import Evaluation
 from app.core.budget import Budget
-from app.core.errors import InvalidInput, NotFound, Refusal, Unavailable
+from app.core.errors import NotFound, Refusal
 from app.core.messages import listing, quote
-from app.core.resources import STORED_ROWS
 from app.decoding.query import Parameters
 from app.monitors import erasure, gauges
-from app.monitors.batch import Batch, SentBatch
+from app.monitors.batch import SentBatch
 from app.monitors.batch_writing import write_batches
 from app.monitors.export import Export, Page
-from app.monitors.row_selection import RowSelection
-from app.operations.validation import Validated
-from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows
 from app.monitors.monitor_query import read_query
+from app.monitors.row_selection import RowSelection
 from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Scrape
 from app.monitors.series import Series
 from app.monitors.storage import dictionary, registry
 from app.monitors.storage.database import Database, DiskFull
 from app.monitors.storage.housekeeping import Housekeeping
-from app.monitors.storage.deliveries import Delivery, deliver
 from app.monitors.storage.monitor import Monitor
 from app.monitors.stored_rows import StoredRows, labelled
 from app.prepare.groups import sorted_keys
 from app.schemas.monitor_queries import ReportParameters, SeriesParameters
+from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows
 from app.schemas.monitors import MonitorDefinition, MonitorPage, Receipt, SeriesPoint
 from app.settings import Settings
-
 
 
 class Store:

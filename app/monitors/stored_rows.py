@@ -83,13 +83,15 @@ class StoredRows:
         return columns
 
     def paired(self, records: Array, others: Array) -> tuple[Array, Array]:
-        """The records of two models that share an id, in step. One with no label gets the other's."""
+        """Two models' records of the same ids, in step. One with no label gets the other's."""
         self._budget.spend(STORED_IDS, len(records) + len(others))
         ids = StoredIds(self._connection, self.monitor)
         known = {id: place for place, id in enumerate(ids.at(others["address"]).tolist())}
         known.pop(None, None)
         self._budget.checkpoint()
-        places = np.array([known.get(id, -1) for id in ids.at(records["address"]).tolist()], np.intp)
+        places = np.array(
+            [known.get(id, -1) for id in ids.at(records["address"]).tolist()], np.intp
+        )
         pair = records.compress(places >= 0), others.take(places[places >= 0])
         for one, other in (pair, pair[::-1]):
             np.copyto(one["y_true"], other["y_true"], where=np.isnan(one["y_true"]))

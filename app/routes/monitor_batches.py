@@ -1,11 +1,9 @@
 """The routes that fill a monitor. They take every format that the metric routes do."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Request
 
-from app.core.budget import Budget
-from app.decoding.payload import Payload
 from app.http.access import may_write
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body
 from app.http.store_calls import store_batch

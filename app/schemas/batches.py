@@ -93,7 +93,7 @@ class ActualsSchema:
 
 @dataclass(frozen=True)
 class PredictionsSchema:
-    """Each segment and feature is also a field, so a table's column of its name needs no mapping."""
+    """Each segment and feature is also a field, so a column of its name needs no mapping."""
 
     body: type[LoggedPredictions]
     segments: tuple[str, ...]

@@ -8,14 +8,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from typing_extensions import TypedDict
 
 from app.core.classes import Label
+from app.core.clock import END_OF_TIME
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.prepare.data_options import DataOptions
+from app.prepare.features import MOST_FEATURES
 from app.prepare.labels import Vocabulary
 from app.prepare.target import listed_classes
 from app.prepare.times import duration, range_end
-from app.prepare.features import MOST_FEATURES
-from app.core.clock import END_OF_TIME
 from app.prepare.values import folded
 from app.schemas.batches import ClassificationPredictions
 from app.schemas.body import Body
@@ -112,7 +112,8 @@ class MonitorDefinition(Body):
         "keeps the one it has, or takes a new segment named model, model_version or version.",
     )
     reference: ReferenceRange | None = Field(
-        None, description="The rows that drift and estimates start from. By default, the first window."
+        None,
+        description="The rows that drift and estimates start from. By default, the first window.",
     )
     label_delay: _Duration | None = Field(
         None, description="How long labels take, such as 30d. Younger windows are provisional."

@@ -1,8 +1,5 @@
 """What tools write, logged to a monitor."""
 
-import sqlite3
-from contextlib import closing
-
 import numpy as np
 import pyarrow as pa
 import pytest

@@ -118,7 +118,7 @@ class Ingestion:
         return np.flatnonzero(exists), self._known.take(order[places[exists]])
 
     def _join(self, records: Array, rows: Ints, earlier: Array) -> None:
-        """An actual overrules a prediction's own y_true. What a row lacks, the earlier one lends."""
+        """An actual overrules a row's own y_true. What a row lacks comes from the earlier one."""
         if not (len(self._known) or self._waiting):
             return
         actuals = np.array([self._waiting.get(id, np.nan) for id in self._ids.values])
@@ -154,7 +154,9 @@ class Ingestion:
         spellings = Counter(integers.get(id, id) for id in dict.fromkeys(sent))
         [(commonest, count)] = spellings.most_common(1)
         if count > 1:
-            detail = f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
+            detail = (
+                f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
+            )
             raise InvalidInput(detail, "id")
         return [integers.get(id, id) for id in sent]
 

@@ -7,14 +7,14 @@ from typing import Any
 from sqlalchemy import Column, Connection, Table, bindparam, delete, func, insert, select
 
 from app.core.clock import as_datetime, now
-from app.core.errors import Conflict, LimitExceeded, NotFound
+from app.core.errors import LimitExceeded, NotFound
 from app.core.messages import nearest, quote
 from app.monitors.definition import Definition, TimeRange
 from app.monitors.storage import sql_tables, waiting
-from app.monitors.storage.records import Records
-from app.monitors.storage.revision import revised
 from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.monitor import Inputs, Monitor, block_bytes_for
+from app.monitors.storage.records import Records
+from app.monitors.storage.revision import revised
 from app.monitors.storage.sql_tables import monitors
 from app.monitors.storage.statements import fetch
 from app.schemas.monitors import MonitorDefinition, MonitorPage, ShownRange
