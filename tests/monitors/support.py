@@ -55,6 +55,12 @@ class Monitor:
     def series(self, **parameters):
         return ok(self.get("series", **parameters))
 
+    def rows(self, **parameters):
+        return ok(self.get("rows", **parameters))
+
+    def erase(self, **parameters):
+        return self.http.request("DELETE", f"{self.path}/rows", params=parameters)
+
     def report(self, **parameters):
         return ok(self.get("report", **parameters))
 
