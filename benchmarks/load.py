@@ -3,8 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +14,7 @@ import numpy as np
 import orjson
 
 from benchmarks.servers import Server, running
+from benchmarks.wrk import post_json
 
 Row = tuple[
     str, str, str, bool
@@ -112,22 +111,9 @@ def health_under_load() -> Iterator[Row]:
 def _wrk(server: Server, body: bytes) -> tuple[float, float]:
     """Requests a second, and the 99th percentile of their latency in milliseconds."""
     server.post(REPORT, body, JSON)
-    script = f"""
-        wrk.method, wrk.body = "POST", {json.dumps(body.decode())}
-        wrk.headers["Content-Type"] = "application/json"
-        function done(total, latency)
-          local failed = total.errors.status + total.errors.timeout + total.errors.read
-          print(total.requests / total.duration * 1e6, latency:percentile(99) / 1e3, failed)
-        end"""
-    with tempfile.NamedTemporaryFile("w", suffix=".lua") as file:
-        print(script, file=file, flush=True)
-        command = ["wrk", "-t1", "-c64", "-d3s", "--timeout=10s", "-s", file.name]
-        output = subprocess.check_output([*command, server.url + REPORT])
-    rate, p99, failed = map(float, output.splitlines()[-1].split())
-    if failed:
-        raise RuntimeError(f"{failed:.0f} requests to {server.url} failed")
+    load = post_json(server.url + REPORT, f"wrk.body = {json.dumps(body.decode())}", 64)
     server.post(REPORT, body, JSON)  # waits out the requests that wrk left behind
-    return rate, p99
+    return load.rate, load.p99
 
 
 def _memory_above_idle(kind: str, path: str, small: bytes, large: bytes) -> tuple[float, float]:

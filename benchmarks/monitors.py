@@ -20,6 +20,7 @@ from typing import Any
 from urllib.request import Request, urlopen
 
 import numpy as np
+import orjson
 import pandas as pd
 import psutil
 from sklearn.metrics import f1_score, roc_auc_score
@@ -27,7 +28,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 from benchmarks.servers import Server, running
 
 DAY, START = 86_400_000, 1_767_225_600_000
-BATCH, LOAD_BATCH, SINGLES, CONNECTIONS, ROUNDS = 10_000, 250_000, 3000, 16, 3
+BATCH, LOAD_BATCH, ROUNDS = 10_000, 250_000, 3
+DEFINITION = {"task": "classification", "labels": [0, 1]}
 MONITOR = "/v1/monitors/benchmark"
 SERIES = f"{MONITOR}/series?metrics=f1_score,roc_auc_score&step=1d"
 JSON = {"Content-Type": "application/json"}
@@ -97,11 +99,11 @@ def main(arguments: Sequence[str] = ()) -> None:
         closing(Peer(Path(folder, "peer.db"))) as peer,
         running("scoreline") as server,
     ):
-        _call(server, "PUT", MONITOR, {"task": "classification", "labels": [0, 1]})
+        _call(server, "PUT", MONITOR, DEFINITION)
         traffic = Traffic(options.rows)
         print("| work | Scoreline | peer | ratio | target |\n|---|---|---|---|---|")
         _batches(server, peer, traffic)
-        _singles(server, peer, traffic)
+        _batches_with_features(server, traffic.n_made)
         _load_the_rest(server, peer, traffic)
         _series(server, peer, traffic)
         _memory(server, "the series", SERIES)
@@ -117,23 +119,31 @@ def _batches(server: Server, peer: Peer, traffic: Traffic) -> None:
         ours += _post(server, columns)
         theirs += _timed(peer.store, columns)[0]
     work = f"the first {traffic.n_made:,} rows, in batches of {BATCH:,}"
-    _print_rates(work, traffic.n_made, ours, theirs, "rows", target=50_000)
+    _print_rates(work, traffic.n_made, ours, theirs, "rows", target=100_000)
 
 
-def _singles(server: Server, peer: Peer, traffic: Traffic) -> None:
-    def send(share: list[Columns]) -> None:
-        connection = Server(server.port, server.pid)
-        for columns in share:
-            _post(connection, columns)
-
-    for n in (1, CONNECTIONS):
-        rows = [traffic.next(1) for _ in range(SINGLES)]
-        with ThreadPoolExecutor(n) as clients:
-            shares = [rows[client::n] for client in range(n)]
-            ours, _ = _timed(lambda each: list(clients.map(send, each)), shares)
-        theirs = sum(_timed(peer.store, columns)[0] for columns in rows)
-        work = f"one row a request, on {n} connection{'s' * (n > 1)}"
-        _print_rates(work, SINGLES, ours, theirs, "requests", target=500)
+def _batches_with_features(server: Server, n_rows: int) -> None:
+    """Each format fills a monitor of its own. Of the features, 16 are numbers and 4 are text."""
+    names = [f"feature_{n}" for n in range(20)]
+    random = np.random.default_rng(0)
+    features = {name: random.normal(size=BATCH) for name in names[:16]}
+    features |= {name: random.choice(list("abcdefgh"), BATCH) for name in names[16:]}
+    writers: dict[str, Callable[[pd.DataFrame], bytes]] = {
+        "JSON": lambda table: orjson.dumps(table.to_dict("list")),
+        "Parquet": lambda table: table.to_parquet(),
+    }
+    path = f"{MONITOR}-features"
+    for name, write in writers.items():
+        _call(server, "PUT", path, {**DEFINITION, "features": names})
+        traffic = Traffic(n_rows)
+        seconds = 0.0
+        while traffic.n_made < n_rows:
+            body = write(pd.DataFrame(traffic.next(BATCH) | features))
+            seconds += server.post(f"{path}/predictions", body, {})[0]
+        rate = _call(server, "GET", path)["n_predictions"] / seconds
+        work = f"the same with 20 features, as {name}"
+        print(f"| {work} | {rate:,.0f} rows/s | | | 50,000: {_verdict(rate >= 50_000)} |")
+        _call(server, "DELETE", path)
 
 
 def _load_the_rest(server: Server, peer: Peer, traffic: Traffic) -> None:

@@ -42,7 +42,7 @@ class Server:
 
 @contextmanager
 def running(kind: str, workers: int = 1) -> Iterator[Server]:
-    """`kind` is "scoreline", "plain" or "tuned"."""
+    """`kind` is "scoreline", or a module of `peers`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
