@@ -93,7 +93,8 @@ def _respell(fields: dict[str, Any], layout: Layout) -> Decoded:
         elif kind != "groups" and kind in COLUMN_KINDS and value is not None:
             columns[field,] = value
     for path, column in columns.items():
-        _refuse_base64(column, path)
+        if layout[path[0]] not in ("ids", "keys"):  # one row's id or key may well look like it
+            _refuse_base64(column, path)
     keyed = {path for path, column in columns.items() if isinstance(column, dict)}
     if not keyed:
         return Decoded(fields)
