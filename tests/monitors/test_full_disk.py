@@ -31,11 +31,14 @@ def fill_up(disk):
             filler.write(bytes(4096))
 
 
-def add_expired_rows(monitor):
+def add_expired_rows(monitor, disk):
     """Expired rows are deleted by the next request, so this has to be the last."""
     ages = np.repeat([40, 0], [30_000, 2])
     ids = [os.urandom(16).hex() for _ in ages]
     monitor.predict(id=ids, timestamp=now() - ages * DAY, y_pred=ages, y_true=0 * ages)
+    with closing(sqlite3.connect(disk / "scoreline.db", isolation_level=None)) as connection:
+        shortened = "json_set(definition, '$.retention_days', 10)"
+        connection.execute(f"UPDATE monitors SET definition = {shortened} WHERE name = 'model'")
 
 
 def n_stored(disk):
@@ -86,7 +89,7 @@ def test_a_full_disk_stops_neither_reads_nor_delete(small_disk, tmp_path, restar
     with serve(tmp_path, database_url=url) as server:
         Monitor(server.http, "other", **REGRESSION).predict(id=["a"], y_pred=[1])
         Monitor(server.http, "empty", **REGRESSION)
-        add_expired_rows(Monitor(server.http, **REGRESSION, retention_days=10))
+        add_expired_rows(Monitor(server.http, **REGRESSION), small_disk)
         if not restarts:
             fill_up(small_disk)
             read_and_delete(server)

@@ -94,8 +94,9 @@ def test_locked_monitors_hold_up_no_other(postgres, tmp_path):
     url = postgres.new_database()
     with serve(tmp_path, database_url=url) as server, ThreadPoolExecutor(64) as clients:
         locked = [Monitor(server.http, name, **REGRESSION, retention_days=1) for name in "abcd"]
-        locked[0].predict(timestamp=[now() - 9 * DAY], **ROW)  # a read would like to delete it
         with psycopg.connect(url) as other:
+            other.execute("UPDATE monitors SET oldest_hour = 0")  # a read would like to delete it
+            other.commit()
             other.execute("SELECT * FROM monitors FOR UPDATE")
             stuck = [clients.submit(locked[3].define, **REGRESSION)]
             stuck += [clients.submit(each.post, "predictions", **ROW) for each in locked[:3] * 20]

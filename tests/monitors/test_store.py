@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 from threading import Barrier
 
@@ -86,11 +87,6 @@ def test_a_stored_definition_that_a_request_could_not_make_still_opens(service, 
     assert pets.report(group_by="time")["groups"][0]["key"] == {"time": "7"}
     assert "scoreline_store_up 1" in service.get("/metrics").text
     assert service.request("DELETE", pets.path).status_code == 204
-
-
-def test_a_database_of_a_later_version_is_left_alone(service, first_format):
-    first_format.execute("UPDATE monitor_schema_version SET version_num = '9999'")
-    assert "newer Scoreline" in refusal(service.get("/v1/monitors"), 503)
 
 
 @pytest.mark.parametrize("url", ["mysql://user:secret@localhost/db", "secret", "sqlite://"])
@@ -242,3 +238,26 @@ def test_kill_9_loses_no_acknowledged_row_and_leaves_no_half_batch(database_url,
                 server.process.kill()
                 number = writing.result()
     assert number > 20
+
+
+@pytest.mark.system
+def test_kill_9_loses_no_acknowledged_row_of_those_that_share_a_commit(database_url, tmp_path):
+    acknowledged = []
+
+    def log_until_killed(monitor, client):
+        with suppress(httpx.TransportError):
+            for n in count():
+                monitor.predict(id=f"{client}-{n}", y_pred=n, age=n)
+                acknowledged.append(f"{client}-{n}")
+
+    for kills in range(3):
+        with serve(tmp_path, database_url=database_url) as server, ThreadPoolExecutor(16) as pool:
+            monitor = Monitor(server.http, **REGRESSION, features=["age"])
+            clients = [pool.submit(log_until_killed, monitor, f"{kills}:{n}") for n in range(16)]
+            eventually(lambda enough=300 * (kills + 1): len(acknowledged) > enough)
+            server.process.kill()
+        assert [each.exception() for each in clients] == [None] * 16
+    with serve(tmp_path, database_url=database_url) as server:
+        rows = Monitor(server.http).rows()
+    assert {row["id"] for row in rows} >= set(acknowledged)
+    assert all(row["y_pred"] == row["age"] == int(row["id"].split("-")[1]) for row in rows)

@@ -102,7 +102,8 @@ def _postgresql(url: URL) -> Backend:
     to_write = (
         f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'; "
         "SET LOCAL idle_in_transaction_session_timeout = '120s'; "
-        "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+        "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; "
+        "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
     )
     to_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
     to_exclude_others = "SELECT pg_advisory_xact_lock(hashtext('scoreline'))"

@@ -63,7 +63,8 @@ class Records(WideningBlocks):
         return where(records, is_within(records, start, end) & is_row(records))
 
     def at(self, addresses: Ints) -> Array:
-        records = np.empty(len(addresses), self.item)
+        """A record of weight 0 where there is none."""
+        records = np.zeros(len(addresses), self.item)
         for index, found in self.find(addresses):
             records[index] = found
         return records
