@@ -15,6 +15,8 @@ Generated from the catalogue, which `GET /v1/catalog` also serves. Each metric i
 takes, such as `sample_weight` and `pos_label`, are in the [API guide](api.md).
 """
 
+_FAMILY_COLUMNS = ("sample_weight", "resample_by")
+
 
 def reference() -> str:
     families = groupby(CATALOG.values(), lambda metric: metric.family)
@@ -32,7 +34,7 @@ def _section(family: str, metrics: list[Metric]) -> str:
 
 def _metric(metric: Metric) -> str:
     name = f"**`{metric.name}`**" if metric.default else f"`{metric.name}`"
-    data = (f"`{each}`" for each in describe(metric)["inputs"] if each != "sample_weight")
+    data = (f"`{each}`" for each in describe(metric)["inputs"] if each not in _FAMILY_COLUMNS)
     low, high, direction = metric.scale
     bounds = f"{_bound(low)} to {_bound(high)}" if direction else ""
     options = (

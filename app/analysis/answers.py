@@ -6,9 +6,11 @@ from typing import Literal, NotRequired, TypeVar, cast
 from typing_extensions import TypedDict
 
 from app.core.results import Difference, Figure, Noted, Spread
+from app.core.rows import Rows
 from app.prepare.sample import Sample
 
 A = TypeVar("A", bound="Answer")
+C = TypeVar("C", bound="Counted")
 M = TypeVar("M", bound=Mapping[str, object])
 
 Status = Literal["passed", "failed", "inconclusive"]
@@ -16,6 +18,7 @@ Status = Literal["passed", "failed", "inconclusive"]
 
 class Counted(Noted):
     n_samples: int
+    n_units: NotRequired[int]
 
 
 class Answer(Counted):
@@ -78,7 +81,15 @@ def with_sample_notes(answer: A, sample: Sample) -> A:
     answer["notes"] = sample.notes + answer["notes"]
     if sample.n_dropped is not None:
         answer["n_dropped"] = sample.n_dropped
-    return answer
+    return with_units([answer], sample.rows)[0]
+
+
+def with_units(groups: list[C], rows: Rows) -> list[C]:
+    """Add each group's `n_units`, if the rows are in units."""
+    if rows.units is not None:
+        for group, n_units in zip(groups, rows.units.counts, strict=True):
+            group["n_units"] = n_units
+    return groups
 
 
 def extended(answer: M, fields: Mapping[str, object]) -> M:

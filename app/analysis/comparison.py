@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.analysis.answers import Comparison, GroupComparison, with_sample_notes
+from app.analysis.answers import Comparison, GroupComparison, with_sample_notes, with_units
 from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited, write_figures
 from app.analysis.question import Question
@@ -13,7 +13,7 @@ from app.core.dataset import Datasets, rows_of
 from app.core.results import Difference, Figure, Verdict, note
 from app.core.scorer import Scorer
 from app.core.uncertainty.bounds import Bounds, Confidence
-from app.core.uncertainty.paired import Pair, difference, paired_intervals
+from app.core.uncertainty.paired import Pair, paired_intervals
 from app.prepare.groups import Groups
 from app.prepare.sample import Sample
 
@@ -54,10 +54,11 @@ def _by_group(
     scores = [score_all(scorers, datasets) for datasets in models]
     sheet = _write_differences(scorers, scores, models, confidence)
     columns = zip(groups.keys, groups.grouping.rows.counts, sheet.metrics, sheet.notes, strict=True)
-    return [
+    comparisons: list[GroupComparison] = [
         {"key": key, "n_samples": n_samples, "metrics": metrics, "notes": notes}
         for key, n_samples, metrics, notes in columns
     ]
+    return with_units(comparisons, groups.grouping.rows)
 
 
 def _evidence(
@@ -96,8 +97,7 @@ def _write_differences(
 
 def _differences(pair: Pair, bounds: Bounds, direction: Direction | None) -> list[Difference]:
     ours, theirs = pair
-    gaps = difference(ours.value, theirs.value)
-    figures = ours.value, theirs.value, gaps, bounds.lower, bounds.upper, bounds.p_value
+    figures = ours.value, theirs.value, bounds.value, bounds.lower, bounds.upper, bounds.p_value
     groups = zip(*map(results.numbers, figures), bounds.method.tolist(), strict=True)
     choices = ours.choices or {}
     return [

@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from app.analysis.answers import Evaluation, GroupEvaluation, extended, with_sample_notes
+from app.analysis.answers import (
+    Evaluation,
+    GroupEvaluation,
+    extended,
+    with_sample_notes,
+    with_units,
+)
 from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import (
     ScoresByName,
@@ -90,6 +96,7 @@ def _by_group(
         {"key": key, "n_samples": n_samples, "score": score, "metrics": metrics, "notes": notes}
         for key, n_samples, score, metrics, notes in columns
     ]
+    evaluations = with_units(evaluations, groups.grouping.rows)
     across = {name: spread(each.value) for name, each in scores.items()}
     return _with_tables(evaluations, selection.tables, datasets), across
 

@@ -77,6 +77,8 @@ class Traits(TypedDict, total=False):
     default: bool
     undefined: str
     no_interval: str
+    is_mean: bool
+    inflated_by_noise: bool
     headline: bool
     selects_classes: bool
     needs_positive: bool
@@ -96,6 +98,8 @@ class Metric:
     default: bool = False  # `evaluate` includes it unasked
     undefined: str = OUT_OF_RANGE  # why its value may be null
     no_interval: str | None = None  # why no interval for it would be honest
+    is_mean: bool = False  # of a figure for each row, so a rare class counts no more than its rows
+    inflated_by_noise: bool = False  # it is too high on average, and more so on fewer rows
     headline: bool = False  # the first such metric that the data allows is an evaluation's `score`
     selects_classes: bool = False  # `labels` may name only some of the classes
     needs_positive: bool = False  # it is refused without a positive class

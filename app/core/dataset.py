@@ -37,6 +37,11 @@ class Dataset:
         """The classes or outputs that a summary holds for each group."""
         return self.width
 
+    @property
+    def true_classes(self) -> Array | None:
+        """Each row's class, or a matrix of its labels, if the data has classes."""
+        return None
+
     def take(self, index: Ints, rows: Rows) -> Self:
         taken = {name: column.take(index, axis=0) for name, column in self.columns.items()}
         return replace(self, rows=rows, **taken)  # type: ignore[arg-type]

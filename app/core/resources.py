@@ -65,6 +65,8 @@ RESAMPLED_CELLS = Resource(
     "Lower n_resamples, name fewer metrics, or use fewer rows or groups.",
     _bytes_each(16, most=48 * _MIB),
 )
+DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(80))
+REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
 
 # Monitors
 QUERY_ROWS = Resource("rows", "max_query_rows", "Ask for a shorter range.")

@@ -13,7 +13,9 @@ from app.core.classes import Averaging, Label
 OUT_OF_RANGE = "A value is beyond the range of a 64-bit float."
 
 Count = int | float | None  # a sum of weights: null only if it overflows
-Method = Literal["wilson", "delong", "bootstrap", "mcnemar"]
+Method = Literal[
+    "wilson", "delong", "mcnemar", "jackknife", "sections", "order_statistics", "unanimous"
+]
 Verdict = Literal["better", "worse", "inconclusive"]
 
 

@@ -1,7 +1,7 @@
 """Weighted rows in consecutive groups.
 
 Every reduction returns one result per group, along the first axis. A plain request is one
-group; segments, time windows and bootstrap replicas are many, and run the same formulas.
+group; segments, time windows and resampled replicas are many, and run the same formulas.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, tally
+from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, combine, tally
 from app.core.caching import cached
 
 
@@ -20,6 +20,7 @@ class Rows:
     weight: Floats | None = None  # positive
     frequencies: bool = False  # whether a weight is a count of rows
     origin: Ints | None = None  # each row's place in the request, where that differs
+    unit: Ints | None = None  # rows with the same code are drawn together, as a user's are
 
     @classmethod
     def of_sizes(cls, sizes: Ints, weight: Floats | None = None) -> "Rows":
@@ -35,7 +36,8 @@ class Rows:
     def take(self, index: Ints, bounds: Ints) -> "Rows":
         weight = None if self.weight is None else self.weight[index]
         origin = index if self.origin is None else self.origin[index]
-        return Rows(bounds, weight, self.frequencies, origin)
+        unit = None if self.unit is None else self.unit[index]
+        return Rows(bounds, weight, self.frequencies, origin, unit)
 
     def regrouped(self, bounds: Ints) -> "Rows":
         return replace(self, bounds=bounds)
@@ -80,6 +82,27 @@ class Rows:
         """`n_samples`, for an answer."""
         counts: list[int] = self.n_samples.astype(np.int64).tolist()
         return counts
+
+    @cached
+    def unit_number(self) -> Ints:
+        """Each row's unit, numbered group after group. A unit in two groups counts as two.
+
+        The numbers follow the rows and not the codes, so they are the same in any request.
+        """
+        if self.unit is None:
+            return np.arange(len(self))
+        examples, codes = combine([self.group, self.unit])
+        is_example = np.zeros(len(self), bool)
+        is_example[examples] = True
+        numbers: Ints = (is_example.cumsum() - 1)[examples][codes]
+        return numbers
+
+    @cached
+    def units(self) -> "Rows | None":
+        """The same groups, with one row for each unit."""
+        if self.unit is None:
+            return None
+        return Rows(np.concatenate(([0], self.max(self.unit_number) + 1)))
 
     @cached
     def whole(self) -> bool:
@@ -151,9 +174,17 @@ class Rows:
 
     def within(self, along_last_axis: Callable[[Array], Array], values: Array) -> Array:
         """Apply a function that keeps the shape, such as a sort, to each group of a column."""
-        if self.n_groups == 1 or (self.sizes == self.sizes[0]).all():
-            return along_last_axis(values.reshape(self.n_groups, -1)).reshape(-1)
-        return np.concatenate([along_last_axis(values[rows]) for rows in self.slices])
+        runs = [along_last_axis(values[rows].reshape(n, -1)).ravel() for rows, n in self._runs]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs)
+
+    @cached
+    def _runs(self) -> list[tuple[slice, int]]:
+        """The rows of neighbouring groups of one size, which make a matrix, and their number."""
+        if self.n_groups == 1:
+            return [(slice(None), 1)]
+        edges = [0, *(np.flatnonzero(np.diff(self.sizes)) + 1).tolist(), self.n_groups]
+        bounds = self.bounds.tolist()
+        return [(slice(bounds[first], bounds[end]), end - first) for first, end in pairwise(edges)]
 
     def argsort(self, values: Floats) -> Ints:
         order = self.within(np.argsort, values)

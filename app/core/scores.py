@@ -20,6 +20,21 @@ class Flag(NamedTuple):
     message: str
 
 
+class Median(NamedTuple):
+    """A column's median in each group, and the share that it has in a metric's value."""
+
+    column: Floats
+    value: Floats
+    share: float
+
+
+class Means(NamedTuple):
+    """Means over the rows, each groups by outputs, and how a metric's value follows from them."""
+
+    values: tuple[Floats, ...]
+    combine: Callable[..., Floats]
+
+
 @dataclass
 class Scores:
     value: Floats  # NaN where undefined
@@ -29,8 +44,11 @@ class Scores:
     parts_asked: bool = False  # an option asks for the parts, so each group shows its own too
     choices: Choices | None = None
     is_total: bool = False  # a sum over the rows, which the metric's range does not bound
+    size: Floats | None = None  # how large a row's part in it is, where the value does not show it
 
-    # What the value is made of, where that allows an interval without resampling.
+    # What the value is made of, where that allows a quicker or a better interval.
     trials: Floats | None = None  # it is a proportion of this much weight
     outcomes: Callable[[], Bools] | None = None  # it is the mean of these, one per row
     roc: "Thresholds | None" = None  # it is the area under this ROC curve
+    medians: list[Median] = field(default_factory=list)  # it is the average of these
+    means: Means | None = None  # it is a root or a ratio of these

@@ -28,6 +28,7 @@ class MonitorQuery:
     group_by: list[str]
     question: Question
     data_options: DataOptions
+    resample_by: str | None = None  # a segment
 
 
 def read_query(named: ReportParameters, every: Parameters, definition: Definition) -> MonitorQuery:
@@ -42,6 +43,7 @@ def read_query(named: ReportParameters, every: Parameters, definition: Definitio
     }
     options = _options(named, others, definition)
     group_by = [_segment(name, definition, "group_by") for name in _items(named.group_by)]
+    units = named.resample_by and _segment(named.resample_by.strip(), definition, "resample_by")
 
     start = _time(named.start, "from", named.timezone) if named.start else 0
     end = _time(named.end, "to", named.timezone) if named.end else END_OF_TIME
@@ -49,7 +51,7 @@ def read_query(named: ReportParameters, every: Parameters, definition: Definitio
         raise InvalidInput("The range ends before it starts. Swap from and to.", "to")
     question = options.question(FAMILIES[definition.task].offered)
     groups = list(dict.fromkeys(group_by))
-    return MonitorQuery(start, end, filters, groups, question, options.data_options())
+    return MonitorQuery(start, end, filters, groups, question, options.data_options(), units)
 
 
 def trailing_query(

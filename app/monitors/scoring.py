@@ -9,7 +9,7 @@ from app.analysis.answers import Evaluation
 from app.analysis.evaluation import evaluate, evaluation_of_nothing
 from app.analysis.selection import select
 from app.analysis.windows import WindowFigure, window_figures
-from app.core.arrays import Array, Ints
+from app.core.arrays import Array, Ints, factorize
 from app.core.budget import Budget
 from app.core.catalog import Metric
 from app.core.columns import Coded, Column, Numeric
@@ -33,6 +33,7 @@ from app.prepare.regression import regression_sample
 from app.prepare.sample import Sample
 from app.prepare.score_columns import refuse_scores_of_predicted_class
 from app.prepare.target import Target, listed_classes
+from app.prepare.units import RESAMPLE_BY
 from app.prepare.weights import WEIGHT, weighted_rows
 
 NO_LABELS = "There are no labelled rows."
@@ -46,6 +47,7 @@ class Scoring:
     def __init__(self, monitor: Monitor, query: MonitorQuery) -> None:
         self._monitor = monitor
         self._question = query.question
+        self._resample_by = query.resample_by
         self._options = _with_definition(query.data_options, monitor)
         self._offered = FAMILIES[monitor.definition.task].offered
         self.selection = select(self._offered, _datasets_of(monitor), query.question)
@@ -55,7 +57,8 @@ class Scoring:
 
     def report(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Evaluation:
         if not len(records):
-            return evaluation_of_nothing(self._question, note("no_rows", NO_LABELS))
+            empty = evaluation_of_nothing(self._question, note("no_rows", NO_LABELS))
+            return {**empty, "n_units": 0} if self._resample_by else empty
         sample = self._sample(records, keys, self._options, budget)
         if fault := _wrong_side(sample.datasets):
             sample = self._without_scores(sample, fault)
@@ -110,7 +113,11 @@ class Scoring:
             arrays["y_score"] = (scores[:, 0] if inputs.n_scores == 1 else scores).copy()
         if self._options.frequency_weights or (records[WEIGHT] != 1).any():
             arrays[WEIGHT] = records[WEIGHT].copy()
-        return {field: Numeric(array) for field, array in arrays.items()}
+        columns: dict[str, Column] = {field: Numeric(array) for field, array in arrays.items()}
+        if self._resample_by:
+            used, codes = factorize(self._monitor.segment_codes(records, self._resample_by))
+            columns[RESAMPLE_BY] = Coded(codes, used.tolist())
+        return columns
 
 
 def possible_metrics(monitor: Monitor) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class _Part(NamedTuple):
     start: int
     end: int
     n_rows: int
+
+
+class _Units(TypedDict, total=False):
+    n_units: int
 
 
 class Series:
@@ -71,6 +75,7 @@ class Series:
 
         figures = self._figures(records, groups, budget)
         n_labelled, n_unlabelled = self._counts(records, groups, len(examples))
+        units = self._units(records, groups, len(examples))
         starts = (windows[examples] * self._step).tolist()
         for group, key in enumerate(keys_at(columns, examples)):
             time = as_datetime(starts[group])
@@ -81,6 +86,7 @@ class Series:
                     **(figures[name].get(group) or undefined(NO_LABELS)),
                     "n_samples": n_labelled[group],
                     "n_unlabelled": n_unlabelled[group],
+                    **units[group],
                 }
                 yield extended(point, key)
 
@@ -104,6 +110,17 @@ class Series:
         counts = np.bincount(slots, weights, 2 * n_groups).clip(0, 2**53)
         halves: list[list[int]] = np.rint(counts).astype(np.int64).reshape(2, -1).tolist()
         return halves
+
+    def _units(self, records: Array, groups: Ints, n_groups: int) -> list[_Units]:
+        """Each group's units that have a labelled row, if the query names a segment for them."""
+        segment = self._rows.query.resample_by
+        if segment is None:
+            return [{}] * n_groups
+        is_unlabelled = np.isnan(records["y_true"])
+        units = self._rows.monitor.segment_codes(records, segment)
+        distinct, _ = combine([groups, units, is_unlabelled.astype(np.intp)])
+        counted = distinct[~is_unlabelled[distinct]]
+        return [{"n_units": n} for n in np.bincount(groups[counted], minlength=n_groups).tolist()]
 
     def _extent(self) -> tuple[int, int]:
         """The times of the first row and the last, as far as the tallies tell."""

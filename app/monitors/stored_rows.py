@@ -43,18 +43,16 @@ class StoredRows:
             values = self._values[name]
             wanted = {each for text in texts for each in filter_values(text, set(values))}
             is_wanted = np.array([value in wanted for value in values], bool)
-            records = where(records, is_wanted[self._codes(records, name)])
+            records = where(records, is_wanted[self.monitor.segment_codes(records, name)])
         return records
 
     def keys(self, records: Array) -> dict[str, Coded]:
         """The columns of `group_by`."""
         names = self.query.group_by if len(records) else []
         return {
-            name: Coded.compact(self._codes(records, name), self._values[name]) for name in names
+            name: Coded.compact(self.monitor.segment_codes(records, name), self._values[name])
+            for name in names
         }
-
-    def _codes(self, records: Array, segment: str) -> Array:
-        return records["segments"][:, self.monitor.place_of(segment)]
 
 
 def labelled(records: Array) -> Array:

@@ -12,6 +12,7 @@ from app.core.grouping import Grouping
 from app.core.resources import GROUPS
 from app.core.rows import Rows
 from app.prepare.frame import Frame
+from app.prepare.units import RESAMPLE_BY
 from app.prepare.values import Value, read_value
 
 GROUP_BY = "group_by/"
@@ -26,10 +27,9 @@ class Groups:
 
 
 def with_text_keys(frame: Frame) -> Frame:
-    spelt = {
-        GROUP_BY + name: Coded(column.codes, as_keys(column.values))
-        for name, column in _key_columns(frame).items()
-    }
+    fields = (field for field in frame.columns if field.startswith((GROUP_BY, RESAMPLE_BY)))
+    columns = {field: frame.coded(field) for field in fields}
+    spelt = {field: Coded(each.codes, as_keys(each.values)) for field, each in columns.items()}
     return frame.with_columns(spelt)
 
 

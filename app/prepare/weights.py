@@ -6,6 +6,7 @@ from app.core.arrays import Floats
 from app.core.errors import InvalidInput
 from app.core.rows import Rows
 from app.prepare.frame import Frame
+from app.prepare.units import unit_codes
 
 WEIGHT = "sample_weight"
 
@@ -34,7 +35,7 @@ def weighted_rows(frame: Frame, *, frequencies: bool) -> Rows:
     weight = frame.array(WEIGHT).ravel() if WEIGHT in frame else None
     if frequencies:
         _check_counts(frame, weight)
-    return Rows(np.array([0, frame.n_rows]), weight, frequencies, frame.origin)
+    return Rows(np.array([0, frame.n_rows]), weight, frequencies, frame.origin, unit_codes(frame))
 
 
 def _check_counts(frame: Frame, weight: Floats | None) -> None:

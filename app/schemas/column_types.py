@@ -50,6 +50,7 @@ Targets = Annotated[
     PlainValidator(to_targets),
     WithJsonSchema({"anyOf": [_LABELS, _MARKS]}),
 ]
+Keys = Annotated[Coded, Holds("labels"), PlainValidator(to_labels), WithJsonSchema(_KEYS)]
 Groups = Annotated[
     dict[str, Coded],
     Holds("groups"),

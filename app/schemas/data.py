@@ -14,7 +14,7 @@ from app.core.options import RandomState
 from app.core.uncertainty.bounds import Confidence
 from app.prepare.data_options import DataOptions, Missing
 from app.schemas.body import Body
-from app.schemas.column_types import Groups, NumberList
+from app.schemas.column_types import Groups, Keys, NumberList
 
 FoldLabels = Annotated[
     bool, Field(description="Merge labels that differ only by case, spaces or Unicode form.")
@@ -64,12 +64,12 @@ class Weighted(Data):
         return DataOptions(missing=self.missing, frequency_weights=self.frequency_weights)
 
 
-class Uncertain(Asking):
+class IntervalOptions(Asking):
     confidence: Level | None = Field(None, description="Adds an interval at this level.")
     n_resamples: Annotated[int, Field(ge=50, le=100_000)] | None = Field(
-        None, description="Bootstrap replicas. By default 1,000, and down to 200 for large data."
+        None, description="The most replicas of the jackknife. By default 100, and down to 20."
     )
-    random_state: RandomState = Field(0, description="The seed of the bootstrap.")
+    random_state: RandomState = Field(0, description="The seed that deals rows into blocks.")
 
     def question(self, metrics: Sequence[Metric]) -> Question:
         question = super().question(metrics)
@@ -77,6 +77,12 @@ class Uncertain(Asking):
             return question
         confidence = Confidence(self.confidence, self.n_resamples, self.random_state)
         return replace(question, confidence=confidence)
+
+
+class Uncertain(IntervalOptions):
+    resample_by: Keys | None = Field(
+        None, description="Rows with equal keys, such as a user's, are one draw in intervals."
+    )
 
 
 class Grouped(Body):

@@ -9,7 +9,7 @@ from app.prepare.data_options import DataOptions
 from app.prepare.times import duration
 from app.schemas.batches import Timezone
 from app.schemas.classification import PosLabel
-from app.schemas.data import FrequencyWeights, Level, Uncertain
+from app.schemas.data import FrequencyWeights, IntervalOptions, Level
 
 
 class ReportParameters(BaseModel):
@@ -25,6 +25,9 @@ class ReportParameters(BaseModel):
     metrics: list[str] = Field([], description="By default, the usual ones that the data allows.")
     group_by: list[str] = Field([], description="Segments. Each combination gets its own figures.")
     confidence: Level | None = Field(None, description="Adds an interval at this level.")
+    resample_by: str | None = Field(
+        None, description="A segment. Rows with equal values of it are one draw in intervals."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -50,7 +53,7 @@ class SeriesParameters(ReportParameters):
             raise InvalidInput(error.detail, "step") from None
 
 
-class StoredRowOptions(Uncertain):
+class StoredRowOptions(IntervalOptions):
     """The options of `evaluate` that apply to rows which are stored already."""
 
     frequency_weights: FrequencyWeights = False

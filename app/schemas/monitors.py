@@ -149,4 +149,5 @@ class SeriesPoint(TypedDict):
     upper: float | None
     n_samples: int
     n_unlabelled: int
+    n_units: NotRequired[int]
     note: NotRequired[str]

@@ -120,7 +120,7 @@ LIMITS = [
     ("max_matrix_classes", 1, "classification/confusion_matrix", PAIR),
     ("max_groups", 1, EVALUATE, PAIR | {"group_by": {"a": [1, 2]}}),
     ("max_pairwise_work", 5, "clustering/silhouette_score", {"X": [[1], [2]], "labels": [0, 1]}),
-    ("max_bootstrap_work", 100, MSE, PAIR | {"confidence": 0.9}),
+    ("max_bootstrap_work", 3, MSE, PAIR | {"confidence": 0.9}),
 ]
 
 

@@ -244,7 +244,7 @@ def test_faulty_queries_are_refused(service):
         ({"max_series_points": 5}, {"step": "1h"}, {}),
         ({"max_series_points": 5}, {"group_by": "region"}, {}),
         (
-            {"max_bootstrap_work": 300_000},
+            {"max_bootstrap_work": 30_000},
             {"confidence": 0.9},
             {"confidence": 0.9, "to": START + DAY},
         ),

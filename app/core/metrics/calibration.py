@@ -52,10 +52,7 @@ class _Bins(NamedTuple):
     observed: Floats
 
 
-@section.metric(
-    ERROR_RATE,
-    no_interval="Noise only ever adds to a calibration error, so resampling overstates it.",
-)
+@section.metric(ERROR_RATE, inflated_by_noise=True)
 def expected_calibration_error(
     data: Scored, *, n_bins: BinCount = 10, strategy: Strategy = "uniform"
 ) -> Scores:

@@ -30,19 +30,19 @@ _NO_NEGATIVES = "Every row is truly of the class."
 _NOWHERE = "No row is of the class, in truth or in prediction."
 
 
-@section.metric(SHARE, default=True, headline=True)
+@section.metric(SHARE, default=True, headline=True, is_mean=True)
 def accuracy_score(data: Predictions, *, normalize: Normalize = True) -> Scores:
     """The share of rows that are right; for multi-label rows, right in every label."""
     return _share_of_rows(data, right=True, normalize=normalize)
 
 
-@section.metric(ERROR_RATE)
+@section.metric(ERROR_RATE, is_mean=True)
 def zero_one_loss(data: Predictions, *, normalize: Normalize = True) -> Scores:
     """The share of rows that are wrong."""
     return _share_of_rows(data, right=False, normalize=normalize)
 
 
-@section.metric(ERROR_RATE)
+@section.metric(ERROR_RATE, is_mean=True)
 def hamming_loss(data: Predictions) -> Scores:
     """The share of labels that are wrong."""
     if not data.classes.multilabel:

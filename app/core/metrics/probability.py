@@ -37,7 +37,7 @@ _THREE_CLASSES = {
 }
 
 
-@section.metric(LOSS, default=True)
+@section.metric(LOSS, default=True, is_mean=True)
 def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     """The mean of -log(the probability given to the true class): the cross-entropy."""
     p = data.probabilities
@@ -50,10 +50,12 @@ def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     flag = Flag(data.rows.sum(log_p < floor) > 0, "clipped", message)
     total = -data.rows.sum(log_p.clip(floor, np.log1p(-_EPSILON), out=log_p))
     value = total / data.rows.total if normalize else total
-    return Scores(value, [flag], choices=_choices(data), is_total=not normalize)
+    return Scores(
+        value, [flag], choices=_choices(data), is_total=not normalize, size=np.ones(len(value))
+    )
 
 
-@section.metric(Scale(0, 2, "lower"), default=True)
+@section.metric(Scale(0, 2, "lower"), default=True, is_mean=True)
 def brier_score_loss(data: Scored, *, scale_by_half: ScaleByHalf = "auto") -> Scores:
     """The mean squared error of the probabilities."""
     halve = data.width <= 2 if scale_by_half == "auto" else scale_by_half
@@ -102,11 +104,7 @@ def average_precision_score(data: Scored, *, average: Average = "auto") -> Score
     return data.averaged(Thresholds.average_precision, average)
 
 
-@section.metric(
-    SHARE,
-    undefined=_ONE_CLASS,
-    no_interval="It is a maximum over thresholds, which resampling overstates.",
-)
+@section.metric(SHARE, undefined=_ONE_CLASS, inflated_by_noise=True)
 def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
     """The widest gap between the score distributions of the positive and the negative rows."""
 
@@ -117,7 +115,7 @@ def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
     return data.averaged(widest_gap, average)
 
 
-@section.metric(SHARE, example=_THREE_CLASSES)
+@section.metric(SHARE, example=_THREE_CLASSES, is_mean=True)
 def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = True) -> Scores:
     """The share of rows whose true class is among the `k` highest scores."""
     if data.is_column:  # as in scikit-learn, the other class scores the middle of the scale
@@ -139,7 +137,7 @@ def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = Tr
     return Scores(hits / (hits + data.rows.sum(1 - credit)), choices=_choices(data), trials=total)
 
 
-@section.metric(LOSS)
+@section.metric(LOSS, is_mean=True)
 def hinge_loss(data: Scored) -> Scores:
     """The mean shortfall of the true class's margin from 1, for decision values."""
     if data.is_column:

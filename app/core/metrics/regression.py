@@ -1,6 +1,7 @@
 """Regression metrics. Each is computed per output, then averaged as `multioutput` says."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from typing_extensions import Doc
 from app.core.arrays import Floats, any_in_row
 from app.core.catalog import LOSS, SKILL, Scale, Section
 from app.core.errors import InvalidInput
-from app.core.scores import Flag, Scores
+from app.core.scores import Flag, Means, Median, Scores
 from app.core.summaries import tweedie
 from app.core.summaries.residuals import Residuals, median, quantile, variance
 
@@ -34,7 +35,7 @@ _NO_SPREAD = "It needs two or more rows and, unless force_finite is true, a targ
 _POSITIVE = {"y_true": [2, 0.5, 1, 4], "y_pred": [0.5, 0.5, 2, 2]}
 
 
-@section.metric(LOSS, default=True)
+@section.metric(LOSS, default=True, is_mean=True)
 def mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean of the squared errors, in which large errors count most."""
     return _average(data, data.mean_square, multioutput)
@@ -43,10 +44,10 @@ def mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Sc
 @section.metric(LOSS, default=True)
 def root_mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The square root of the mean squared error, in the target's units."""
-    return _average(data, np.sqrt(data.mean_square), multioutput)
+    return _of_means(data, multioutput, np.sqrt, data.mean_square)
 
 
-@section.metric(LOSS, default=True)
+@section.metric(LOSS, default=True, is_mean=True)
 def mean_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean size of the errors."""
     return _average(data, data.mean_absolute, multioutput)
@@ -56,7 +57,10 @@ def mean_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> S
 def median_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the typical error, whatever the outliers."""
     medians = [median(data.rows, output) for output in data.absolute.T]
-    return _average(data, np.stack(medians, axis=1), multioutput)
+    scores = _average(data, np.stack(medians, axis=1), multioutput)
+    weight = _output_weights(data, multioutput)
+    scores.medians = list(map(Median, data.absolute.T, medians, weight / weight.sum()))
+    return scores
 
 
 @section.metric(
@@ -67,10 +71,12 @@ def max_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     return _average(data, data.rows.max(data.absolute), multioutput)
 
 
-@section.metric(Scale(-math.inf, math.inf, "zero"), default=True)
+@section.metric(Scale(-math.inf, math.inf, "zero"), default=True, is_mean=True)
 def mean_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The bias: the mean of prediction minus truth."""
-    return _average(data, data.bias, multioutput)
+    scores = _average(data, data.bias, multioutput)
+    scores.size = _average(data, data.mean_absolute, multioutput).value
+    return scores
 
 
 @section.metric(
@@ -78,13 +84,14 @@ def mean_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     default=True,
     undefined="A target of 0 with another prediction has no percentage error. "
     "weighted_absolute_percentage_error allows zeros.",
+    is_mean=True,
 )
 def mean_absolute_percentage_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean of |error| / |truth|, as a fraction."""
     return _mean_share(data, np.abs(data.y_true), multioutput)
 
 
-@section.metric(Scale(0, 2, "lower"))
+@section.metric(Scale(0, 2, "lower"), is_mean=True)
 def symmetric_mean_absolute_percentage_error(
     data: Residuals, *, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -97,10 +104,11 @@ def weighted_absolute_percentage_error(
     data: Residuals, *, multioutput: Outputs = UNIFORM
 ) -> Scores:
     """The sum of |error| over the sum of |truth|, as a fraction."""
-    return _average(data, data.mean_absolute / data.rows.mean(np.abs(data.y_true)), multioutput)
+    size = data.rows.mean(np.abs(data.y_true))
+    return _of_means(data, multioutput, np.divide, data.mean_absolute, size)
 
 
-@section.metric(LOSS)
+@section.metric(LOSS, is_mean=True)
 def mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean squared error of log(1 + value), for targets that span orders of magnitude."""
     return _average(data, _mean_square_of_logs(data), multioutput)
@@ -109,10 +117,10 @@ def mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -
 @section.metric(LOSS)
 def root_mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The square root of the mean squared log error."""
-    return _average(data, np.sqrt(_mean_square_of_logs(data)), multioutput)
+    return _of_means(data, multioutput, np.sqrt, _mean_square_of_logs(data))
 
 
-@section.metric(LOSS)
+@section.metric(LOSS, is_mean=True)
 def mean_pinball_loss(
     data: Residuals, *, alpha: Alpha = 0.5, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -120,7 +128,7 @@ def mean_pinball_loss(
     return _average(data, _pinball(data, data.error, alpha), multioutput)
 
 
-@section.metric(LOSS)
+@section.metric(LOSS, is_mean=True)
 def mean_tweedie_deviance(
     data: Residuals, *, power: Power = 0, multioutput: Outputs = UNIFORM
 ) -> Scores:
@@ -128,13 +136,13 @@ def mean_tweedie_deviance(
     return _average(data, _deviance(data, power), multioutput)
 
 
-@section.metric(LOSS, example=_POSITIVE)
+@section.metric(LOSS, example=_POSITIVE, is_mean=True)
 def mean_poisson_deviance(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The deviance for counts."""
     return _average(data, _deviance(data, 1), multioutput)
 
 
-@section.metric(LOSS, example=_POSITIVE)
+@section.metric(LOSS, example=_POSITIVE, is_mean=True)
 def mean_gamma_deviance(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The deviance for positive amounts, which measures relative errors."""
     return _average(data, _deviance(data, 2), multioutput)
@@ -217,23 +225,40 @@ def d2_tweedie_score(
 
 
 def _average(data: Residuals, parts: Floats, multioutput: ScoreOutputs) -> Scores:
-    n_outputs = parts.shape[1]
     parts_asked = multioutput == "raw_values"
-    if isinstance(multioutput, list):
-        if len(multioutput) != n_outputs or not any(multioutput):
-            detail = f"Give {n_outputs} weights, one for each output, and not all 0."
-            raise InvalidInput(detail, "multioutput")
-        weight = np.array(multioutput, parts.dtype)
-    elif multioutput == "variance_weighted":
-        weight = np.where(data.variance.any(axis=1, keepdims=True), data.variance, 1)
-    elif n_outputs == 1:
+    if parts.shape[1] == 1 and multioutput in (UNIFORM, "raw_values"):
         return Scores(parts[:, 0], parts=parts if parts_asked else None, parts_asked=parts_asked)
-    else:
-        weight = np.ones(n_outputs)
-    value = np.where(weight > 0, parts * weight, 0).sum(axis=1) / weight.sum(axis=-1)
+    weight = _output_weights(data, multioutput)
+    value = _over_outputs(parts, weight)
     ignored = np.isfinite(value) & ~np.isfinite(parts).all(axis=1)
     flag = Flag(ignored, "undefined_part", "An output with no weight in the average is undefined.")
     return Scores(value, [flag], parts, parts_asked=parts_asked)
+
+
+def _over_outputs(parts: Floats, weight: Floats) -> Floats:
+    mean: Floats = np.where(weight > 0, parts * weight, 0).sum(axis=1) / weight.sum(axis=-1)
+    return mean
+
+
+def _of_means(
+    data: Residuals, multioutput: Outputs, formula: Callable[..., Floats], *means: Floats
+) -> Scores:
+    scores = _average(data, formula(*means), multioutput)
+    weight = _output_weights(data, multioutput)
+    scores.means = Means(means, lambda *pooled: _over_outputs(formula(*pooled), weight))
+    return scores
+
+
+def _output_weights(data: Residuals, multioutput: ScoreOutputs) -> Floats:
+    n_outputs = data.y_true.shape[1]
+    if multioutput == "variance_weighted":
+        return np.where(data.variance.any(axis=1, keepdims=True), data.variance, 1)
+    if not isinstance(multioutput, list):
+        return np.ones(n_outputs)
+    if len(multioutput) != n_outputs or not any(multioutput):
+        detail = f"Give {n_outputs} weights, one for each output, and not all 0."
+        raise InvalidInput(detail, "multioutput")
+    return np.array(multioutput, data.y_true.dtype)
 
 
 def _skill(
@@ -246,6 +271,12 @@ def _skill(
     scores = _average(data, np.where(forced, loss == 0, parts), multioutput)
     message = "A constant predicts the target without loss, so a perfect fit scores 1, any other 0."
     scores.flags.append(Flag(forced.any(axis=1), "constant_target", message))
+    weight = None if multioutput == "variance_weighted" else _output_weights(data, multioutput)
+
+    def combine(loss: Floats, null_loss: Floats) -> Floats:
+        return _over_outputs(1 - loss / null_loss, null_loss if weight is None else weight)
+
+    scores.means = Means((loss, null_loss), combine)
     return scores
 
 

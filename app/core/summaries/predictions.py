@@ -64,6 +64,10 @@ class Predictions(Dataset):
         self.budget.spend(GROUP_COUNTS, 4 * rows.n_groups * len(self.classes))
         return super().regrouped(rows, order)
 
+    @property
+    def true_classes(self) -> Array:
+        return self.y_true
+
     @cached
     def hits(self) -> Bools:
         """Whether each row is wholly right."""

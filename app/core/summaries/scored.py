@@ -29,6 +29,10 @@ class Scored(Dataset):
     def is_column(self) -> bool:
         return self.y_score.ndim == 1
 
+    @property
+    def true_classes(self) -> Array:
+        return self.y_true
+
     def against_rest(self, code: int) -> tuple[Bools, Floats]:
         """Which rows are of a class, and their scores for it."""
         is_class = self.y_true[:, code] if self.classes.multilabel else self.y_true == code

@@ -1,15 +1,18 @@
-"""The bounds of a metric, or of a difference, in each group; and the choice of method."""
+"""The bounds of a metric, or of a difference, in each group."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats
-from app.core.catalog import Metric
-from app.core.results import Method
-from app.core.rows import Rows
-from app.core.scores import Flag
+from app.core.arrays import Bools, Floats
+from app.core.catalog import Scale
+from app.core.dataset import Dataset
+from app.core.results import OUT_OF_RANGE, Method
+from app.core.scorer import Scorer
+from app.core.scores import Flag, Scores
 
 
 @dataclass(frozen=True)
@@ -18,57 +21,95 @@ class Confidence:
     n_resamples: int | None = None  # by default, as many as the size of the data allows
     random_state: int = 0
 
+    @property
+    def z(self) -> float:
+        return -NormalDist().inv_cdf((1 - self.level) / 2)
 
-@dataclass
-class Bounds:
-    """Filled in method by method. NaN where no honest figure exists."""
+
+class Interval(NamedTuple):
+    """What a method finds for each group. Only a difference has a p-value."""
 
     lower: Floats
     upper: Floats
-    p_value: Floats
-    method: Array
-    pending: Bools  # the groups that no method has taken yet
-    flags: list[Flag] = field(default_factory=list)
+    p_value: Floats | None = None
 
-    @classmethod
-    def around(cls, value: Floats, metric: Metric, rows: Rows) -> "Bounds":
-        lower, upper, p_value = np.full((3, len(value)), np.nan)
-        bounds = cls(lower, upper, p_value, np.full(len(value), None), ~np.isnan(value))
-        if metric.no_interval:
-            bounds.decline(bounds.pending, f"It has no honest interval. {metric.no_interval}")
-        bounds.decline(bounds.pending & (rows.n_samples < 2), "One row gives no interval.")
-        return bounds
+
+class Bounds:
+    """Filled in method by method. NaN where no honest figure exists.
+
+    `models` and `scores` hold one model, or a model and then its baseline.
+    """
+
+    def __init__(self, scorer: Scorer, models: list[Dataset], scores: list[Scores]) -> None:
+        self.scorer = scorer
+        self.models = models
+        self.scores = scores
+        self.is_paired = len(scores) == 2
+        self.signs = np.array([1.0, -1.0][: len(scores)])
+        self.values: Floats = np.array([each.value for each in scores])
+        self.value = _difference(*self.values) if self.is_paired else scores[0].value
+        self.lower = np.full(len(self.value), np.nan)
+        self.upper = self.lower.copy()
+        self.p_value = self.lower.copy()
+        self.method = np.full(len(self.value), None)
+        self.pending = ~np.isnan(self.value)  # the groups that no method has taken yet
+        self.flags: list[Flag] = []
+
+    @property
+    def scale(self) -> Scale:
+        """The range of the value."""
+        low, high, direction = self.scorer.metric.scale
+        if self.scores[0].is_total:
+            high = math.inf
+        if self.is_paired:
+            return Scale(low - high, high - low, direction)
+        return Scale(low, high, direction)
+
+    @property
+    def size(self) -> Floats:
+        """How large the figures are that the value is made of."""
+        sizes = [np.abs(each.value) for each in self.scores]
+        sizes += [each.size for each in self.scores if each.size is not None]
+        largest: Floats = np.max(sizes, axis=0)
+        return largest
+
+    def is_rounding(self, amount: Floats) -> Bools:
+        return np.abs(amount) <= 1e-10 * self.size
 
     def decline(self, groups: Bools, reason: str) -> None:
-        self.flags.append(Flag(groups, "no_interval", reason))
+        """Leave the groups that are still pending without bounds."""
+        self.flags.append(Flag(groups & self.pending, "no_interval", reason))
         self.pending = self.pending & ~groups
 
-    def settle(self, groups: Bools, method: Method, *figures: Floats) -> None:
-        """Take the lower bound, the upper bound and any p-value for the groups still pending."""
+    def decline_if_impossible(self) -> None:
+        if reason := self.scorer.metric.no_interval:
+            self.decline(self.pending, f"It has no honest interval. {reason}")
+
+    def settle(self, groups: Bools, method: Method, interval: Interval) -> None:
+        """Take the interval for the groups that are still pending."""
+        lower = np.clip(interval.lower, self.scale.low, self.value)
+        upper = np.clip(interval.upper, self.value, self.scale.high)
+        self.decline(groups & ~(np.isfinite(lower) & np.isfinite(upper)), OUT_OF_RANGE)
         groups = groups & self.pending
-        for column, values in zip((self.lower, self.upper, self.p_value), figures, strict=False):
-            column[groups] = values[groups]
+        self.lower[groups] = lower[groups]
+        self.upper[groups] = upper[groups]
+        if interval.p_value is not None:
+            self.p_value[groups] = interval.p_value[groups]
         self.method[groups] = method
         self.pending = self.pending & ~groups
 
-    def decline_one(self, group: int, reason: str) -> None:
-        if all(flag.message != reason for flag in self.flags):
-            self.flags.append(Flag(np.zeros_like(self.pending), "no_interval", reason))
-        next(flag for flag in self.flags if flag.message == reason).applies[group] = True
-
-    def settle_one(self, group: int, figures: tuple[float, ...]) -> None:
-        for column, value in zip((self.lower, self.upper, self.p_value), figures, strict=False):
-            column[group] = value
-        self.method[group] = "bootstrap"
+    def widen(self, groups: Bools, interval: Interval) -> None:
+        """Stretch the bounds that these groups have, to hold another interval too."""
+        self.lower = np.where(groups, np.minimum(self.lower, interval.lower), self.lower)
+        self.upper = np.where(groups, np.maximum(self.upper, interval.upper), self.upper)
 
 
-def draw_weight(rows: Rows) -> Floats:
-    """The weight of one draw in each group; NaN where rows weigh differently."""
-    if rows.weight is None or rows.frequencies:
-        return np.ones(rows.n_groups)
-    heaviest = rows.max(rows.weight)
-    return np.where(heaviest == -rows.max(-rows.weight), heaviest, np.nan)
+def _difference(value: Floats, baseline: Floats) -> Floats:
+    """What is only rounding is no difference."""
+    with np.errstate(all="ignore"):
+        gap = value - baseline
+    return np.where(np.abs(gap) <= 1e-14 * np.abs(value), 0, gap)
 
 
-def normal_quantile(level: float) -> float:
-    return -NormalDist().inv_cdf((1 - level) / 2)
+def normal_p_value(statistic: Floats) -> Floats:
+    return np.array([math.erfc(abs(each) / math.sqrt(2)) for each in statistic.tolist()])

@@ -4,117 +4,85 @@ Each method takes both from one statistic, so the interval leaves out 0 exactly 
 p-value is below 1 - confidence.
 """
 
-import math
-
 import numpy as np
 
-from app.core.arrays import Floats
-from app.core.dataset import Datasets, rows_of
-from app.core.rows import Rows
+from app.core.arrays import Bools, any_in_row
+from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
-from app.core.uncertainty import bootstrap
-from app.core.uncertainty.bounds import Bounds, Confidence, draw_weight, normal_quantile
+from app.core.uncertainty import roc
+from app.core.uncertainty.bounds import Bounds, Confidence
+from app.core.uncertainty.draws import Draws, sign_test
+from app.core.uncertainty.medians import settle_median
+from app.core.uncertainty.proportions import mcnemar
+from app.core.uncertainty.resampling import settle_by_replicas
+from app.core.uncertainty.unanimous import settle_unanimous
 
 Pair = tuple[Scores, Scores]  # the model's, and the baseline's
-
-
-def difference(value: Floats, baseline: Floats) -> Floats:
-    """What is only rounding is no difference."""
-    with np.errstate(all="ignore"):
-        gap = value - baseline
-    return np.where(np.abs(gap) <= 1e-14 * np.abs(value), 0, gap)
 
 
 def paired_intervals(
     scorers: list[Scorer], pairs: dict[str, Pair], models: list[Datasets], confidence: Confidence
 ) -> dict[str, Bounds]:
-    gaps = {name: difference(ours.value, theirs.value) for name, (ours, theirs) in pairs.items()}
-    around_zero = {scorer.name for scorer in scorers if scorer.metric.scale.direction == "zero"}
-    rows = rows_of(models[0])
-    level = confidence.level
-    # Were the models alike, all rows would still favour the same one this often.
-    least_p = 2.0 ** (1 - np.minimum(rows.n_samples, 1000))
-
-    def summarise(name: str, group: int, replicas: Floats) -> tuple[float, float, float]:
-        lower, upper, p_value = _by_replicas(replicas, gaps[name][group], level)
-        if name in around_zero and p_value < 1 - level:
-            sizes = difference(*(abs(each.value[group]) for each in pairs[name]))
-            if _by_replicas(np.abs(replicas), sizes, level)[2] >= 1 - level:
-                raise bootstrap.NoInterval("The two differ, but neither is shown to be nearer 0.")
-        return lower, upper, max(p_value, least_p[group])
-
-    bounds = {a.metric.name: Bounds.around(gaps[a.metric.name], a.metric, rows) for a in scorers}
+    draws = Draws(rows_of(models[0]))
+    kinds = {scorer.metric.data for scorer in scorers}
+    identical = {kind: _are_identical(*(each[kind] for each in models)) for kind in kinds}
+    found = {}
     with np.errstate(all="ignore"):
-        for name, each in bounds.items():
-            _by_formula(each, pairs[name], gaps[name], rows, normal_quantile(level))
-            too_few = each.pending & (least_p >= 1 - level)
-            each.decline(too_few, "So few rows cannot show a difference at this confidence.")
-        bootstrap.resample(scorers, models, bounds, confidence, summarise)
-    return bounds
+        for scorer in scorers:
+            kind = scorer.metric.data
+            bounds = Bounds(scorer, [each[kind] for each in models], list(pairs[scorer.name]))
+            _settle_by_formula(bounds, identical[kind], draws, confidence)
+            found[scorer.name] = bounds
+        settle_by_replicas(list(found.values()), draws, confidence)
+    for bounds in found.values():
+        # Student's tails are a guess so far out. Few draws can show no more than by all agreeing.
+        least = np.where(bounds.method == "mcnemar", 0, sign_test(draws.count))
+        bounds.p_value = np.maximum(bounds.p_value, least)
+    return found
 
 
-def _by_replicas(replicas: Floats, gap: Floats, level: float) -> tuple[float, float, float]:
-    each = difference(*replicas)
-    against = int(np.count_nonzero(each * np.sign(gap) <= 0))
-    p_value = min(2 * (against + 1) / (len(each) + 1), 1)
-    return *bootstrap.percentiles(each, float(gap), level), p_value
+def _settle_by_formula(
+    bounds: Bounds, identical: Bools, draws: Draws, confidence: Confidence
+) -> None:
+    ours, theirs = bounds.scores
+    bounds.decline(draws.count < 2, f"One {draws.noun} gives no interval.")
+    if ours.outcomes and theirs.outcomes and draws.are_plain.any():
+        _settle_by_mcnemar(bounds, ours.outcomes(), theirs.outcomes(), draws, confidence.z)
+    too_few = draws.are_too_few(confidence.level)
+    bounds.decline(too_few, f"So few {draws.noun}s cannot show a difference at this confidence.")
+    settle_unanimous(bounds, identical, draws, confidence.level)
+    bounds.decline_if_impossible()
+    if ours.roc and theirs.roc:
+        _settle_by_delong(bounds, ours.roc, theirs.roc, draws, confidence.z)
+    elif ours.medians:
+        settle_median(bounds, draws, confidence.level)
 
 
-def _by_formula(bounds: Bounds, pair: Pair, gap: Floats, rows: Rows, z: float) -> None:
-    ours, theirs = pair
-    unit = draw_weight(rows)
-    alike = ~np.isnan(unit)
-    draws = Rows(rows.bounds, rows.weight if rows.frequencies else None)
-    if ours.outcomes and theirs.outcomes:
-        a = ours.outcomes()
-        b = theirs.outcomes()
-        bounds.settle(
-            alike, "mcnemar", *_mcnemar(draws.sum(a > b), draws.sum(b > a), draws.total, z)
-        )
-    elif ours.roc and theirs.roc:
-        error = _paired_delong_error(ours.roc, theirs.roc, draws, gap)
-        reason = "No variance shows: every row gives the same difference, or a class has one row."
-        bounds.decline(bounds.pending & alike & ~(np.isfinite(error) & (error > 1e-15)), reason)
-        lower = np.maximum(gap - z * error, -1)
-        upper = np.minimum(gap + z * error, 1)
-        bounds.settle(alike, "delong", lower, upper, _two_sided(gap / error))
+def _settle_by_mcnemar(bounds: Bounds, ours: Bools, theirs: Bools, draws: Draws, z: float) -> None:
+    rows = draws.unweighted
+    interval = mcnemar(rows.sum(ours > theirs), rows.sum(theirs > ours), rows.total, z)
+    bounds.settle(draws.are_plain, "mcnemar", interval)
 
 
-def _mcnemar(wins: Floats, losses: Floats, n: Floats, z: float) -> tuple[Floats, Floats, Floats]:
-    """Tango's score interval, which inverts McNemar's test."""
-    statistic = np.where(wins == losses, 0, (wins - losses) / np.sqrt(wins + losses))
-    lower = _tango_lower(wins, losses, n, z)
-    upper = -_tango_lower(losses, wins, n, z)
-    return lower, upper, _two_sided(statistic)
+def _settle_by_delong(
+    bounds: Bounds, ours: Thresholds, theirs: Thresholds, draws: Draws, z: float
+) -> None:
+    suited = draws.are_plain & (roc.class_sizes(ours, draws).min(axis=1) >= roc.FEW)
+    if (suited & bounds.pending).any():
+        error = roc.paired_error(ours, theirs, bounds.value, draws)
+        interval = roc.normal_interval(bounds.value, error, z)
+        bounds.settle(suited & ~bounds.is_rounding(error), "delong", interval)
 
 
-def _tango_lower(wins: Floats, losses: Floats, n: Floats, z: float) -> Floats:
-    low = np.full(len(n), -1.0)
-    high = (wins - losses) / n
-    for _ in range(80):
-        gap = (low + high) / 2
-        b = (2 * n - wins + losses) * gap - wins - losses
-        loss_rate = (np.sqrt(b * b + 8 * n * losses * gap * (1 - gap)) - b) / (4 * n)
-        rejected = wins - losses - n * gap > z * np.sqrt(n * (2 * loss_rate + gap * (1 - gap)))
-        low = np.where(rejected, gap, low)
-        high = np.where(rejected, high, gap)
-    return low
-
-
-def _paired_delong_error(ours: Thresholds, theirs: Thresholds, draws: Rows, gap: Floats) -> Floats:
-    def placements(at: Thresholds) -> Floats:
-        below = at.by_row(at.negatives_below())
-        above = at.by_row(at.positives_above())
-        return np.where(at.is_positive, below, above)
-
-    squares = np.square(placements(ours) - placements(theirs) - draws.spread(gap))
-    side = ours.is_positive.astype(np.intp)
-    n = draws.tally(side, 2)
-    error: Floats = np.sqrt((draws.tally(side, 2, squares) / (n * (n - 1))).sum(axis=1))
-    return error
-
-
-def _two_sided(statistic: Floats) -> Floats:
-    return np.array([math.erfc(abs(float(each)) / math.sqrt(2)) for each in statistic])
+def _are_identical(ours: Dataset, theirs: Dataset) -> Bools:
+    """Whether the two models say the same of every row, in each group."""
+    differs = np.zeros(len(ours.rows), bool)
+    for name, column in ours.columns.items():
+        other = theirs.columns[name]
+        if column.shape != other.shape:
+            return np.zeros(ours.rows.n_groups, bool)
+        differs |= any_in_row(column != other)
+    identical: Bools = ours.rows.sum(differs) == 0
+    return identical

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, bindparam, select, update
 
+from app.core.arrays import Array, Ints
 from app.core.caching import cached
 from app.core.clock import DAY, HOUR, now
 from app.core.errors import Conflict
@@ -88,6 +89,9 @@ class Monitor:
                 ("is_actual", "?"),  # y_true came as an actual, which no prediction overrules
             ]
         )
+
+    def segment_codes(self, records: Array, segment: str) -> Ints:
+        return records["segments"][:, self.place_of(segment)].astype(np.intp)
 
     def place_of(self, segment: str) -> int:
         return sorted(self.definition.segments).index(segment)

@@ -1,0 +1,116 @@
+"""What is independent in the data: each row, each count of a row, or each unit of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Array, Bools, Floats, combine
+from app.core.caching import cached
+from app.core.dataset import Dataset
+from app.core.resources import GROUP_COUNTS
+from app.core.rows import Rows
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each figure is one for each group."""
+
+    rows: Rows
+
+    @property
+    def noun(self) -> str:
+        return "row" if self.rows.unit is None else "unit"
+
+    @property
+    def are_counts(self) -> bool:
+        return self.rows.frequencies and self.rows.unit is None
+
+    @cached
+    def count(self) -> Array:
+        units = self.rows.units
+        return self.rows.n_samples if units is None else units.sizes
+
+    def are_too_few(self, level: float) -> Bools:
+        """Whether even a unanimous result could be chance, at this confidence."""
+        return sign_test(self.count) >= 1 - level
+
+    @cached
+    def unweighted(self) -> Rows:
+        """The rows with no weights, but for those that are counts."""
+        return Rows(self.rows.bounds, self.rows.weight if self.rows.frequencies else None)
+
+    @cached
+    def are_plain(self) -> Bools:
+        """Whether the draws are rows of one weight, which the textbook formulas assume."""
+        rows = self.rows
+        if rows.unit is not None or rows.weight is None or rows.frequencies:
+            return np.full(rows.n_groups, rows.unit is None)
+        equal: Bools = rows.max(rows.weight) == -rows.max(-rows.weight)
+        return equal
+
+    @cached
+    def effective(self) -> Floats:
+        """As many equal draws as would be as precise: fewer, where some outweigh others."""
+        if self.are_plain.all():
+            return self.count.astype(np.float64)
+        return np.where(self.are_plain, self.count, self.error(np.ones(len(self.rows))) ** -2)
+
+    @cached
+    def _shares(self) -> Floats:
+        """Each row's share of its group's weight."""
+        weight = 1.0 if self.rows.weight is None else self.rows.weight
+        return weight / self.rows.spread(self.rows.total)
+
+    def error(self, centred: Floats) -> Floats:
+        """The standard error of the mean of a column, whose own mean is taken out."""
+        rows = self.rows
+        if self.are_counts or (rows.weight is None and rows.units is None):
+            return np.sqrt(rows.mean(np.square(centred)) / rows.total)
+        parts = centred * self._shares
+        if rows.units is None:
+            return np.sqrt(rows.add(np.square(parts)))
+        return np.sqrt(rows.units.add(np.square(np.bincount(rows.unit_number, parts))))
+
+    @cached
+    def heaviest(self) -> Floats:
+        """The weight of the heaviest draw."""
+        rows = self.rows
+        if rows.units is not None:
+            return rows.units.max(np.bincount(rows.unit_number, rows.weight))
+        if rows.weight is None or rows.frequencies:
+            return np.ones(rows.n_groups)
+        return rows.max(rows.weight)
+
+    def by_class(self, data: Dataset) -> Floats:
+        """Groups by classes: the draws that hold each."""
+        truth = data.true_classes
+        rows = self.rows
+        if truth is None or truth.ndim == 2 or rows.unit is None:
+            return np.minimum(class_weights(data, self.unweighted), self.count[:, None])
+        is_counted = np.zeros(len(rows))
+        is_counted[combine([rows.unit_number, truth])[0]] = 1
+        return class_weights(data, Rows(rows.bounds, is_counted))
+
+
+def class_weights(data: Dataset, rows: Rows) -> Floats:
+    """Groups by classes. Data that has no classes counts as one."""
+    truth = data.true_classes
+    if truth is None:
+        return rows.total[:, None]
+    if truth.ndim == 2:
+        return rows.sum(truth)
+    n_classes = int(truth.max()) + 1
+    data.budget.spend(GROUP_COUNTS, rows.n_groups * n_classes)
+    return rows.tally(truth, n_classes)
+
+
+def sign_test(n_draws: Array) -> Floats:
+    """Were two models alike, all draws would still favour the same one this often."""
+    p_value: Floats = np.minimum(2.0 ** (1 - np.minimum(n_draws, 1000)), 1)
+    return p_value
+
+
+def rarest(by_class: Floats) -> Floats:
+    """The least figure among the classes that each group has."""
+    fewest: Floats = np.where(by_class > 0, by_class, np.inf).min(axis=1)
+    return np.where(np.isfinite(fewest), fewest, 1)

@@ -1,0 +1,183 @@
+"""Intervals for any smooth metric: sections where the draws are many, else the jackknife."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Array, Bools, Floats, Ints
+from app.core.dataset import Dataset
+from app.core.uncertainty.blocks import Blocks
+from app.core.uncertainty.bounds import Bounds, Confidence, Interval
+from app.core.uncertainty.draws import Draws, class_weights, rarest
+from app.core.uncertainty.replicas import Jackknife, Replicas, Sections
+from app.core.uncertainty.unanimous import settle_unanimous
+from app.core.uncertainty.variation import Variation
+
+_MOST_BLOCKS = 100
+_FEWEST_JACKKNIFE_BLOCKS = 20
+_JACKKNIFE_WORK = 500_000  # rows in all replicas, past which a group gets fewer blocks
+_SECTION_DRAWS = 50  # the fewest in a section,
+_SECTION_CLASS_DRAWS = 15  # and the fewest of each class
+_SECTION_DRIFT = 0.5  # in their own standard deviations, how far sections may be from the whole
+_SPLIT_COUNTS = 2_000_000  # rows times blocks, past which frequency weights get fewer blocks
+_QUARTERS = 4
+
+
+def settle_by_replicas(all_bounds: list[Bounds], draws: Draws, confidence: Confidence) -> None:
+    """Settle every group that is still pending. Metrics and models share their replicas."""
+    by_data: dict[type[Dataset], list[Bounds]] = defaultdict(list)
+    for bounds in all_bounds:
+        if bounds.pending.any():
+            by_data[bounds.scorer.metric.data].append(bounds)
+    resampling = _Resampling(draws, confidence)
+    for sharing in by_data.values():
+        resampling.settle(sharing)
+
+
+@dataclass(frozen=True)
+class _Replicated:
+    """One metric's replicas. Its figures are for all groups, and NaN for those not dealt."""
+
+    replicas: Replicas
+    dealt: Bools
+    values: Floats  # models by replicas
+
+    def variation(self, signs: Floats) -> Variation:
+        """Of the sum of the models' values, each with its sign."""
+        influences = self.replicas.influences((signs[:, None] * self.values).sum(axis=0))
+        found = Variation.of(influences, self.replicas.groups)
+        return Variation(*map(self._in_place, (found.error, found.freedom, found.skew)))
+
+    def drift(self, bounds: Bounds) -> Floats:
+        """Models by groups: how far the replicas' mean is above the whole group's value."""
+        centres = [self._in_place(self.replicas.centre(each)) for each in self.values]
+        drift: Floats = np.array(centres) - bounds.values
+        return drift
+
+    def bias(self, bounds: Bounds) -> Floats:
+        """Of a single model's value."""
+        return self._in_place(self.replicas.bias(self.drift(bounds)[0, self.dealt]))
+
+    def _in_place(self, of_dealt: Floats) -> Floats:
+        figures = np.full(len(self.dealt), np.nan)
+        figures[self.dealt] = of_dealt
+        return figures
+
+
+class _Resampling:
+    def __init__(self, draws: Draws, confidence: Confidence) -> None:
+        self.draws = draws
+        self.confidence = confidence
+        self._blocks: dict[bytes, Blocks] = {}
+
+    def settle(self, sharing: list[Bounds]) -> None:
+        """For metrics of one kind of data."""
+        inflations = self._inflations(sharing)
+        n_sections = self._n_sections(sharing[0].models[0])
+        for bounds, found in self._replicate(sharing, Sections, n_sections):
+            suited = _are_like_the_whole(bounds, found, n_sections)
+            self._settle(bounds, suited, found, inflations[bounds])
+        for bounds, found in self._replicate(sharing, Jackknife, self._n_jackknife_blocks()):
+            self._settle(bounds, found.dealt, found, inflations[bounds])
+
+    def _n_sections(self, data: Dataset) -> Ints:
+        """0 where they would be under half as many as the jackknife's blocks, and so less sure."""
+        draws = self.draws
+        # Weight counts in heaviest draws, since one of those must not rule its section.
+        n = np.minimum(np.rint(draws.rows.total / draws.heaviest) // _SECTION_DRAWS, _MOST_BLOCKS)
+        needed = self._affordable_blocks() / 2
+        if (n >= needed).any():
+            of_rarest = np.rint(rarest(class_weights(data, draws.rows)) / draws.heaviest)
+            n = np.minimum(n, of_rarest // _SECTION_CLASS_DRAWS)
+        return self._capped(np.where(n >= needed, n, 0))
+
+    def _n_jackknife_blocks(self) -> Ints:
+        return self._capped(self.confidence.n_resamples or self._affordable_blocks())
+
+    def _affordable_blocks(self) -> Array:
+        n = _JACKKNIFE_WORK // self.draws.rows.n_samples
+        return n.clip(_FEWEST_JACKKNIFE_BLOCKS, _MOST_BLOCKS)
+
+    def _capped(self, n_blocks: Array | int) -> Ints:
+        draws = self.draws
+        n = np.minimum(n_blocks, draws.count)
+        if draws.are_counts:
+            n = np.minimum(n, np.maximum(_SPLIT_COUNTS // draws.rows.sizes, 10))
+        return n.astype(np.intp)
+
+    def _replicate(
+        self, sharing: list[Bounds], kind: type[Sections | Jackknife], n_blocks: Ints
+    ) -> Iterator[tuple[Bounds, _Replicated]]:
+        """Score the replicas of the groups that have blocks, and that some metric still needs."""
+        waiting = [bounds for bounds in sharing if n_blocks[bounds.pending].any()]
+        if not waiting:
+            return
+        n_blocks = n_blocks * np.any([bounds.pending for bounds in waiting], axis=0)
+        models = waiting[0].models
+        key = n_blocks.tobytes()
+        if key not in self._blocks:
+            seed = self.confidence.random_state
+            self._blocks[key] = Blocks.deal(self.draws, n_blocks, seed, models[0].budget)
+        replicas = kind(self._blocks[key])
+        scored = replicas.score([bounds.scorer for bounds in waiting], models)
+        for bounds, values in zip(waiting, scored, strict=True):
+            yield bounds, _Replicated(replicas, n_blocks > 0, values)
+
+    def _inflations(self, sharing: list[Bounds]) -> dict[Bounds, Floats]:
+        """Models by groups: the most that noise has added to each value.
+
+        At worst it falls with the root of the rows. A quarter of them then has twice as much, so
+        what a quarter has beyond the whole is what the whole has.
+        """
+        inflations = {each: np.zeros_like(each.values) for each in sharing}
+        inflated = [each for each in sharing if each.scorer.metric.inflated_by_noise]
+        for bounds, found in self._replicate(inflated, Sections, self._capped(_QUARTERS)):
+            drift = found.drift(bounds)
+            # Where a quarter has no value, all of the whole's may be noise.
+            inflations[bounds] = np.where(np.isnan(drift), bounds.values, np.maximum(drift, 0))
+        return inflations
+
+    def _settle(self, bounds: Bounds, groups: Bools, found: _Replicated, inflation: Floats) -> None:
+        level = self.confidence.level
+        variation = found.variation(bounds.signs)
+        undefined = f"The metric is undefined when a few {self.draws.noun}s are left out."
+        bounds.decline(groups & np.isnan(variation.error), undefined)
+        if bounds.scale.direction == "zero" and bounds.is_paired:
+            unclear = _is_neither_nearer(bounds, found, level)
+            bounds.decline(groups & unclear, "The two differ, but neither is shown to be nearer 0.")
+        settle_unanimous(bounds, groups & bounds.is_rounding(variation.error), self.draws, level)
+        if bounds.is_paired:
+            interval = variation.around_difference(bounds.value, level, *inflation)
+        else:
+            interval = variation.around_value(bounds.value, bounds.scale, level)
+            interval = _allowing_for(found.bias(bounds), interval)
+        bounds.settle(groups, found.replicas.method, interval)
+
+
+def _allowing_for(bias: Floats, interval: Interval) -> Interval:
+    """An average over many rare classes, for one, is too low on few rows."""
+    return Interval(interval.lower - np.maximum(bias, 0), interval.upper - np.minimum(bias, 0))
+
+
+def _are_like_the_whole(bounds: Bounds, found: _Replicated, n_sections: Ints) -> Bools:
+    """Sections that score unlike the whole, as when one row rules it, do not vary like it."""
+    alone = np.eye(len(bounds.scores))
+    deviations = np.array([found.variation(signs).error for signs in alone]) * np.sqrt(n_sections)
+    drift = found.drift(bounds)
+    is_near = (np.abs(drift) <= _SECTION_DRIFT * deviations) | bounds.is_rounding(drift)
+    alike: Bools = is_near.all(axis=0)
+    return alike
+
+
+def _is_neither_nearer(bounds: Bounds, found: _Replicated, level: float) -> Bools:
+    """One value is shown to be nearer 0 only if both their difference and their sum are not 0."""
+
+    def is_nonzero(signs: Floats) -> Bools:
+        value = signs @ bounds.values
+        lower, upper, _ = found.variation(signs).around_difference(value, level)
+        nonzero: Bools = ((lower > 0) | (upper < 0)) & ~bounds.is_rounding(value)
+        return nonzero
+
+    return is_nonzero(bounds.signs) & ~is_nonzero(np.ones(2))
