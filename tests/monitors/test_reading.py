@@ -82,6 +82,31 @@ def test_the_report_is_what_evaluate_gives(service, model):
     assert report == evaluate(rows, group_by={"region": REGIONS[rows]}, **options)
 
 
+@pytest.mark.parametrize("model", ["scores", "numbers"])
+def test_resample_by_names_a_segment(service, model):
+    definition, columns = MODELS[model]
+    users = np.array([f"user {number}" for number in np.arange(N) * 7 % 250])
+    monitor = Monitor(service, **definition, segments=["user"])
+    monitor.predict(**columns, timestamp=TIMES, user=users)
+
+    def evaluate(rows):
+        chosen = {name: column[rows] for name, column in columns.items()}
+        route = f"{definition['task']}/evaluate"
+        return service.result(route, **chosen, resample_by=users[rows], confidence=0.9)
+
+    options = {"confidence": 0.9, "resample_by": "user"}
+    assert monitor.report(**options) == evaluate(slice(None))
+    days = {
+        rfc3339(day): evaluate(day // DAY == TIMES // DAY) for day in START + DAY * np.arange(3)
+    }
+    for point in monitor.series(step="1d", **options):
+        expected = days[point["time"]]
+        assert point["n_units"] == expected["n_units"]
+        for key in ("lower", "upper"):
+            assert point[key] == pytest.approx(expected["metrics"][point["metric"]][key])
+    assert "not a segment" in refusal(monitor.get("series", resample_by="patient"))
+
+
 def test_the_options_of_evaluate_apply(service):
     monitor, evaluate = filled(service, "classes")
     options = {"beta": 2, "pos_label": "bird"}
