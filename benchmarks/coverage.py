@@ -1,7 +1,10 @@
 """How often 95% intervals hold the truth, and how often a verdict or a rule errs.
 
 Each trial is a group of rows from a known population, whose true value is that of four million
-rows. Name some suites to run only those: each takes a few minutes.
+rows. Name some suites to run only those: each takes up to two minutes.
+
+A rule whose bound is the true value passes when the interval is "too high", or for a loss "too
+low". The paired columns are those of the difference from a somewhat better model.
 """
 
 import sys
@@ -24,6 +27,7 @@ from benchmarks.populations import (
     Design,
     ManyClasses,
     Population,
+    Prices,
     TwoClasses,
 )
 from benchmarks.timing import print_table
@@ -136,6 +140,7 @@ def _score(scenario: Scenario, datasets: Datasets) -> dict[str, Scores]:
 
 
 MSE = "mean_squared_error"
+RMSE = "root_mean_squared_error"
 MEDIAN = "median_absolute_error"
 AUC = "roc_auc_score"
 ECE = "expected_calibration_error"
@@ -181,9 +186,9 @@ SUITES = {
         *(Scenario("t, 5 d.f.", Amounts(5), Design(n), OF_AMOUNTS[:3]) for n in (20, 200)),
         Scenario("t, 3 d.f.", Amounts(3), Design(200), OF_AMOUNTS[:2], 2000),
         Scenario("t, 5 d.f.", Amounts(5), Design(2500), OF_AMOUNTS[:3], 2000),
-        Scenario("skewed target", Amounts(skewed_target=True), Design(2500), ["r2_score"], 2000),
+        Scenario("prices", Prices(), Design(5000), [RMSE, "r2_score"], 2000),
         Scenario("tied errors", Amounts(decimals=1), Design(2500), [MEDIAN], 2000),
-        Scenario("20 classes", ManyClasses(20), Design(500), OF_LABELS[1:], 1000),
+        *(Scenario(f"{n} classes", ManyClasses(n), Design(500), OF_LABELS[1:]) for n in (20, 100)),
     ],
     "noisy": [
         scenario

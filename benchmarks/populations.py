@@ -37,11 +37,10 @@ class Amounts:
 
     freedom: int | None = None
     decimals: int | None = None
-    skewed_target: bool = False
 
     def __call__(self, rows: Rows, random: Generator) -> Models:
         n = len(rows)
-        y_true = random.lognormal(1, 0.7, n) if self.skewed_target else random.normal(10, 2, n)
+        y_true = random.normal(10, 2, n)
         if self.freedom:
             errors = random.standard_t(self.freedom, (3, n))
         else:
@@ -50,9 +49,16 @@ class Amounts:
         if self.decimals is not None:
             y_true = y_true.round()
             errors = errors.round(self.decimals)
-        truth = y_true[:, None]
-        models = [Residuals(rows, BUDGET, truth, truth + each[:, None]) for each in errors]
-        return Models(*({Residuals: each} for each in models))
+        return _regressors(rows, y_true, y_true + errors)
+
+
+@dataclass(frozen=True)
+class Prices:
+    """A lognormal target with errors of about 30%, so that a few rows hold most of the loss."""
+
+    def __call__(self, rows: Rows, random: Generator) -> Models:
+        y_true = random.lognormal(size=len(rows))
+        return _regressors(rows, y_true, y_true * np.exp(0.3 * _NOISE * _normal(rows, random, 3)))
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class TwoClasses:
 
 @dataclass(frozen=True)
 class Calibrated:
-    """No model has any calibration error. The equal one is far less sharp, and so less noisy."""
+    """No model has any calibration error, but the other two are less sharp, and so less noisy."""
 
     def __call__(self, rows: Rows, random: Generator) -> Models:
         chance = random.random(len(rows))
@@ -130,6 +136,11 @@ def _normal(rows: Rows, random: Generator, n_columns: int) -> Floats:
     shared = random.normal(size=(n_columns, rows.unit.max() + 1))[:, rows.unit]
     mixed: Floats = 0.7**0.5 * own + 0.3**0.5 * shared
     return mixed
+
+
+def _regressors(rows: Rows, y_true: Floats, y_preds: Floats) -> Models:
+    models = [Residuals(rows, BUDGET, y_true[:, None], y_pred[:, None]) for y_pred in y_preds]
+    return Models(*({Residuals: each} for each in models))
 
 
 def _classifiers(rows: Rows, is_positive: Array, y_scores: Floats) -> Models:

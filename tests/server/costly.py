@@ -174,6 +174,28 @@ REQUESTS = {
     "resamples": lambda: as_json(
         EVALUATE, **pair(digits, 200), confidence=0.9, n_resamples=100_000
     ),
+    "units": lambda: as_json(
+        "regression/evaluate", **pair(digits), resample_by=digits(N, N // 2), confidence=0.9
+    ),
+    "split counts": lambda: as_json(
+        "regression/evaluate",
+        **pair(digits, 20_000),
+        sample_weight=digits(20_000, 10_000),
+        frequency_weights=True,
+        confidence=0.9,
+    ),
+    "jackknives of many groups": lambda: as_json(
+        COMPARE,
+        **pair(digits, N, 2),
+        baseline_pred=digits(N, 2),
+        group_by={"key": digits(N, N // 50)},
+    ),
+    "medians of many outputs": lambda: as_json(
+        "regression/compare",
+        **pair(floats, N // 50, 50),
+        baseline_pred=floats(N // 50, 50),
+        metrics=["median_absolute_error"],
+    ),
     "csv": lambda: as_csv(MSE, **pair(digits)),
     "csv of strings": lambda: as_csv(
         "classification/accuracy_score", **pair(lambda: words(ids(N // 2)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from app.core.arrays import Floats, Ints
 from app.core.dataset import Dataset
-from app.core.resources import REPLICA_SCORES, RESAMPLED_CELLS
+from app.core.resources import REPLICA_SCORES
 from app.core.results import Method
 from app.core.rows import Rows
 from app.core.scorer import Scorer
@@ -52,11 +52,14 @@ class Replicas(ABC):
         bias: Floats = drift * share / (1 - share)
         return bias
 
+    def cells(self, data: Dataset) -> Ints:
+        """The work of scoring each replica once."""
+        return self.sizes * data.width + data.n_parts
+
     def score(self, scorers: list[Scorer], models: list[Dataset]) -> Floats:
         """Metrics by models by replicas."""
         budget = models[0].budget
-        cells = self.sizes * models[0].width + models[0].n_parts
-        budget.spend(RESAMPLED_CELLS, int(cells.sum()) * len(scorers) * len(models))
+        cells = self.cells(models[0])
         budget.spend(REPLICA_SCORES, len(cells) * len(scorers) * len(models))
         values = np.empty((len(scorers), len(models), len(cells)))
         means: dict[tuple[int, int], list[Means]] = defaultdict(list)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.arrays import Array, Bools, Floats, Ints
+from app.core.budget import Budget
 from app.core.dataset import Dataset
+from app.core.resources import RESAMPLED_CELLS
 from app.core.uncertainty.blocks import Blocks
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
 from app.core.uncertainty.draws import Draws, class_weights, rarest
@@ -70,7 +72,8 @@ class _Resampling:
     def __init__(self, draws: Draws, confidence: Confidence) -> None:
         self.draws = draws
         self.confidence = confidence
-        self._blocks: dict[bytes, Blocks] = {}
+        self._deals: dict[bytes, Blocks] = {}
+        self._work = 0
 
     def settle(self, sharing: list[Bounds]) -> None:
         """For metrics of one kind of data."""
@@ -116,14 +119,20 @@ class _Resampling:
             return
         n_blocks = n_blocks * np.any([bounds.pending for bounds in waiting], axis=0)
         models = waiting[0].models
-        key = n_blocks.tobytes()
-        if key not in self._blocks:
-            seed = self.confidence.random_state
-            self._blocks[key] = Blocks.deal(self.draws, n_blocks, seed, models[0].budget)
-        replicas = kind(self._blocks[key])
+        replicas = kind(self._dealt(n_blocks, models[0].budget))
+        self._work += int(replicas.cells(models[0]).sum()) * len(waiting) * len(models)
+        models[0].budget.spend(RESAMPLED_CELLS, self._work)
         scored = replicas.score([bounds.scorer for bounds in waiting], models)
         for bounds, values in zip(waiting, scored, strict=True):
             yield bounds, _Replicated(replicas, n_blocks > 0, values)
+
+    def _dealt(self, n_blocks: Ints, budget: Budget) -> Blocks:
+        """Labels and scores of the same rows share a deal."""
+        key = n_blocks.tobytes()
+        if key not in self._deals:
+            seed = self.confidence.random_state
+            self._deals[key] = Blocks.deal(self.draws, n_blocks, seed, budget)
+        return self._deals[key]
 
     def _inflations(self, sharing: list[Bounds]) -> dict[Bounds, Floats]:
         """Models by groups: the most that noise has added to each value.
