@@ -23,7 +23,7 @@ from app.core.uncertainty.intervals import intervals
 from app.core.uncertainty.paired import paired_intervals
 from benchmarks.populations import (
     Amounts,
-    Calibrated,
+    Calibration,
     Design,
     ManyClasses,
     Population,
@@ -103,8 +103,8 @@ def _truths(scenario: Scenario) -> dict[str, tuple[float, float, float]]:
     """The model's value, and its differences from the better model and from its equal."""
     random = np.random.default_rng(0)
     population = scenario.population
-    if isinstance(population, Calibrated):
-        return dict.fromkeys(scenario.metrics, (0, 0, 0))
+    if isinstance(population, Calibration):
+        return dict.fromkeys(scenario.metrics, (population.error, population.error, 0))
     if isinstance(population, TwoClasses) and population.n_positive:
         share = population.n_positive / scenario.design.n_rows
         population = replace(population, n_positive=None, share=share)
@@ -195,7 +195,8 @@ SUITES = {
         for n in (50, 400, 2500)
         for scenario in (
             Scenario("40% positive", TwoClasses(), Design(n), [ECE, "ks_statistic"], 1000),
-            Scenario("calibrated", Calibrated(), Design(n), [ECE], 1000),
+            Scenario("calibrated", Calibration(0), Design(n), [ECE], 1000),
+            Scenario("0.05 off", Calibration(0.05), Design(n), [ECE], 1000),
         )
     ],
 }

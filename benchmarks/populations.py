@@ -78,14 +78,20 @@ class TwoClasses:
 
 
 @dataclass(frozen=True)
-class Calibrated:
-    """No model has any calibration error, but the other two are less sharp, and so less noisy."""
+class Calibration:
+    """The model gives one probability, `error` too high, and its equal is sharp but as far off.
+
+    The better one is sharp and has no error. A sharp model's error holds far more noise.
+    """
+
+    error: float
 
     def __call__(self, rows: Rows, random: Generator) -> Models:
         chance = random.random(len(rows))
-        coarse = np.where(chance > 0.5, 0.75, 0.25)
         is_positive = random.random(len(rows)) < chance
-        return _classifiers(rows, is_positive, np.array([chance, coarse, np.full(len(rows), 0.5)]))
+        blunt = np.full(len(rows), 0.5 + self.error)
+        sharp = chance + np.where(chance < 0.25, 4 * self.error, 0)
+        return _classifiers(rows, is_positive, np.array([blunt, sharp, chance]))
 
 
 @dataclass(frozen=True)
