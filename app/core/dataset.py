@@ -38,9 +38,9 @@ class Dataset:
         return self.width
 
     @property
-    def true_classes(self) -> Array | None:
-        """Each row's class, or a matrix of its labels, if the data has classes."""
-        return None
+    def class_columns(self) -> list[Array]:
+        """The columns of class codes, or matrices of labels. The truth comes first."""
+        return []
 
     def take(self, index: Ints, rows: Rows) -> Self:
         taken = {name: column.take(index, axis=0) for name, column in self.columns.items()}

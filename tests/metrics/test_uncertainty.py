@@ -428,6 +428,13 @@ def test_a_few_heavy_rows_rule_out_sections(client, random):
     assert (even["method"], uneven["method"]) == ("sections", "jackknife")
 
 
+def test_a_rarely_predicted_class_rules_out_sections(client):
+    fields = {"y_true": np.arange(6000) % 2, "y_pred": (np.arange(6000) < 5).astype(int)}
+    found = client.result("classification/matthews_corrcoef", **fields, confidence=0.95)
+    assert found["method"] == "jackknife"
+    assert found["lower"] < -Z / 6000**0.5 + found["value"]
+
+
 def test_equal_models_do_not_differ_once_users_are_units(client, random):
     users = np.arange(300 * 200) // 10
     ours, theirs = random.random((2, len(users))) < random.beta(2, 1, (2, 6000))[:, users]

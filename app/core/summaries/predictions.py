@@ -65,8 +65,8 @@ class Predictions(Dataset):
         return super().regrouped(rows, order)
 
     @property
-    def true_classes(self) -> Array:
-        return self.y_true
+    def class_columns(self) -> list[Array]:
+        return [self.y_true, self.y_pred]
 
     @cached
     def hits(self) -> Bools:

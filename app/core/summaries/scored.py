@@ -30,8 +30,8 @@ class Scored(Dataset):
         return self.y_score.ndim == 1
 
     @property
-    def true_classes(self) -> Array:
-        return self.y_true
+    def class_columns(self) -> list[Array]:
+        return [self.y_true]
 
     def against_rest(self, code: int) -> tuple[Bools, Floats]:
         """Which rows are of a class, and their scores for it."""

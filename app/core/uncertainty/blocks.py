@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, stable_order
+from app.core.arrays import Floats, Ints, combine, stable_order, tally
 from app.core.budget import Budget
 from app.core.resources import DEALT_ROWS
 from app.core.rows import Rows
@@ -50,6 +50,14 @@ class Blocks:
             weight = np.concatenate([hand.counts for hand in hands if hand.counts is not None])
         dealt = Rows(Rows.of_sizes(sizes).bounds, weight, rows.frequencies)
         return cls(index, dealt, Rows.of_sizes(n_blocks[n_blocks > 0]))
+
+    def merged(self, columns: list[Ints]) -> "Blocks":
+        """Rows of a block that are equal in these columns become one, with all their weight."""
+        block = self.rows.group
+        examples, codes = combine([block, *(column[self.index] for column in columns)])
+        weight = tally(codes, self.rows.weight, len(examples))
+        rows = Rows.of_sizes(np.bincount(block[examples]), weight)
+        return Blocks(self.index[examples], rows, self.groups)
 
     @property
     def shares(self) -> Floats:

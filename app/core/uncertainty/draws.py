@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.arrays import Array, Bools, Floats, combine
+from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.dataset import Dataset
 from app.core.resources import GROUP_COUNTS
@@ -82,26 +83,25 @@ class Draws:
         return rows.max(rows.weight)
 
     def by_class(self, data: Dataset) -> Floats:
-        """Groups by classes: the draws that hold each."""
-        truth = data.true_classes
-        rows = self.rows
-        if truth is None or truth.ndim == 2 or rows.unit is None:
-            return np.minimum(class_weights(data, self.unweighted), self.count[:, None])
-        is_counted = np.zeros(len(rows))
-        is_counted[combine([rows.unit_number, truth])[0]] = 1
-        return class_weights(data, Rows(rows.bounds, is_counted))
+        """Groups by true classes: the draws that hold each. Data with no classes counts as one."""
+        if not data.class_columns:
+            return self.count[:, None]
+        truth = data.class_columns[0]
+        counted = self.unweighted
+        if self.rows.unit is not None and truth.ndim == 1:
+            is_counted = np.zeros(len(truth))
+            is_counted[combine([self.rows.unit_number, truth])[0]] = 1
+            counted = Rows(self.rows.bounds, is_counted)
+        return np.minimum(class_weights(truth, counted, data.budget), self.count[:, None])
 
 
-def class_weights(data: Dataset, rows: Rows) -> Floats:
-    """Groups by classes. Data that has no classes counts as one."""
-    truth = data.true_classes
-    if truth is None:
-        return rows.total[:, None]
-    if truth.ndim == 2:
-        return rows.sum(truth)
-    n_classes = int(truth.max()) + 1
-    data.budget.spend(GROUP_COUNTS, rows.n_groups * n_classes)
-    return rows.tally(truth, n_classes)
+def class_weights(column: Array, rows: Rows, budget: Budget) -> Floats:
+    """Groups by classes."""
+    if column.ndim == 2:
+        return rows.sum(column)
+    n_classes = int(column.max()) + 1
+    budget.spend(GROUP_COUNTS, rows.n_groups * n_classes)
+    return rows.tally(column, n_classes)
 
 
 def sign_test(n_draws: Array) -> Floats:

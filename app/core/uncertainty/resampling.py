@@ -21,7 +21,7 @@ _MOST_BLOCKS = 100
 _FEWEST_JACKKNIFE_BLOCKS = 20
 _JACKKNIFE_WORK = 500_000  # rows in all replicas, past which a group gets fewer blocks
 _SECTION_DRAWS = 50  # the fewest in a section,
-_SECTION_CLASS_DRAWS = 15  # and the fewest of each class
+_SECTION_CLASS_DRAWS = 15  # and the fewest of each class, true or predicted
 _SECTION_DRIFT = 0.5  # in their own standard deviations, how far sections may be from the whole
 _SPLIT_COUNTS = 2_000_000  # rows times blocks, past which frequency weights get fewer blocks
 _QUARTERS = 4
@@ -78,22 +78,22 @@ class _Resampling:
     def settle(self, sharing: list[Bounds]) -> None:
         """For metrics of one kind of data."""
         inflations = self._inflations(sharing)
-        n_sections = self._n_sections(sharing[0].models[0])
+        n_sections = self._n_sections(sharing[0].models)
         for bounds, found in self._replicate(sharing, Sections, n_sections):
             suited = _are_like_the_whole(bounds, found, n_sections)
             self._settle(bounds, suited, found, inflations[bounds])
         for bounds, found in self._replicate(sharing, Jackknife, self._n_jackknife_blocks()):
             self._settle(bounds, found.dealt, found, inflations[bounds])
 
-    def _n_sections(self, data: Dataset) -> Ints:
+    def _n_sections(self, models: list[Dataset]) -> Ints:
         """0 where they would be under half as many as the jackknife's blocks, and so less sure."""
         draws = self.draws
         # Weight counts in heaviest draws, since one of those must not rule its section.
         n = np.minimum(np.rint(draws.rows.total / draws.heaviest) // _SECTION_DRAWS, _MOST_BLOCKS)
         needed = self._affordable_blocks() / 2
-        if (n >= needed).any():
-            of_rarest = np.rint(rarest(class_weights(data, draws.rows)) / draws.heaviest)
-            n = np.minimum(n, of_rarest // _SECTION_CLASS_DRAWS)
+        for column in _class_columns(models):
+            weights = class_weights(column, draws.rows, models[0].budget)
+            n = np.minimum(n, np.rint(rarest(weights) / draws.heaviest) // _SECTION_CLASS_DRAWS)
         return self._capped(np.where(n >= needed, n, 0))
 
     def _n_jackknife_blocks(self) -> Ints:
@@ -119,7 +119,10 @@ class _Resampling:
             return
         n_blocks = n_blocks * np.any([bounds.pending for bounds in waiting], axis=0)
         models = waiting[0].models
-        replicas = kind(self._dealt(n_blocks, models[0].budget))
+        blocks = self._dealt(n_blocks, models[0].budget)
+        if kind is Jackknife and _has_only_codes(models[0]):
+            blocks = blocks.merged(_class_columns(models))
+        replicas = kind(blocks)
         self._work += int(replicas.cells(models[0]).sum()) * len(waiting) * len(models)
         models[0].budget.spend(RESAMPLED_CELLS, self._work)
         scored = replicas.score([bounds.scorer for bounds in waiting], models)
@@ -163,6 +166,16 @@ class _Resampling:
             interval = variation.around_value(bounds.value, bounds.scale, level)
             interval = _allowing_for(found.bias(bounds), interval)
         bounds.settle(groups, found.replicas.method, interval)
+
+
+def _class_columns(models: list[Dataset]) -> list[Array]:
+    """The truth, which the models share, and each one's predicted classes."""
+    predicted = [column for data in models for column in data.class_columns[1:]]
+    return models[0].class_columns[:1] + predicted
+
+
+def _has_only_codes(data: Dataset) -> bool:
+    return sum(column.ndim == 1 for column in data.class_columns) == len(data.columns)
 
 
 def _allowing_for(bias: Floats, interval: Interval) -> Interval:
