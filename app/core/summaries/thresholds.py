@@ -39,12 +39,9 @@ class Thresholds:
             ordered = score[order]
             flags = is_positive[order]
             weight = None if rows.weight is None else rows.weight[order]
-        is_new = np.empty(len(ordered), bool)
-        np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
-        is_new[rows.starts] = True
-        if locate:
-            step_of_row = np.empty(len(ordered), np.intp)
-            step_of_row[order] = is_new.cumsum() - 1
+        is_new = _starts_step(rows, ordered)
+        if locate and order is not None:
+            step_of_row = _steps_of_rows(order, is_new)
         merged = _merge_ties(rows, is_new, ordered, flags, weight)
         return cls(rows, is_positive, score, *merged, step_of_row)
 
@@ -81,13 +78,15 @@ class Thresholds:
         return below
 
     def by_row(self, per_step: Floats) -> Floats:
-        return per_step[self._located]
+        return per_step[self.located]
 
     @cached
-    def _located(self) -> Array:
+    def located(self) -> Ints:
+        """Each row's step."""
         if self.step_of_row is not None:
             return self.step_of_row
-        return Thresholds.of(self.rows, self.is_positive, self.row_score, locate=True)._located
+        order = self.rows.argsort(-self.row_score)
+        return _steps_of_rows(order, _starts_step(self.rows, self.row_score.take(order)))
 
     def roc_area(self) -> Floats:
         return self.steps.add(self.negative * self.positives_above()) / self.n_negative
@@ -98,6 +97,19 @@ class Thresholds:
         precision = np.divide(self.tp, taken, out=taken)
         precision *= self.positive
         return self.steps.add(precision) / self.n_positive
+
+
+def _starts_step(rows: Rows, ordered: Floats) -> Bools:
+    is_new = np.empty(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    is_new[rows.starts] = True
+    return is_new
+
+
+def _steps_of_rows(order: Ints, is_new: Bools) -> Ints:
+    steps = np.empty(len(order), np.intp)
+    steps[order] = is_new.cumsum() - 1
+    return steps
 
 
 def _merge_ties(

@@ -68,6 +68,5 @@ def normal_interval(gap: Floats, error: Floats, z: float) -> Interval:
 
 def _placements(at: Thresholds) -> Floats:
     """The share of the other class that each row is on the right side of."""
-    below = at.by_row(at.negatives_below())
-    above = at.by_row(at.positives_above())
-    return np.where(at.is_positive, below, above)
+    by_class = np.stack([at.positives_above(), at.negatives_below()], axis=1)
+    return by_class.take(2 * at.located + at.is_positive)
