@@ -42,10 +42,10 @@ def encode(columns: Columns, form: str) -> Body:
     if form == "JSON":
         fields: dict[str, Any] = {name: column.tolist() for name, column in columns.items()}
         if "group_by" in fields:
-            fields["group_by"] = {"group_by_0": fields["group_by"]}
+            fields["group_by"] = {"group_by_c0": fields["group_by"]}
         return Body(orjson.dumps(fields), {"content-type": "application/json"})
     parts = {name: np.atleast_2d(column.T) for name, column in columns.items()}
-    names = {name: [f"{name}_{i}" for i in range(len(each))] for name, each in parts.items()}
+    names = {name: [f"{name}_c{i}" for i in range(len(each))] for name, each in parts.items()}
     table = pl.DataFrame({n: c for f in parts for n, c in zip(names[f], parts[f], strict=True)})
     (media_type, write), file = _TABLES[form], io.BytesIO()
     write(table, file)
