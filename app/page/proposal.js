@@ -19,7 +19,6 @@ const YES = /^(yes|y|pos|positive)$/i;
 
 const MOST_CLASSES_IN_A_GUESS = 20; // whole numbers with more values than this look like amounts
 const MOST_SEGMENTS = 1000;
-const MOST_RESAMPLED = { rows: 50_000, scores: 500_000 }; // beyond these, intervals are slow
 const MOST_SILHOUETTES = 20_000; // every pair of rows is measured
 
 /** A name as words in lower case: `probClass_1` is "prob class 1". */
@@ -71,11 +70,7 @@ export function propose({ columns, n_rows }, task) {
   if (task !== "clustering") {
     const fields =
       task === "regression" ? regression(rest.filter(isNumeric)) : classification(rest);
-    const isLarge =
-      n_rows > MOST_RESAMPLED.rows ||
-      n_rows * (fields.y_score?.length ?? 0) > MOST_RESAMPLED.scores;
-    const confidence = isLarge ? null : CONFIDENCE;
-    return { ...fields, sample_weight: names(weight), group_by, confidence };
+    return { ...fields, sample_weight: names(weight), group_by, confidence: CONFIDENCE };
   }
   const fields = clustering(rest);
   return {
