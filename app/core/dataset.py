@@ -37,6 +37,11 @@ class Dataset:
         """The classes or outputs that a summary holds for each group."""
         return self.width
 
+    @property
+    def class_columns(self) -> list[Array]:
+        """The columns of class codes, or matrices of labels. The truth comes first."""
+        return []
+
     def take(self, index: Ints, rows: Rows) -> Self:
         taken = {name: column.take(index, axis=0) for name, column in self.columns.items()}
         return replace(self, rows=rows, **taken)  # type: ignore[arg-type]
