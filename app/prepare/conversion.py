@@ -67,12 +67,11 @@ def to_targets(column: Any) -> Coded | Numeric:
 
 
 def to_groups(columns: Any) -> dict[str, Coded]:
-    return named_columns(columns, to_labels, _MOST_GROUP_COLUMNS, example="region")
+    return to_named(columns, to_labels, _MOST_GROUP_COLUMNS, example="region")
 
 
-def named_columns(
-    columns: Any, convert: Callable[[Any], C], most: int, *, example: str
-) -> dict[str, C]:
+def to_named(columns: Any, convert: Callable[[Any], C], most: int, example: str) -> dict[str, C]:
+    """A field that holds several columns, by their names."""
     if not isinstance(columns, dict) or not 0 < len(columns) <= most:
         raise InvalidInput(f'Send 1 to {most} named columns, such as {{"{example}": [...]}}.')
     converted = {}

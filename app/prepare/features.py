@@ -1,43 +1,85 @@
-"""`features`: named columns that are each numbers or text, and may have gaps."""
+"""`features`: named columns of numbers or text, in which any value may be missing.
 
+Numbers are a `Numeric` with NaN for a gap. Anything else is a `Coded` of distinct texts and None.
+"""
+
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.columns import Coded, Column, Numeric
 from app.core.errors import InvalidInput
-from app.prepare.conversion import named_columns, to_labels
-from app.prepare.groups import as_keys
-from app.prepare.values import NULL_WORDS, read_number
+from app.prepare.conversion import to_labels, to_named, to_numbers
+from app.prepare.frame import Frame
+from app.prepare.values import NULL_WORDS, is_blank, read_value
 
 FEATURES = "features/"
 MOST_FEATURES = 200
 
+_NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
+
 
 def to_features(columns: Any) -> dict[str, Column]:
-    return named_columns(columns, to_feature, MOST_FEATURES, example="age")
+    return to_named(columns, to_feature, MOST_FEATURES, example="age")
 
 
 def to_feature(column: Any) -> Column:
-    """Numbers, with NaN for a gap, if every value is one. Otherwise distinct texts, and None."""
-    is_plain_array = isinstance(column, np.ndarray) and column.ndim == 1 and column.size
-    if is_plain_array and column.dtype.kind in "iuf":
-        return _finite(column.astype(np.float64, copy=False))
-    labels = to_labels(column)
+    if isinstance(column, Numeric):
+        column = column.array
+    if _is_plain_numbers(column):
+        return to_numbers(column)
+    try:
+        cells = to_labels(column)
+    except InvalidInput as fault:
+        detail = fault.detail.replace("label", "feature's value")
+        raise InvalidInput(detail, *fault.path) from None
+    return _as_numbers(cells) or _as_text(cells)
+
+
+def features_of(frame: Frame) -> dict[str, Column]:
+    named = (field for field in frame.columns if field.startswith(FEATURES))
+    return {field.removeprefix(FEATURES): frame.columns[field] for field in named}
+
+
+def is_number_or_gap(cell: Any) -> bool:
+    """A code with a leading zero, such as 02139, is text."""
+    return _number(cell) is not None
+
+
+def _is_plain_numbers(column: Any) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.ndim == 1 and column.dtype.kind in "iuf"
+    return isinstance(column, list) and set(map(type, column)) <= {int, float, NoneType}
+
+
+def _as_numbers(cells: Coded) -> Numeric | None:
     numbers = []
-    for value in labels.values:
-        number = np.nan if value in NULL_WORDS else read_number(value)
-        if number is None:
-            texts = Coded.of(as_keys(labels.values))
-            return Coded(texts.codes[labels.codes], texts.values)
+    for cell in cells.values:
+        if (number := _number(cell)) is None:
+            return None
         numbers.append(number)
-    return _finite(np.array(numbers)[labels.codes])
+    return Numeric(to_numbers(numbers).array[cells.codes])
 
 
-def _finite(numbers: Floats) -> Numeric:
-    is_infinite = np.isinf(numbers)
-    if is_infinite.any():
-        detail = "The value is infinite. Send a finite number, or leave it empty."
-        raise InvalidInput(detail, int(is_infinite.argmax()))
-    return Numeric(numbers)
+def _number(cell: Any) -> float | None:
+    """NaN for a gap, and None for text and booleans."""
+    value = read_value(cell)
+    if value is None or (isinstance(value, str) and value.strip() in NULL_WORDS):
+        return np.nan
+    return None if isinstance(value, str | bool) else value
+
+
+def _as_text(cells: Coded) -> Coded:
+    texts = Coded.of(list(map(_text, cells.values)))
+    if len(texts.values) == len(cells.values):
+        return Coded(cells.codes, texts.values)
+    return Coded(texts.codes[cells.codes], texts.values)
+
+
+def _text(cell: Any) -> str | None:
+    if is_blank(cell) or cell in _NAN:
+        return None
+    if not isinstance(cell, str):
+        return str(cell).lower()
+    return cell.lower() if cell in ("True", "TRUE", "False", "FALSE") else cell

@@ -15,7 +15,7 @@ from app.prepare.conversion import to_groups
 from app.prepare.data_options import Missing
 from app.prepare.features import to_features
 from app.prepare.times import known_zone
-from app.schemas.column_types import Features, Groups, Ids, Labels, NumberList, Numbers, Times
+from app.schemas.column_types import LoggedFeatures, Groups, Ids, Labels, NumberList, Numbers, Times
 from app.schemas.data import Data
 
 Timezone = Annotated[str, AfterValidator(known_zone)]
@@ -47,7 +47,7 @@ class LoggedPredictions(Data):
         None, description="A weight for each row. 0 is no row."
     )
     segments: Groups | None = Field(None, description="A column for each segment of the monitor.")
-    features: Features | None = Field(None, description="Columns for the monitor's features.")
+    features: LoggedFeatures | None = Field(None, description="Columns for the monitor's features.")
 
 
 class ClassificationPredictions(LoggedPredictions):

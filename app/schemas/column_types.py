@@ -60,7 +60,13 @@ Groups = Annotated[
 ]
 Features = Annotated[
     dict[str, Column],
-    Holds("groups"),
+    Holds("features"),
+    PlainValidator(to_features),
+    WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
+]
+LoggedFeatures = Annotated[
+    dict[str, Column],
+    Holds("groups"),  # a monitor names its own, so a table's spare columns are not taken
     PlainValidator(to_features),
     WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
 ]

@@ -56,7 +56,7 @@ class _TypedTable(Table):
         try:
             return convert(column, pick.kind)
         except (pa.ArrowException, ValueError, OverflowError, KeyError, TypeError):
-            if pick.kind == "any":
+            if pick.kind in ("any", "features"):
                 return [[]] * len(column)
             raise InvalidInput(
                 f"The column {quote(self.names[pick.position])} is of type "
