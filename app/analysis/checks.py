@@ -45,7 +45,9 @@ def _check(rule: Rule, evidence: Evidence, by_interval: bool) -> Check:
 def _figure_for(rule: Rule, evidence: Evidence) -> Figure:
     if not rule.is_relative:
         return evidence.figures.get(rule.metric, {"value": None})
-    paired = evidence.differences[rule.metric]
+    paired = evidence.differences.get(rule.metric)
+    if paired is None:
+        return {"value": None}
     return {"value": paired["difference"], "lower": paired["lower"], "upper": paired["upper"]}
 
 

@@ -10,7 +10,7 @@ from app.analysis.selection import select
 from app.core import results
 from app.core.catalog import Direction, Metric
 from app.core.dataset import Datasets, rows_of
-from app.core.results import Difference, Figure, Verdict, note
+from app.core.results import Difference, Figure, Note, Verdict, note
 from app.core.scorer import Scorer
 from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.paired import Pair, paired_intervals
@@ -45,6 +45,14 @@ def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Co
         evidence = _evidence(comparison, alone, sample, confidence)
         add_checks(comparison, question.rules, evidence, by_interval=True)
     return with_sample_notes(comparison, sample)
+
+
+def comparison_of_nothing(question: Question, reason: Note) -> Comparison:
+    """Where there are no rows, no rule passes."""
+    comparison: Comparison = {"metrics": {}, "n_samples": 0, "notes": [reason]}
+    if question.rules:
+        add_checks(comparison, question.rules, [Evidence(None, {})], by_interval=True)
+    return comparison
 
 
 def _by_group(

@@ -10,7 +10,12 @@ _DAY = 86_400_000
 _DAYS = 30
 _ROWS_A_DAY = 2000
 _REGIONS = ["east", "north", "south", "west"]
-_DEFINITION = {"task": "classification", "labels": [0, 1], "segments": ["region", "plan"]}
+_DEFINITION = {
+    "task": "classification",
+    "labels": [0, 1],
+    "segments": ["region", "plan"],
+    "features": ["income", "tenure"],
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,19 +38,27 @@ def run(arguments: Namespace) -> None:
         f"{len(actuals['id']):,} of them labelled.\n"
         "The model has been getting worse in the region 'south' for twelve days.\n\n"
         f"  {service}/#monitors/demo\n"
-        f"  {monitor}/series?metrics=roc_auc_score&step=1d&group_by=region"
+        f"  {monitor}/series?metrics=roc_auc_score&step=1d&group_by=region\n\n"
+        "For the last day its feature 'income' has been missing. No label shows that yet.\n\n"
+        f"  {monitor}/drift?step=1d&columns=income,y_score\n"
+        f"  {monitor}/series?metrics=roc_auc_score&step=6h&estimate=true"
     )
 
 
 def simulate(now: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Calibrated scores that slowly lose their meaning in one region. Labels take 1 to 3 days."""
+    """Calibrated scores that slowly lose their meaning in one region. Labels take 1 to 3 days.
+
+    On the last day the model lacks its main feature, and so is less sure of every row.
+    """
     import numpy as np
 
     random = np.random.default_rng(0)
     n = _DAYS * _ROWS_A_DAY
     age = np.sort(random.uniform(0, _DAYS, n))[::-1]  # in days
     region = random.choice(_REGIONS, n)
-    logit = random.normal(-1, 2.5, n)
+    income, tenure = random.normal(size=(2, n))
+    has_income = age > 1
+    logit = -1 + 2.2 * income * has_income + 1.2 * tenure
     decay = np.clip((12 - age) / 9, 0, 0.85) * (region == "south")
     true_logit = (1 - decay) * logit + decay * random.normal(-1, 2.5, n)
     truth = random.logistic(size=n) < true_logit
@@ -57,6 +70,13 @@ def simulate(now: int) -> tuple[dict[str, Any], dict[str, Any]]:
         "timestamp": (now - age * _DAY).astype(np.int64).tolist(),
         "y_score": (1 / (1 + np.exp(-logit))).round(6).tolist(),
         "segments": {"region": region.tolist(), "plan": plan.tolist()},
+        "features": {
+            "income": [
+                round(50_000 * 1.5**each) if is_known else None
+                for each, is_known in zip(income.tolist(), has_income, strict=True)
+            ],
+            "tenure": (24 * 2**tenure).round().tolist(),
+        },
     }
     return predictions, {"id": ids[has_label].tolist(), "y_true": truth[has_label].tolist()}
 

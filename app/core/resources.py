@@ -68,6 +68,20 @@ RESAMPLED_CELLS = Resource(
 DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(80))
 REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
 
+# Drift and estimates
+SCRATCH = Resource("bytes of temporary arrays")  # each step frees its own
+RECORDS = Resource("figures", memory=_bytes_each(240))
+DRIFT_ROWS = Resource(
+    "columns in all groups", "max_groups", "Use fewer columns or groups.", _bytes_each(900)
+)
+PROFILES = Resource("reference rows in profiles", memory=_bytes_each(100, _MIB))
+EXPECTED_CELLS = Resource(
+    "scores, once for each class that a row may have",
+    "max_cells",
+    "Estimate fewer rows at once.",
+    _bytes_each(80),
+)
+
 # Monitors
 QUERY_ROWS = Resource("rows", "max_query_rows", "Ask for a shorter range.")
 STORED_ROWS = Resource("stored rows")  # their size depends on the monitor

@@ -6,12 +6,15 @@ from contextlib import suppress
 import numpy as np
 from sqlalchemy import Connection
 
+from app.analysis.lateness import FEWEST_ROWS
 from app.core.arrays import Array, factorize
 from app.core.budget import Budget
 from app.core.clock import MINUTE, SECOND, now
-from app.core.columns import Coded
 from app.core.errors import LimitExceeded
+from app.monitors.early_gauges import early_gauges, model_label
 from app.monitors.monitor_query import trailing_query
+from app.monitors.provisional import has_skewed_labels, label_delay
+from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Gauge, Scrape
 from app.monitors.storage import registry
@@ -51,39 +54,74 @@ def _counts(page: MonitorPage) -> Iterator[Gauge]:
     ):
         yield f"last_{name}_timestamp_seconds", {}, time.timestamp() if time else None
     yield "window_seconds", {}, duration(page["window"]) / SECOND
+    if (first := page["first_prediction_time"]) and (delay := page["label_delay"]):
+        yield "labels_due_timestamp_seconds", {}, first.timestamp() + duration(delay) / SECOND
 
 
 def _trailing_window(connection: Connection, monitor: Monitor, budget: Budget) -> Iterator[Gauge]:
     definition = monitor.definition
     possible = possible_metrics(monitor)
     metrics = [name for name in MONITORING[definition.task].gauges if name in possible]
-    start = max(now() - duration(definition.window), 0)
-    query = trailing_query(definition, metrics, start, now() + _CLOCK_SKEW)
-    rows = StoredRows(connection, monitor, query, budget)
-    every = rows.read_all()
+
+    def trailing(delay: int) -> StoredRows:
+        end = max(now() - delay, 0)
+        start = max(end - duration(definition.window), 0)
+        query = trailing_query(definition, metrics, start, end if delay else end + _CLOCK_SKEW)
+        return StoredRows(connection, monitor, query, budget).by_model()
+
+    latest = trailing(0)
+    scoring = Scoring(monitor, latest.query)
+    delay = label_delay(definition)
+    yield from _measured(trailing(delay) if delay else latest, scoring)
+    with suppress(LimitExceeded):  # a reference may be past a limit where the window is not
+        yield from early_gauges(latest, scoring)
+
+
+def _measured(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
+    records = rows.read_all()
+    if not len(records):
+        yield "samples", {}, 0
+        yield "unlabelled", {}, 0
+        return
+    models = RecordGroups.of(records, rows.keys(records))
+    for key, members in zip(models.keys, models.members, strict=True):
+        own = records if len(models) == 1 else records.take(members)
+        for name, labels, value in _of_model(rows, scoring, own):
+            yield name, labels | model_label(key), value
+
+
+def _of_model(rows: StoredRows, scoring: Scoring, every: Array) -> Iterator[Gauge]:
+    """A provisional figure is left out, so that no alert can fire on it."""
+    definition = rows.monitor.definition
     records = labelled(every)
+    is_provisional = has_skewed_labels(rows.monitor, every)
     yield "samples", {}, len(records)
     yield "unlabelled", {}, len(every) - len(records)
-    if not len(records):
+    yield "provisional", {}, is_provisional
+    if is_provisional or not len(records):
         return
-    scoring = Scoring(monitor, query)
     one_group = np.zeros(len(records), np.intp)
-    for name, (figure,) in scoring.figures(records, one_group, budget).items():
+    for name, (figure,) in scoring.figures(records, one_group, rows.budget).items():
         yield "metric", {"metric": name}, figure["value"]
-    for segment, keys in rows.keys(records).items():
-        yield from _by_segment(scoring, records, segment, keys, budget)
+    for segment in definition.segments:
+        if segment != definition.model_segment:
+            yield from _by_segment(rows, scoring, every, segment)
 
 
-def _by_segment(
-    scoring: Scoring, records: Array, segment: str, keys: Coded, budget: Budget
-) -> Iterator[Gauge]:
-    sizes = np.bincount(keys.codes)
+def _by_segment(rows: StoredRows, scoring: Scoring, every: Array, segment: str) -> Iterator[Gauge]:
+    keys = rows.segment(every, segment)
+    has_label = ~np.isnan(every["y_true"])
+    sizes = np.bincount(keys.codes[has_label], minlength=len(keys.values))
     largest = np.argsort(-sizes, kind="stable")[:_MOST_SEGMENT_VALUES]
-    is_shown = np.isin(keys.codes, largest)
+    is_shown = np.isin(keys.codes, largest) & has_label
     shown, groups = factorize(keys.codes[is_shown])
-    figures = scoring.figures(where(records, is_shown), groups, budget)
+    figures = scoring.figures(where(every, is_shown), groups, rows.budget)
+    is_mixed = np.bincount(keys.codes) - sizes >= FEWEST_ROWS
     for group, code in enumerate(shown):
         labels = {"segment": segment, "value": keys.values[code] or ""}
         yield "segment_samples", labels, sizes[code]
-        for name, each in figures.items():
-            yield "segment_metric", {**labels, "metric": name}, each[group]["value"]
+        if not (
+            is_mixed[code] and has_skewed_labels(rows.monitor, where(every, keys.codes == code))
+        ):
+            for name, each in figures.items():
+                yield "segment_metric", {**labels, "metric": name}, each[group]["value"]

@@ -8,16 +8,22 @@ from app.analysis.question import Question
 from app.core.clock import END_OF_TIME
 from app.core.errors import InvalidInput
 from app.core.messages import listing, nearest, quote
+from app.decoding.layout import Layout
 from app.decoding.query import Parameters, read_option
 from app.monitors.definition import Definition
 from app.operations.families import FAMILIES, MONITORING
 from app.prepare.data_options import DataOptions
 from app.prepare.groups import as_key
 from app.prepare.times import range_end
-from app.schemas.monitor_queries import ReportParameters, StoredRowOptions
+from app.schemas.monitor_queries import (
+    CompareParameters,
+    MetricParameters,
+    RangeParameters,
+    StoredRowOptions,
+)
 from app.schemas.requests import for_several_metrics, title
 
-_FILTER = "segment."
+FILTER = "segment."
 
 
 @dataclass(frozen=True)
@@ -31,19 +37,21 @@ class MonitorQuery:
     resample_by: str | None = None  # a segment
 
 
-def read_query(named: ReportParameters, every: Parameters, definition: Definition) -> MonitorQuery:
+def read_query(named: RangeParameters, every: Parameters, definition: Definition) -> MonitorQuery:
     """`named` has the parameters that the route declares, and `every` has all that were sent."""
     # A dashboard sends an empty value for a variable that has none, and for "All".
     given = {name: [text for text in texts if text.strip()] for name, texts in every.items()}
     others = {name: texts for name, texts in given.items() if texts and name not in named.names()}
     filters = {
-        _segment(name.removeprefix(_FILTER), definition, name): others.pop(name)
+        _segment(name.removeprefix(FILTER), definition, name): others.pop(name)
         for name in list(others)
-        if name.startswith(_FILTER)
+        if name.startswith(FILTER)
     }
+    asked = vars(named)  # routes differ in which of them they declare
     options = _options(named, others, definition)
-    group_by = [_segment(name, definition, "group_by") for name in _items(named.group_by)]
-    units = named.resample_by and _segment(named.resample_by.strip(), definition, "resample_by")
+    group_by = [_segment(name, definition, "group_by") for name in items(asked.get("group_by", ()))]
+    units = asked.get("resample_by")
+    units = units and _segment(units.strip(), definition, "resample_by")
 
     start = _time(named.start, "from", named.timezone) if named.start else 0
     end = _time(named.end, "to", named.timezone) if named.end else END_OF_TIME
@@ -57,9 +65,9 @@ def read_query(named: ReportParameters, every: Parameters, definition: Definitio
 def trailing_query(
     definition: Definition, metrics: list[str], start: int, end: int
 ) -> MonitorQuery:
-    """For the gauges: no filters, the usual options, and every segment."""
+    """For the gauges: no filters and the usual options."""
     options = MONITORING[definition.task].options().data_options()
-    return MonitorQuery(start, end, {}, definition.segments, Question(metrics), options)
+    return MonitorQuery(start, end, {}, [], Question(metrics), options)
 
 
 def filter_values(text: str, known: Collection[str]) -> Iterator[str | None]:
@@ -75,18 +83,19 @@ def filter_values(text: str, known: Collection[str]) -> Iterator[str | None]:
 
 
 def _options(
-    named: ReportParameters, others: Parameters, definition: Definition
+    named: RangeParameters, others: Parameters, definition: Definition
 ) -> StoredRowOptions:
-    schema = options_schema(definition.task)
-    layout = schema.layout()
-    fields: dict[str, object] = {
-        "metrics": _items(named.metrics) or None,
-        "confidence": named.confidence,
-    }
+    schema_of = comparison_schema if isinstance(named, CompareParameters) else options_schema
+    schema = schema_of(definition.task)
+    layout: Layout = {}
+    fields: dict[str, object] = {}
+    if isinstance(named, MetricParameters):
+        layout = schema.layout()
+        fields = {"metrics": items(named.metrics) or None, "confidence": named.confidence}
     for name, texts in others.items():
         if name not in layout:
-            filters = [_FILTER + segment for segment in definition.segments]
-            meant = _FILTER + name if name in definition.segments else name
+            filters = [FILTER + segment for segment in definition.segments]
+            meant = FILTER + name if name in definition.segments else name
             hint = nearest(meant, [*named.names(), *filters, *sorted(layout)])
             raise InvalidInput(f"Unknown parameter {quote(name)}. {hint}", name)
         fields[name] = read_option(name, texts, layout[name])
@@ -99,7 +108,16 @@ def options_schema(task: str) -> type[StoredRowOptions]:
     return for_several_metrics(name, MONITORING[task].options, FAMILIES[task].offered)
 
 
-def _items(texts: Iterable[str]) -> list[str]:
+@cache
+def comparison_schema(task: str) -> type[StoredRowOptions]:
+    name = f"{title(task)}MonitorComparisonOptions"
+    scalars = [metric for metric in FAMILIES[task].offered if metric.is_scalar]
+    return for_several_metrics(
+        name, MONITORING[task].comparison_options, scalars, has_baseline=True
+    )
+
+
+def items(texts: Iterable[str]) -> list[str]:
     return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
 

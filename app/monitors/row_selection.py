@@ -18,7 +18,7 @@ from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.records import Records, is_within
 from app.monitors.storage.stored_ids import StoredIds
 from app.prepare.ids import integer_spellings, is_storable
-from app.schemas.monitor_queries import ReportParameters
+from app.schemas.monitor_queries import RangeParameters
 from app.schemas.monitor_rows import ChosenRows
 
 
@@ -38,7 +38,7 @@ class RowSelection:
                 hint = nearest(f"segment.{name}" if name in definition.segments else name, known)
                 raise InvalidInput(f"Unknown parameter {quote(name)}. {hint}", name)
         times = {"from": named.start, "to": named.end, "timezone": named.timezone}
-        query = read_query(ReportParameters.model_validate(times), filters, definition)
+        query = read_query(RangeParameters.model_validate(times), filters, definition)
         return cls(query.start, query.end, query.filters, [id for id in named.id if id.strip()])
 
     def records(self, connection: Connection, monitor: Monitor, first: int = 0) -> Iterator[Array]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.analysis.answers import Evaluation
+from app.analysis.answers import Comparison, Evaluation
+from app.analysis.comparison import compare, comparison_of_nothing
 from app.analysis.evaluation import evaluate, evaluation_of_nothing
 from app.analysis.selection import select
 from app.analysis.windows import WindowFigure, window_figures
@@ -32,12 +33,14 @@ from app.prepare.groups import GROUP_BY
 from app.prepare.regression import regression_sample
 from app.prepare.sample import Sample
 from app.prepare.score_columns import refuse_scores_of_predicted_class
-from app.prepare.target import Target, listed_classes
+from app.prepare.target import LABEL_FIELDS, Target, listed_classes
 from app.prepare.units import RESAMPLE_BY
 from app.prepare.weights import WEIGHT, weighted_rows
 
 NO_LABELS = "There are no labelled rows."
 
+_NO_PAIRS = "There is no labelled id that both models scored."
+_OF_BASELINE = {"y_pred": "baseline_pred", "y_score": "baseline_score"}
 _NEEDS_THRESHOLD = "Scores outside [0, 1] need a threshold. Add one to the query."
 
 
@@ -64,6 +67,21 @@ class Scoring:
             sample = self._without_scores(sample, fault)
         return evaluate(self._offered, sample, self._question)
 
+    def compare(
+        self, records: Array, baseline: Array, keys: Mapping[str, Coded], budget: Budget
+    ) -> Comparison:
+        """Two models' records of the same ids, in step."""
+        if not len(records):
+            return comparison_of_nothing(self._question, note("no_rows", _NO_PAIRS))
+        sample = self._sample(records, keys, self._options, budget, baseline)
+        if fault := _wrong_side(sample.datasets) or _wrong_side(sample.baseline):
+            sample = self._without_scores(sample, fault)
+        return compare([each for each in self._offered if each.is_scalar], sample, self._question)
+
+    def datasets(self, records: Array, groups: Ints, budget: Budget) -> Datasets:
+        sample = self._sample(records, {}, self._options, budget)
+        return Grouping.by_codes(sample.rows, groups).apply(sample.datasets)
+
     def figures(
         self, records: Array, groups: Ints, budget: Budget
     ) -> dict[str, list[WindowFigure]]:
@@ -89,15 +107,25 @@ class Scoring:
         return self._monitor.inputs.n_scores == 1 and not self._monitor.inputs.has_y_pred
 
     def _sample(
-        self, records: Array, keys: Mapping[str, Coded], options: DataOptions, budget: Budget
+        self,
+        records: Array,
+        keys: Mapping[str, Coded],
+        options: DataOptions,
+        budget: Budget,
+        baseline: Array | None = None,
     ) -> Sample:
         columns = self._columns(records) | {GROUP_BY + name: each for name, each in keys.items()}
+        if baseline is not None:
+            theirs = self._columns(baseline)
+            columns |= {name: theirs[own] for own, name in _OF_BASELINE.items() if own in theirs}
         frame = Frame.of(columns, budget)
         rows = weighted_rows(frame, frequencies=options.frequency_weights)
         if self._classes is None:
             return regression_sample(frame, rows, budget)
-        labels = {field: frame.array(field) for field in ("y_true", "y_pred") if field in frame}
-        scores = {"y_score": frame.array("y_score")} if "y_score" in frame else {}
+        labels = {field: frame.array(field) for field in LABEL_FIELDS if field in frame}
+        scores = {
+            field: frame.array(field) for field in ("y_score", "baseline_score") if field in frame
+        }
         target = Target(self._classes, labels, scores)
         return classification_sample(frame, rows, target, options, budget)
 

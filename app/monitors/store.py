@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
-from app.analysis.answers import Evaluation
+from app.analysis.answers import Comparison, Evaluation
 from app.core.budget import Budget
 from app.core.errors import NotFound, Refusal
 from app.core.messages import listing, quote
@@ -14,7 +14,9 @@ from app.monitors import erasure, gauges
 from app.monitors.batch import SentBatch
 from app.monitors.batch_writing import write_batches
 from app.monitors.export import Export, Page
-from app.monitors.monitor_query import read_query
+from app.monitors.model_comparison import compare_models
+from app.monitors.monitor_query import items, read_query
+from app.monitors.report import report
 from app.monitors.row_selection import RowSelection
 from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Scrape
@@ -23,11 +25,19 @@ from app.monitors.storage import dictionary, registry
 from app.monitors.storage.database import Database, DiskFull
 from app.monitors.storage.housekeeping import Housekeeping
 from app.monitors.storage.monitor import Monitor
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.stored_drift import StoredDrift
+from app.monitors.stored_rows import StoredRows
+from app.monitors.timeline import Timeline
 from app.prepare.groups import sorted_keys
-from app.schemas.monitor_queries import ReportParameters, SeriesParameters
+from app.schemas.monitor_queries import (
+    CompareParameters,
+    DriftParameters,
+    RangeParameters,
+    ReportParameters,
+    SeriesParameters,
+)
 from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows
-from app.schemas.monitors import MonitorDefinition, MonitorPage, Receipt, SeriesPoint
+from app.schemas.monitors import DriftPoint, MonitorDefinition, MonitorPage, Receipt, SeriesPoint
 from app.settings import Settings
 
 
@@ -119,21 +129,29 @@ class Store:
     def series(
         self, name: str, named: SeriesParameters, every: Parameters, budget: Budget
     ) -> list[SeriesPoint]:
-        with self._snapshot(name) as (connection, monitor):
-            query = read_query(named, every, monitor.definition)
-            scoring = Scoring(monitor, query)
-            rows = StoredRows(connection, monitor, query, budget)
-            return Series(rows, scoring, named.step_length(), budget).points()
+        with self._rows(name, named, every, budget) as rows:
+            return Series(rows.by_model(), Scoring(rows.monitor, rows.query), named).points()
 
     def report(
         self, name: str, named: ReportParameters, every: Parameters, budget: Budget
     ) -> Evaluation:
-        with self._snapshot(name) as (connection, monitor):
-            query = read_query(named, every, monitor.definition)
-            scoring = Scoring(monitor, query)
-            rows = StoredRows(connection, monitor, query, budget)
-            records = labelled(rows.read_all())
-        return scoring.report(records, rows.keys(records), budget)
+        with self._rows(name, named, every, budget) as rows:
+            return report(rows, Scoring(rows.monitor, rows.query), named.estimate)
+
+    def compare(
+        self, name: str, named: CompareParameters, every: Parameters, budget: Budget
+    ) -> Comparison:
+        with self._rows(name, named, every, budget) as rows:
+            scoring = Scoring(rows.monitor, rows.query)
+            return compare_models(rows, scoring, named.model, named.baseline)
+
+    def drift(
+        self, name: str, named: DriftParameters, every: Parameters, budget: Budget
+    ) -> list[DriftPoint]:
+        with self._rows(name, named, every, budget) as rows:
+            by_model = rows.by_model()
+            drift = StoredDrift(by_model, items(named.columns), named.min_effect)
+            return drift.points(Timeline(by_model, named))
 
     def scrape_counts(self, scrape: Scrape) -> None:
         """It waits for no housekeeping, which `scrape_windows` does."""
@@ -151,6 +169,14 @@ class Store:
         monitor = self.monitor(name)
         with self.database.reading() as connection:
             yield connection, monitor.current(connection)
+
+    @contextmanager
+    def _rows(
+        self, name: str, named: RangeParameters, every: Parameters, budget: Budget
+    ) -> Iterator[StoredRows]:
+        with self._snapshot(name) as (connection, monitor):
+            query = read_query(named, every, monitor.definition)
+            yield StoredRows(connection, monitor, query, budget)
 
     def _find(self, name: str) -> Monitor:
         if not self.database.is_absent:

@@ -11,7 +11,9 @@ from app.operations.families import FAMILIES
 from app.operations.operation import OPERATIONS
 from app.prepare.weights import WEIGHT
 
-FamilyName = Annotated[str, WithJsonSchema({"type": "string", "enum": list(FAMILIES)})]
+_NAMES = [name for name, family in FAMILIES.items() if family.metrics]
+
+FamilyName = Annotated[str, WithJsonSchema({"type": "string", "enum": _NAMES})]
 
 
 class CatalogEntry(TypedDict):

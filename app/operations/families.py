@@ -21,9 +21,11 @@ from app.prepare.data_options import DataOptions
 from app.prepare.ranking import prepare_ranking
 from app.prepare.regression import prepare_regression
 from app.prepare.sample import Sample
+from app.prepare.unscored import prepare_unscored
 from app.schemas import batches, classification, clustering, ranking, regression
 from app.schemas.data import Data
-from app.schemas.monitor_queries import StoredClassOptions, StoredRowOptions
+from app.schemas.drift_request import DriftEvaluateRequest
+from app.schemas.monitor_queries import ComparedClassOptions, StoredClassOptions, StoredRowOptions
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Monitoring:
     predictions: type[batches.LoggedPredictions]
     actuals: type[Data]
     options: type[StoredRowOptions]
+    comparison_options: type[StoredRowOptions]
     gauges: tuple[str, ...]  # the metrics that Prometheus gets, and that menus list first
 
 
@@ -46,6 +49,7 @@ class Family:
     comparison: type[Data] | None = None
     companion: str | None = None  # another family, whose metrics those two routes offer too
     monitoring: Monitoring | None = None
+    drift: type[Data] | None = None
 
     @cached
     def metrics(self) -> list[Metric]:
@@ -70,6 +74,7 @@ _FAMILIES = [
             batches.RegressionPredictions,
             batches.RegressionActuals,
             StoredRowOptions,
+            StoredRowOptions,
             gauges=("r2_score", "root_mean_squared_error", "mean_absolute_error", "mean_error"),
         ),
     ),
@@ -85,6 +90,7 @@ _FAMILIES = [
             batches.ClassificationPredictions,
             batches.ClassificationActuals,
             StoredClassOptions,
+            ComparedClassOptions,
             gauges=(
                 "accuracy_score",
                 "precision_score",
@@ -108,6 +114,7 @@ _FAMILIES = [
         evaluation=clustering.ClusteringEvaluation,
     ),
     Family("ranking", prepare_ranking, {Queries: ranking.RankingData}),
+    Family("drift", prepare_unscored, {}, drift=DriftEvaluateRequest),
 ]
 
 FAMILIES = {family.name: family for family in _FAMILIES}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from app.analysis.answers import Answer, Comparison, Evaluation, MetricAnswer, MetricResult
 from app.analysis.comparison import compare
 from app.analysis.evaluation import evaluate
+from app.analysis.group_drift import Drift, drift_by_group
 from app.analysis.measurement import measure, tabulate
 from app.analysis.question import Question
 from app.core.budget import Budget
@@ -136,6 +137,21 @@ class OneMetric(Operation):
         return tabulate(scorer, sample)
 
 
+class EvaluateDrift(Operation):
+    def __init__(self, family: Family, data: type[Data]) -> None:
+        description = "Which features differ from those of a reference group, in each other group."
+        super().__init__(family, "evaluate", "evaluate_drift", description, [], data)
+
+    def _request(self) -> type[Data]:
+        return self.data
+
+    def _response(self) -> type:
+        return Drift
+
+    def _analyse(self, sample: Sample, question: Question) -> Drift:
+        return drift_by_group(sample, **question.options)
+
+
 def _operations_of(family: Family) -> Iterator[Operation]:
     if family.evaluation:
         yield Evaluate(family, family.evaluation)
@@ -143,6 +159,8 @@ def _operations_of(family: Family) -> Iterator[Operation]:
         yield Compare(family, family.comparison)
     for metric in family.metrics:
         yield OneMetric(family, metric)
+    if family.drift:
+        yield EvaluateDrift(family, family.drift)
 
 
 def _most_items(body: Data) -> int:

@@ -17,7 +17,7 @@ from app.prepare.values import Value, read_value
 
 GROUP_BY = "group_by/"
 
-Key = dict[str, str]
+Key = dict[str, str | None]  # None where a row has no key
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from app.core.clock import DAY, END_OF_TIME, HOUR, MINUTE, SECOND, from_datetime
 from app.core.columns import Coded, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import quote
+from app.core.steps import CalendarStep, FixedStep, Step, Unit
 from app.prepare.conversion import to_labels
 from app.prepare.frame import Frame
 from app.prepare.values import read_number, read_value
@@ -23,6 +24,8 @@ _LATEST_ROW = 10**13  # 2286; digits such as 20260301120000 lie beyond
 _LIKE_A_DATE = range(2000_01_01_0000, 2100_01_01_0000)  # as milliseconds, the summer of 1976
 _UNITS = {"ms": 1, "s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _DURATION = re.compile(rf"([1-9][0-9]{{0,5}})({'|'.join(_UNITS)})")
+_CALENDAR_UNITS: dict[str, Unit] = {"d": "day", "w": "week", "mo": "month"}
+_CALENDAR_STEP = re.compile(rf"([1-9][0-9]{{0,5}})({'|'.join(_CALENDAR_UNITS)})")
 # A query turns the + of an offset into a space.
 _UNESCAPED_PLUS = re.compile(r"(:[0-9.]+) +(?=[0-9]{2}(:?[0-9]{2})?$)")
 _BEFORE_OFFSET = re.compile(r" (?=[-+Z])")
@@ -33,6 +36,16 @@ def duration(text: str) -> int:
     if not (found := _DURATION.fullmatch(text)):
         raise InvalidInput(f"{quote(text)} is not a duration. Write one like 5m, 1h or 7d.")
     return int(found[1]) * _UNITS[found[2]]
+
+
+def step_of(text: str, timezone: str | None) -> Step:
+    """Days, weeks and months are the calendar's. Shorter units are a fixed length."""
+    if found := _CALENDAR_STEP.fullmatch(text):
+        zone = ZoneInfo(timezone) if timezone else UTC
+        return CalendarStep(int(found[1]), _CALENDAR_UNITS[found[2]], zone)
+    if not _DURATION.fullmatch(text):
+        raise InvalidInput(f"{quote(text)} is not a duration. Write one like 5m, 1h, 1d or 1mo.")
+    return FixedStep(duration(text))
 
 
 def instant(value: Any, timezone: str | None) -> int:

@@ -11,12 +11,18 @@ from app.http.access import may_read, may_write
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_body, reads_query
 from app.http.store_calls import call_store, write_store
 from app.http.writing import json_response
-from app.monitors.monitor_query import options_schema
+from app.monitors.monitor_query import comparison_schema, options_schema
 from app.operations.families import FAMILIES, MONITORING
 from app.operations.validation import validate
-from app.schemas.monitor_queries import ReportParameters, SeriesParameters, StoredRowOptions
-from app.schemas.monitors import MonitorDefinition, MonitorPage, Name, SeriesPoint
-from app.schemas.responses import report_answer
+from app.schemas.monitor_queries import (
+    CompareParameters,
+    DriftParameters,
+    ReportParameters,
+    SeriesParameters,
+    StoredRowOptions,
+)
+from app.schemas.monitors import DriftPoint, MonitorDefinition, MonitorPage, Name, SeriesPoint
+from app.schemas.responses import monitor_comparison_answer, report_answer
 
 if TYPE_CHECKING:
     from app.monitors.store import Store
@@ -106,6 +112,39 @@ async def report(
 
     def respond(store: "Store", budget: Budget) -> Response:
         return json_response(store.report(name, named, parameters_of(request), budget))
+
+    return await call_store(request, respond)
+
+
+@router.get("/{name}/compare", operation_id="monitor_compare", dependencies=_READ)
+@reads_query(
+    lambda: Exchange(list(map(comparison_schema, MONITORING)), monitor_comparison_answer())
+)
+async def compare(
+    name: MonitorName, named: Annotated[CompareParameters, Query()], request: Request
+) -> Response:
+    """What `compare` gives for two models, on the labelled ids that both scored."""
+
+    def respond(store: "Store", budget: Budget) -> Response:
+        return json_response(store.compare(name, named, parameters_of(request), budget))
+
+    return await call_store(request, respond)
+
+
+@router.get(
+    "/{name}/drift",
+    operation_id="monitor_drift",
+    dependencies=_READ,
+    response_model=list[DriftPoint],
+)
+@reads_query(lambda: Exchange([]))
+async def drift(
+    name: MonitorName, named: Annotated[DriftParameters, Query()], request: Request
+) -> Response:
+    """For each window, how the outputs, segments and features differ from the reference's."""
+
+    def respond(store: "Store", budget: Budget) -> Response:
+        return json_response(store.drift(name, named, parameters_of(request), budget))
 
     return await call_store(request, respond)
 

@@ -1,15 +1,17 @@
 """The query parameters for reading a monitor."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.core.errors import InvalidInput
+from app.analysis.comparison import USUAL_LEVEL
+from app.analysis.drift import USUAL_MIN_EFFECT
 from app.prepare.data_options import DataOptions
-from app.prepare.times import duration
 from app.schemas.batches import Timezone
 from app.schemas.classification import PosLabel
 from app.schemas.data import FrequencyWeights, IntervalOptions, Level
+from app.schemas.drift_request import MinEffect
 
 
 class RangeParameters(BaseModel):
@@ -21,7 +23,9 @@ class RangeParameters(BaseModel):
     end: str | None = Field(
         None, alias="to", description="RFC 3339 or epoch milliseconds, exclusive."
     )
-    timezone: Timezone | None = Field(None, description="For a from or to that has no offset.")
+    timezone: Timezone | None = Field(
+        None, description="For a from or to that has no offset, and for days, weeks and months."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -34,26 +38,48 @@ class RangeParameters(BaseModel):
         return [field.alias or name for name, field in cls.model_fields.items()]
 
 
-class ReportParameters(RangeParameters):
-    metrics: list[str] = Field([], description="By default, the usual ones that the data allows.")
+class GroupParameters(RangeParameters):
     group_by: list[str] = Field([], description="Segments. Each combination gets its own figures.")
+
+
+class WindowParameters(GroupParameters):
+    step: str = Field(
+        "auto",
+        description="A window's length, such as 1h, 1d, 1w or 1mo. auto gives about 100 or fewer.",
+    )
+
+
+class MetricParameters(GroupParameters):
+    metrics: list[str] = Field([], description="By default, the usual ones that the data allows.")
     confidence: Level | None = Field(None, description="Adds an interval at this level.")
     resample_by: str | None = Field(
         None, description="A segment. Rows with equal values of it are one draw in intervals."
     )
 
 
-class SeriesParameters(ReportParameters):
-    step: str = Field(
-        "auto",
-        description="A window's length, such as 5m, 1h or 1d. auto gives about 100 or fewer.",
+class ReportParameters(MetricParameters):
+    estimate: bool | None = Field(
+        None,
+        description="Adds the metrics expected from the scores alone. By default it does while "
+        "some rows have no label, if the reference allows and the rows are not too many.",
     )
 
-    def step_length(self) -> int | None:
-        try:
-            return None if self.step == "auto" else duration(self.step)
-        except InvalidInput as error:
-            raise InvalidInput(error.detail, "step") from None
+
+class SeriesParameters(WindowParameters, MetricParameters):
+    estimate: bool = Field(False, description="Adds the metrics expected from the scores alone.")
+
+
+class CompareParameters(MetricParameters):
+    model: str = Field(description="A value of the monitor's model_segment.")
+    baseline: str = Field(description="Another, to compare it with.")
+    confidence: Level = Field(USUAL_LEVEL, description="The level of the intervals and verdicts.")
+
+
+class DriftParameters(WindowParameters):
+    columns: list[str] = Field(
+        [], description="By default y_score, y_pred, each segment and each feature."
+    )
+    min_effect: MinEffect = USUAL_MIN_EFFECT
 
 
 class StoredRowOptions(IntervalOptions):
@@ -77,3 +103,10 @@ class StoredClassOptions(StoredRowOptions):
             predicts_labels=True,
             macro_for_two="average" not in self.model_fields_set,
         )
+
+
+class ComparedClassOptions(StoredClassOptions):
+    baseline_threshold: float | None = None
+
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)

@@ -7,6 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, NotRequired, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
+from app.analysis.drift import ColumnDrift
+from app.analysis.estimates import Estimated
 from app.core.classes import Label
 from app.core.clock import END_OF_TIME
 from app.core.errors import InvalidInput
@@ -30,7 +32,7 @@ _BATCH_FIELDS = {*ClassificationPredictions.model_fields, "time"}
 # A segment in group_by is a column beside these.
 _SERIES_COLUMNS = {
     *("metric", "value", "lower", "upper", "n_samples", "n_unlabelled", "note", "provisional"),
-    *("estimate", "estimate_lower", "estimate_upper"),
+    *("estimate", "estimate_lower", "estimate_upper", "estimate_note"),
     *("column", "population_stability_index", "jensen_shannon_distance", "ks_statistic"),
     *("wasserstein_distance", "p_value", "drifted", "missing_share", "mean", "reference_mean"),
 }
@@ -219,7 +221,7 @@ class Receipt(TypedDict):
 
 
 @with_config(ConfigDict(extra="allow"))
-class SeriesPoint(TypedDict):
+class SeriesPoint(Estimated):
     """One metric in one window, plus a text column for each segment in `group_by`."""
 
     time: datetime
@@ -229,5 +231,15 @@ class SeriesPoint(TypedDict):
     upper: float | None
     n_samples: int
     n_unlabelled: int
+    provisional: bool
     n_units: NotRequired[int]
     note: NotRequired[str]
+    model: NotRequired[str | None]
+
+
+@with_config(ConfigDict(extra="allow"))
+class DriftPoint(ColumnDrift):
+    """One column in one window, plus a text column for each segment in `group_by`."""
+
+    time: datetime
+    model: NotRequired[str | None]

@@ -25,7 +25,9 @@ def for_one_metric(metric: Metric, data: type[Data], *, has_interval: bool) -> t
     return schema
 
 
-def for_several_metrics(name: str, base: type[A], metrics: Sequence[Metric]) -> type[A]:
+def for_several_metrics(
+    name: str, base: type[A], metrics: Sequence[Metric], *, has_baseline: bool = False
+) -> type[A]:
     options: dict[str, Option] = {}
     # Where metrics share an option's name, a default metric has its widest form, and comes last.
     for metric in sorted(metrics, key=lambda metric: metric.default):
@@ -36,7 +38,9 @@ def for_several_metrics(name: str, base: type[A], metrics: Sequence[Metric]) -> 
         if option.name not in base.model_fields
     }
     fields["metrics"] = _metrics_field([metric.name for metric in metrics])
-    fields["require"] = _rules_field(metrics, has_baseline=issubclass(base, Compared))
+    fields["require"] = _rules_field(
+        metrics, has_baseline=has_baseline or issubclass(base, Compared)
+    )
     return create_model(name, __base__=base, **fields)
 
 

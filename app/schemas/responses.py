@@ -2,13 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from types import new_class
-from typing import Any
+from typing import Any, Required
 
 from typing_extensions import TypedDict
 
-from app.analysis.answers import Evaluation, GroupEvaluation, MetricAnswer
+from app.analysis.answers import (
+    Comparison,
+    Evaluation,
+    GroupComparison,
+    GroupEvaluation,
+    MetricAnswer,
+)
+from app.analysis.estimates import Estimated
 from app.core.catalog import Metric
+from app.core.results import Figure
 from app.schemas.requests import title
+
+
+class Labelling(TypedDict):
+    """A provisional figure has no bounds, and passes no rule."""
+
+    n_unlabelled: int
+    provisional: bool
+
+
+class MonitorFigure(Figure, Estimated):
+    """A metric's value for the labelled rows, and any estimate of it for all the rows."""
 
 
 def table_answer(metric: Metric) -> type:
@@ -16,20 +35,29 @@ def table_answer(metric: Metric) -> type:
 
 
 def evaluation_answer(family: str, metrics: Sequence[Metric]) -> type:
-    return _with_tables(f"{title(family)}Evaluation", f"{title(family)}Group", metrics)
+    group = _joined(f"{title(family)}Group", [GroupEvaluation], _tables(metrics))
+    return _joined(f"{title(family)}Evaluation", [Evaluation], _tables(metrics) | _groups(group))
 
 
 def report_answer(metrics: Sequence[Metric]) -> type:
     """One type for monitors of every task, since a client cannot tell their reports apart."""
-    return _with_tables("MonitorReport", "MonitorGroup", metrics)
+    fields = _tables(metrics) | {"metrics": Required[dict[str, MonitorFigure]]}
+    group = _joined("MonitorGroup", [GroupEvaluation, Labelling], fields)
+    return _joined("MonitorReport", [Evaluation, Labelling], fields | _groups(group))
 
 
-def _with_tables(name: str, group_name: str, metrics: Sequence[Metric]) -> type:
+def monitor_comparison_answer() -> type:
+    group = _joined("MonitorGroupComparison", [GroupComparison, Labelling], {})
+    return _joined("MonitorComparison", [Comparison, Labelling], _groups(group))
+
+
+def _tables(metrics: Sequence[Metric]) -> dict[str, Any]:
     """A table or a curve is a field named after its metric, overall and in each group."""
-    tables = {metric.name: metric.result for metric in metrics if not metric.is_scalar}
-    group = _joined(group_name, [GroupEvaluation], tables)
-    groups = list[group]  # type: ignore[valid-type]
-    return _joined(name, [Evaluation], {**tables, "groups": groups})
+    return {metric.name: metric.result for metric in metrics if not metric.is_scalar}
+
+
+def _groups(group: type) -> dict[str, Any]:
+    return {"groups": list[group]}  # type: ignore[valid-type]
 
 
 def _joined(name: str, bases: Sequence[type], optional: Mapping[str, Any]) -> type:

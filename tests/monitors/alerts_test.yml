@@ -105,3 +105,112 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations: { summary: "The store cannot be read, or a monitor's window is too large to measure." }
+
+  - name: each model has its own quality, and a provisional figure has none
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_metric{monitor="two", model="v1", metric="f1_score"}
+        values: 0.9x625
+      - series: scoreline_monitor_metric{monitor="two", model="v2", metric="f1_score"}
+        values: 0.9x576 0.8x48
+      - series: scoreline_monitor_samples{monitor="two", model="v1"}
+        values: 5000x625
+      - series: scoreline_monitor_samples{monitor="two", model="v2"}
+        values: 5000x625
+      - series: scoreline_monitor_metric{monitor="provisional", metric="f1_score"}
+        values: 0.9x576 stale
+      - series: scoreline_monitor_samples{monitor="provisional"}
+        values: 5000x625
+    alert_rule_test:
+      - eval_time: 50h
+        alertname: ModelQualityDropped
+        exp_alerts:
+          - exp_labels: { monitor: two, model: v2, metric: f1_score, severity: warning }
+            exp_annotations: { summary: f1_score of two is over 0.05 below last week's mean. }
+
+  - name: an estimate that falls, beyond its own uncertainty
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_estimate{monitor="falls", metric="f1_score"}
+        values: 0.9x576 0.8x48
+      - series: scoreline_monitor_estimate_upper{monitor="falls", metric="f1_score"}
+        values: 0.92x576 0.82x48
+      - series: scoreline_monitor_estimate{monitor="tiny", metric="f1_score"}
+        values: 0.9x576 0.8x48
+      - series: scoreline_monitor_estimate_upper{monitor="tiny", metric="f1_score"}
+        values: 0.95x625
+      - series: scoreline_monitor_estimate{monitor="wobbles", metric="f1_score"}
+        values: 0.9x576 0.88x48
+      - series: scoreline_monitor_estimate_upper{monitor="wobbles", metric="f1_score"}
+        values: 0.91x576 0.89x48
+    alert_rule_test:
+      - { eval_time: 47h, alertname: EstimatedQualityDropped }
+      - eval_time: 50h
+        alertname: EstimatedQualityDropped
+        exp_alerts:
+          - exp_labels: { monitor: falls, metric: f1_score, severity: warning }
+            exp_annotations: { summary: The estimated f1_score of falls is over 0.05 below last week's mean. }
+
+  - name: drift that lasts, is large, and is beyond doubt
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_drifted{monitor="m", column="stuck", instance="a"}
+        values: 0x12 1x24
+      - series: scoreline_monitor_drifted{monitor="m", column="stuck", instance="b"}
+        values: 0x12 1x24
+      - series: scoreline_monitor_drift_p_value{monitor="m", column="stuck"}
+        values: 0.5x12 0x24
+      - series: scoreline_monitor_drifted{monitor="m", column="by_chance"}
+        values: 1x36
+      - series: scoreline_monitor_drift_p_value{monitor="m", column="by_chance"}
+        values: 0.001x36
+      - series: scoreline_monitor_drifted{monitor="m", column="slight"}
+        values: 0x36
+      - series: scoreline_monitor_drift_p_value{monitor="m", column="slight"}
+        values: 0x36
+    alert_rule_test:
+      - { eval_time: 90m, alertname: ColumnDrifted }
+      - eval_time: 150m
+        alertname: ColumnDrifted
+        exp_alerts:
+          - exp_labels: { monitor: m, column: stuck, severity: warning }
+            exp_annotations: { summary: stuck of m has drifted from the reference. }
+
+  - name: predictions that stop
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_last_prediction_timestamp_seconds{monitor="weekly"}
+        values: 0x600
+      - series: scoreline_monitor_window_seconds{monitor="weekly"}
+        values: 604800x600
+      - series: scoreline_monitor_last_prediction_timestamp_seconds{monitor="hourly"}
+        values: 0x24 7500+300x575
+      - series: scoreline_monitor_window_seconds{monitor="hourly"}
+        values: 3600x600
+    alert_rule_test:
+      - eval_time: 90m
+        alertname: PredictionsStopped
+        exp_alerts:
+          - exp_labels: { monitor: hourly, severity: warning }
+            exp_annotations: { summary: "hourly has had no prediction for two days, or for its whole window." }
+      - { eval_time: 47h, alertname: PredictionsStopped }
+      - eval_time: 49h
+        alertname: PredictionsStopped
+        exp_alerts:
+          - exp_labels: { monitor: weekly, severity: warning }
+            exp_annotations: { summary: "weekly has had no prediction for two days, or for its whole window." }
+
+  - name: labels are not missed before they are due
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_predictions{monitor="late"}
+        values: 10x2700
+      - series: scoreline_monitor_labels_due_timestamp_seconds{monitor="late"}
+        values: 172800x2700
+    alert_rule_test:
+      - { eval_time: 215h, alertname: LabelsNeverCame }
+      - eval_time: 217h
+        alertname: LabelsNeverCame
+        exp_alerts:
+          - exp_labels: { monitor: late, severity: warning }
+            exp_annotations: { summary: "late has had predictions for a week, and none has a label." }

@@ -125,6 +125,9 @@ def stack(postgres, tmp_path_factory):
             Monitor(front, ODD_NAME, **REGRESSION).predict(y_true=[1], y_pred=[3])
             segmented = Monitor(front, "a&b #1", **REGRESSION, segments=[ODD_NAME])
             segmented.predict(y_true=[1], y_pred=[3], segments={ODD_NAME: ["50% & more"]})
+            segments = {"version": ["v1", "v2"], "region": ["south", "north"]}
+            two = Monitor(front, "two", **REGRESSION, segments=list(segments))
+            two.predict(y_true=[1, 1], y_pred=[3, 4], segments=segments)
             with prometheus(folder, addresses) as scraper:
                 yield SimpleNamespace(front=front, prometheus=scraper)
 
@@ -160,6 +163,18 @@ def test_the_demo_degrades_in_one_region(stack):
     areas = {each["key"]["region"]: each["metrics"]["roc_auc_score"]["value"] for each in groups}
     assert areas.pop("south") < min(areas.values()) - 0.2
     assert 0.9 < demo.page()["label_coverage"] < 0.95
+
+
+def test_the_demo_has_a_fault_that_shows_before_its_labels(stack):
+    demo = Monitor(stack.front, "demo")
+    latest = {"from": now() - DAY}
+    before = demo.report(to=now() - 20 * DAY)["metrics"]["accuracy_score"]["value"]
+    accuracy = demo.report(**latest)["metrics"]["accuracy_score"]
+    assert accuracy["value"] is None
+    assert accuracy["estimate_upper"] < before - 0.05
+    drift = ok(demo.get("drift", **latest, step="1000d"))
+    assert [row["column"] for row in drift if row["drifted"]] == ["y_score", "income"]
+    eventually(lambda: promql(stack, 'scoreline_monitor_drifted{column="income"} == 1'))
 
 
 def test_nginx_follows_replicas_that_stop_return_and_move(tmp_path):
@@ -203,21 +218,25 @@ def test_each_replica_has_a_memory_limit():
         ({"monitor": "demo", "segment": "plan", "value": "paid"}, {"free", "paid"}),
         ({"monitor": ODD_NAME, "metric": "mean_error"}, {"all"}),
         ({"monitor": "a&b #1", "metric": "mean_error", "value": "50% & more"}, {"50% & more"}),
+        ({"monitor": "two", "metric": "mean_error", "model": "v2"}, {"north"}),
     ],
-    ids=["default", "filtered", "no segments", "odd names"],
+    ids=["default", "filtered", "no segments", "odd names", "two models"],
 )
 def test_every_panel_of_the_monitor_has_figures(stack, picked, lines):
     chosen = grafana.choices(stack.front, **picked)
     panels = {title: grafana.rows_of(stack.front, q, chosen) for title, q in queries("scoreline")}
     for title, rows in panels.items():
         assert rows, title
-        for column in rows[0].keys() - ({"lower", "upper"} if len(rows) == 1 else set()):
+        for column in rows[0].keys() - (
+            {"lower", "upper", "estimate"} if len(rows) == 1 else set()
+        ):
             assert any(row[column] is not None for row in rows), (title, column)
     assert {row["segment"] for row in panels["$metric by $segment"]} == lines
     counts = panels["Labelled and unlabelled rows"]
     n_labelled = Monitor(stack.front, chosen["monitor"]).page()["n_labelled"]
     share = sum(row["labelled"] for row in counts) / n_labelled
-    assert share == pytest.approx(0.3 if picked.get("value") == "paid" else 1, abs=0.02)
+    expected = {"paid": 0.3, "v2": 0.5}.get(picked.get("value") or picked.get("model"), 1)
+    assert share == pytest.approx(expected, abs=0.02)
 
 
 def test_every_panel_of_prometheus_has_figures(stack):

@@ -1,0 +1,1 @@
+"""Whether a column has changed: a profile of the reference, and a window held against it."""

@@ -1,0 +1,1 @@
+"""Metrics before the labels come: calibrated scores stand in for the truth."""

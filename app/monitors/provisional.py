@@ -1,0 +1,41 @@
+"""A figure is provisional while the labels that are still to come could well change it."""
+
+import numpy as np
+
+from app.analysis.lateness import FEWEST_ROWS, are_unlike
+from app.core.arrays import Array
+from app.core.budget import Budget
+from app.core.clock import END_OF_TIME, now
+from app.monitors.definition import Definition
+from app.monitors.outputs import outputs
+from app.monitors.record_groups import RecordGroups
+from app.monitors.storage.monitor import Monitor
+from app.prepare.times import duration
+
+UNLIKE = (
+    "The rows that have a label are plainly unlike those that have none, so the figures are "
+    "provisional."
+)
+_TOO_YOUNG = "Some rows are younger than label_delay, so the figures are provisional."
+
+
+def label_delay(definition: Definition) -> int:
+    return duration(definition.label_delay) if definition.label_delay else 0
+
+
+def why_provisional(monitor: Monitor, groups: RecordGroups, budget: Budget) -> list[str | None]:
+    """For each group, the reason if there is one."""
+    delay = label_delay(monitor.definition)
+    is_young = groups.records["timestamp"] > (now() - delay if delay else END_OF_TIME)
+    has_young = np.bincount(groups.codes[is_young], minlength=len(groups)) > 0
+    reasons = [_TOO_YOUNG if each else None for each in has_young.tolist()]
+    is_mixed = np.min(groups.counts(frequency_weights=False), axis=0) >= FEWEST_ROWS
+    for group in budget.paced(np.flatnonzero(is_mixed & ~has_young)):
+        if has_skewed_labels(monitor, groups.records.take(groups.members[group])):
+            reasons[group] = UNLIKE
+    return reasons
+
+
+def has_skewed_labels(monitor: Monitor, records: Array) -> bool:
+    has_label = ~np.isnan(records["y_true"])
+    return not has_label.all() and are_unlike(outputs(monitor, records).values(), has_label)

@@ -1,0 +1,143 @@
+"""One range of time: what `evaluate` gives for its labelled rows, and what the others add."""
+
+from typing import cast
+
+from app.analysis.answers import Check, Evaluation, Figures, GroupEvaluation, extended
+from app.analysis.estimates import Estimates
+from app.core.arrays import Array
+from app.core.errors import InvalidInput
+from app.core.messages import listing
+from app.core.metrics import CATALOG
+from app.core.resources import RECORDS
+from app.core.results import Figure, Note, note
+from app.monitors.estimation import Estimation, can_estimate, require_scores
+from app.monitors.labelling import with_labelling
+from app.monitors.monitor_query import FILTER
+from app.monitors.record_groups import RecordGroups, frozen
+from app.monitors.scoring import NO_LABELS, Scoring
+from app.monitors.stored_rows import StoredRows, labelled
+from app.prepare.groups import Key
+
+_MOST_UNASKED_SCORES = 1_000_000  # counted once for each class that a row may have
+_SEVERAL_MODELS = note(
+    "several_models", "The rows are of several models, so only the groups have figures."
+)
+
+
+def report(rows: StoredRows, scoring: Scoring, wants_estimates: bool | None) -> Evaluation:
+    if wants_estimates:
+        require_scores(rows.monitor)
+    records = rows.read_all()
+    is_of_one_model = require_models_apart(rows, records)
+    known = labelled(records)
+    answer = scoring.report(known, rows.keys(known), rows.budget)
+    if not is_of_one_model:
+        answer = _without_overall_figures(answer, RecordGroups.of(records, rows.keys(records)))
+    may_add = wants_estimates is None and len(known) < len(records) and _is_cheap(rows, records)
+    if len(records) and (wants_estimates or may_add):
+        estimates = _RangeEstimates(rows, scoring, records, is_asked=bool(wants_estimates))
+        if is_of_one_model:
+            estimates.add_overall(answer)
+        if rows.query.group_by:
+            estimates.add_by_group(answer)
+    return with_labelling(answer, rows, records)
+
+
+def require_models_apart(rows: StoredRows, records: Array) -> bool:
+    """Whether the records are of one model. Several are refused, unless the groups part them."""
+    segment = rows.monitor.definition.model_segment
+    if segment is None or not len(records):
+        return True
+    models = rows.segment(records, segment).values
+    if len(models) > 1 and segment not in rows.query.group_by:
+        raise InvalidInput(
+            f"These rows are of several models: {listing(models)}. Choose one with "
+            f"{FILTER}{segment}=NAME, or add {segment} to group_by.",
+            FILTER + segment,
+        )
+    return len(models) == 1
+
+
+class _RangeEstimates:
+    """Those that were not asked for are added only if the reference allows some."""
+
+    def __init__(
+        self, rows: StoredRows, scoring: Scoring, records: Array, *, is_asked: bool
+    ) -> None:
+        self._rows = rows
+        self._scoring = scoring
+        self._records = records
+        self._is_asked = is_asked
+
+    def add_overall(self, answer: Evaluation) -> None:
+        _, estimates = self._estimate(self._rows.grouped_by([]))
+        _add(answer, estimates, 0)
+
+    def add_by_group(self, answer: Evaluation) -> None:
+        groups, estimates = self._estimate(self._rows.by_model())
+        if estimates:
+            _add_unlabelled_groups(
+                answer, RecordGroups.of(self._records, self._rows.keys(self._records))
+            )
+            names = self._rows.query.group_by
+            places = {tuple(map(key.get, names)): place for place, key in enumerate(groups.keys)}
+            for group in answer["groups"]:
+                _add(group, estimates, places[tuple(group["key"].values())])
+
+    def _estimate(self, rows: StoredRows) -> tuple[RecordGroups, Estimates]:
+        groups = RecordGroups.of(self._records, rows.keys(self._records))
+        estimation = Estimation(rows, self._scoring)
+        if self._is_asked or any(map(estimation.is_calibrated, groups.keys)):
+            rows.budget.spend(RECORDS, len(groups) * len(self._scoring.selection.scalars))
+            return groups, estimation.estimates(groups)
+        return groups, {}
+
+
+def _is_cheap(rows: StoredRows, records: Array) -> bool:
+    n_scores = len(records) * rows.monitor.inputs.n_scores**2
+    return can_estimate(rows.monitor) and n_scores <= _MOST_UNASKED_SCORES
+
+
+def _add(figures: Figures, estimates: Estimates, group: int) -> None:
+    for name, by_group in estimates.items():
+        measured: Figure = figures["metrics"].get(name, {"value": None})
+        figures["metrics"][name] = extended(measured, by_group[group])
+
+
+def _add_unlabelled_groups(answer: Evaluation, groups: RecordGroups) -> list[Key]:
+    """Give a place to the groups that have no label at all, and return their keys."""
+    n_labelled, _ = groups.counts(frequency_weights=False)
+    added = [key for key, n in zip(groups.keys, n_labelled, strict=True) if not n]
+    by_key = {frozen(key): _empty_group(key) for key in added}
+    by_key |= {frozen(group["key"]): group for group in answer.get("groups", ())}
+    answer["groups"] = [by_key[key] for key in map(frozen, groups.keys) if key in by_key]
+    return added
+
+
+def _empty_group(key: Key) -> GroupEvaluation:
+    notes = [note("no_rows", NO_LABELS)]
+    return {"key": key, "n_samples": 0, "score": None, "metrics": {}, "notes": notes}
+
+
+def _without_overall_figures(pooled: Evaluation, groups: RecordGroups) -> Evaluation:
+    """A figure of several models' rows is no model's, so the rules go by the groups alone."""
+    answer = cast(Evaluation, {name: each for name, each in pooled.items() if name not in CATALOG})
+    answer["score"] = None
+    answer["metrics"] = {}
+    answer["notes"] = [_SEVERAL_MODELS, *(each for each in pooled["notes"] if _is_general(each))]
+    unlabelled = _add_unlabelled_groups(answer, groups)
+    if "checks" in answer:
+        by_group = dict.fromkeys(check["rule"] for check in answer["checks"] if check["key"])
+        checks = [each for each in answer["checks"] if each["key"] or each["rule"] not in by_group]
+        checks += [_unchecked(rule, key) for key in unlabelled for rule in by_group]
+        answer["checks"] = checks
+        answer["passed"] = all(check["status"] == "passed" for check in checks)
+    return answer
+
+
+def _is_general(remark: Note) -> bool:
+    return "metric" not in remark or remark["code"] == "left_out"
+
+
+def _unchecked(rule: str, key: Key) -> Check:
+    return Check(rule=rule, key=key, value=None, lower=None, upper=None, status="inconclusive")
