@@ -117,7 +117,7 @@ class Series:
         if segment is None:
             return [{}] * n_groups
         is_unlabelled = np.isnan(records["y_true"])
-        units = self._rows.monitor.segment_codes(records, segment)
+        _, units = factorize(self._rows.monitor.segment_codes(records, segment))
         distinct, _ = combine([groups, units, is_unlabelled.astype(np.intp)])
         counted = distinct[~is_unlabelled[distinct]]
         return [{"n_units": n} for n in np.bincount(groups[counted], minlength=n_groups).tolist()]
