@@ -1,6 +1,7 @@
 """Metrics over time."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import NO_LABELS, Scoring
 from app.monitors.stored_rows import StoredRows, labelled
 from app.monitors.timeline import Timeline, Windows
+from app.prepare.groups import Key
 from app.schemas.monitor_queries import SeriesParameters
 from app.schemas.monitors import SeriesPoint
 
@@ -71,7 +73,7 @@ class Series:
                     point["note"] = remark
                 if estimates:
                     point = extended(point, estimates[name][group])
-                yield self._timeline.with_key(point, key, reserved)
+                yield self._timeline.with_key(_making_way(point, key), key, reserved)
 
     def _figures(self, windows: Windows) -> dict[str, dict[int, WindowFigure]]:
         """By metric and group, for the groups that have a labelled row."""
@@ -95,3 +97,11 @@ class Series:
         counted = groups.codes[distinct[groups.has_label[distinct]]]
         counts: list[int] = np.bincount(counted, minlength=len(groups)).tolist()
         return counts
+
+
+def _making_way(point: SeriesPoint, key: Key) -> SeriesPoint:
+    """A stored monitor may have a segment named `provisional`, whose column keeps that name."""
+    if "provisional" not in key:
+        return point
+    renamed = {"provisional": "is_provisional"}
+    return cast(SeriesPoint, {renamed.get(name, name): each for name, each in point.items()})

@@ -17,11 +17,22 @@ from app.prepare.values import NULL_WORDS, is_blank, read_value
 FEATURES = "features/"
 MOST_FEATURES = 200
 
+_MOST_CODES = 50
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
 
 
 def to_features(columns: Any) -> dict[str, Column]:
     return to_named(columns, to_feature, MOST_FEATURES, example="age")
+
+
+def to_finite_features(columns: Any) -> dict[str, Column]:
+    """For rows that will be stored, and given back as JSON, which has no infinity."""
+    features = to_features(columns)
+    for name, column in features.items():
+        if isinstance(column, Numeric) and (is_infinite := np.isinf(column.array)).any():
+            detail = "The value is infinite. Send a finite number, or leave it empty."
+            raise InvalidInput(detail, name, int(is_infinite.argmax()))
+    return features
 
 
 def to_feature(column: Any) -> Column:
@@ -34,7 +45,7 @@ def to_feature(column: Any) -> Column:
     except InvalidInput as fault:
         detail = fault.detail.replace("label", "feature's value")
         raise InvalidInput(detail, *fault.path) from None
-    return _as_numbers(cells) or _as_text(cells)
+    return (None if _are_codes(cells.values) else as_numbers(cells)) or _as_text(cells)
 
 
 def features_of(frame: Frame) -> dict[str, Column]:
@@ -53,7 +64,17 @@ def _is_plain_numbers(column: Any) -> bool:
     return isinstance(column, list) and set(map(type, column)) <= {int, float, NoneType}
 
 
-def _as_numbers(cells: Coded) -> Numeric | None:
+def _are_codes(cells: list[Any]) -> bool:
+    """A few whole numbers that were sent as text, such as "1" and "2", name categories."""
+    texts = [cell for cell in cells[: _MOST_CODES + 1] if not is_blank(cell)]
+    are_digits = all(isinstance(cell, str) and cell.isdigit() for cell in texts)
+    return len(cells) <= _MOST_CODES and are_digits
+
+
+def as_numbers(cells: Coded) -> Numeric | None:
+    """None if some cell is text, or a boolean."""
+    if _is_plain_numbers(cells.values):
+        return Numeric(to_numbers(cells.values).array[cells.codes])
     numbers = []
     for cell in cells.values:
         if (number := _number(cell)) is None:

@@ -13,7 +13,7 @@ from app.decoding.layout import Layout
 from app.decoding.table import plain_name
 from app.prepare.conversion import to_groups
 from app.prepare.data_options import Missing
-from app.prepare.features import to_features
+from app.prepare.features import to_finite_features
 from app.prepare.times import known_zone
 from app.schemas.column_types import Groups, Ids, Labels, LoggedFeatures, NumberList, Numbers, Times
 from app.schemas.data import Data
@@ -111,7 +111,7 @@ class PredictionsSchema:
                 "time",
             )
         segments = _take_out(fields, self.segments, to_groups)
-        features = _take_out(fields, self.features, to_features)
+        features = _take_out(fields, self.features, to_finite_features)
         for field, names in (("segments", self.segments), ("features", self.features)):
             if isinstance(nested := fields.get(field), dict):
                 fields[field] = _by_name(nested, field, names)

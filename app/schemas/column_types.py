@@ -8,7 +8,7 @@ from pydantic import PlainValidator, WithJsonSchema
 from app.core.columns import Coded, Column, Numeric
 from app.decoding.layout import Kind
 from app.prepare.conversion import to_groups, to_labels, to_numbers, to_targets
-from app.prepare.features import to_features
+from app.prepare.features import to_features, to_finite_features
 from app.prepare.ids import to_ids
 from app.prepare.times import to_times
 
@@ -67,7 +67,7 @@ Features = Annotated[
 LoggedFeatures = Annotated[
     dict[str, Column],
     Holds("groups"),  # a monitor names its own, so a table's spare columns are not taken
-    PlainValidator(to_features),
+    PlainValidator(to_finite_features),
     WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
 ]
 Ids = Annotated[Coded, Holds("ids"), PlainValidator(to_ids), WithJsonSchema(_IDS)]

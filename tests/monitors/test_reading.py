@@ -73,13 +73,19 @@ def test_each_point_is_what_evaluate_gives_bounds_included(service, model):
     assert all(each["value"] is None for each in found.values())  # those that evaluate left out
 
 
+def settled(evaluation):
+    """With what a report adds when every row has its label."""
+    groups = {"groups": list(map(settled, evaluation["groups"]))} if "groups" in evaluation else {}
+    return evaluation | groups | {"n_unlabelled": 0, "provisional": False}
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_the_report_is_what_evaluate_gives(service, model):
     monitor, evaluate = filled(service, model)
     start, end = TIMES[100], TIMES[500]
     rows, options = (start <= TIMES) & (end > TIMES), {"confidence": 0.9, "n_resamples": 50}
     report = monitor.report(**{"from": start, "to": end}, group_by="region", **options)
-    assert report == evaluate(rows, group_by={"region": REGIONS[rows]}, **options)
+    assert report == settled(evaluate(rows, group_by={"region": REGIONS[rows]}, **options))
 
 
 @pytest.mark.parametrize("model", ["scores", "numbers"])
@@ -95,7 +101,7 @@ def test_resample_by_names_a_segment(service, model):
         return service.result(route, **chosen, resample_by=users[rows], confidence=0.9)
 
     options = {"confidence": 0.9, "resample_by": "user"}
-    assert monitor.report(**options) == evaluate(slice(None))
+    assert monitor.report(**options) == settled(evaluate(slice(None)))
     days = {
         rfc3339(day): evaluate(day // DAY == TIMES // DAY) for day in START + DAY * np.arange(3)
     }
@@ -121,13 +127,13 @@ def test_scoring_in_parts_changes_nothing(service, monkeypatch, step):
     monitor, _ = filled(service, "scores")
     asked = {"metrics": "f1_score", "step": step, "from": TIMES[3], "to": TIMES[-3]}
     whole = monitor.series(**asked)
-    monkeypatch.setattr("app.monitors.series._PART_BYTES", 500)
+    monkeypatch.setattr("app.monitors.stored_rows._PART_BYTES", 500)
     assert monitor.series(**asked) == whole
     assert sum(point["n_samples"] for point in whole) == N - 6
 
 
 def test_memory_follows_the_window_and_not_the_range(service, monkeypatch):
-    monkeypatch.setattr("app.monitors.series._PART_BYTES", 1 << 16)
+    monkeypatch.setattr("app.monitors.stored_rows._PART_BYTES", 1 << 16)
     monitor, n = Monitor(service, **BINARY), 100_000
     times = START + np.arange(n) * (20 * DAY // n)
     monitor.predict(timestamp=times, y_true=np.resize(BITS, n), y_score=np.resize(SCORES, n))
@@ -276,7 +282,7 @@ def test_faulty_queries_are_refused(service):
     ],
 )
 def test_a_query_past_a_limit_is_refused(configure, monkeypatch, limit, too_much, enough):
-    monkeypatch.setattr("app.monitors.series._PART_BYTES", 500)
+    monkeypatch.setattr("app.monitors.stored_rows._PART_BYTES", 500)
     monitor, _ = filled(configure(**limit), "scores")
     asked = {"metrics": "log_loss", "step": "1d"}
     assert next(iter(limit)).upper() in refusal(monitor.get("series", **asked | too_much), 413)
@@ -287,7 +293,7 @@ def test_a_report_can_be_held_to_rules(service):
     monitor, evaluate = filled(service, "scores")
     rules = ["roc_auc_score>=0.3", "accuracy_score>=0.9"]
     report = monitor.report(require=",".join(rules), group_by="region")
-    assert report == evaluate(slice(None), require=rules, group_by={"region": REGIONS})
+    assert report == settled(evaluate(slice(None), require=rules, group_by={"region": REGIONS}))
     assert [check["status"] for check in report["checks"]] == ["passed", "failed"] * 3
     empty = monitor.report(require=rules[0], to=START)
     assert (empty["passed"], empty["checks"][0]["status"]) == (False, "inconclusive")

@@ -133,6 +133,7 @@ def test_segments_that_bear_the_names_of_columns_keep_their_values(service):
         row = ok(monitor.get(route, group_by=",".join(names), **query))[0]
         return [name for name, value in row.items() if value in map(str.upper, names)]
 
-    assert texts("series") == ["model", "estimate", "segment.provisional", "column"]
+    assert texts("series") == names
+    assert monitor.series(group_by="provisional")[0]["is_provisional"] is False
     assert texts("series", estimate=True)[1] == "segment.estimate"
     assert texts("drift") == ["model", "estimate", "provisional", "segment.column"]
