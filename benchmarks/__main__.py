@@ -3,6 +3,15 @@
 import subprocess
 import sys
 
-for module in ("targets", "routes", "load", "monitors", "single_rows", "intervals"):
+for module in (
+    "targets",
+    "routes",
+    "load",
+    "monitors",
+    "drift",
+    "alarms",
+    "single_rows",
+    "intervals",
+):
     print(f"## {module}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{module}"], check=True)

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from app.core.arrays import Bools
 from app.core.columns import Coded, Column, Numeric
 from app.core.errors import InvalidInput
 from app.prepare.conversion import to_labels, to_named, to_numbers
 from app.prepare.frame import Frame
-from app.prepare.values import NULL_WORDS, is_blank, read_value
+from app.prepare.values import NULL_WORDS, is_blank, read_number, read_value
 
 FEATURES = "features/"
 MOST_FEATURES = 200
@@ -29,7 +30,7 @@ def to_finite_features(columns: Any) -> dict[str, Column]:
     """For rows that will be stored, and given back as JSON, which has no infinity."""
     features = to_features(columns)
     for name, column in features.items():
-        if isinstance(column, Numeric) and (is_infinite := np.isinf(column.array)).any():
+        if (is_infinite := _infinite(column)).any():
             detail = "The value is infinite. Send a finite number, or leave it empty."
             raise InvalidInput(detail, name, int(is_infinite.argmax()))
     return features
@@ -56,6 +57,15 @@ def features_of(frame: Frame) -> dict[str, Column]:
 def is_number_or_gap(cell: Any) -> bool:
     """A code with a leading zero, such as 02139, is text."""
     return _number(cell) is not None
+
+
+def _infinite(column: Column) -> Bools:
+    """The text "inf" is a number only where all the rest are."""
+    if isinstance(column, Numeric):
+        is_infinite: Bools = np.isinf(column.array)
+        return is_infinite
+    numbers = list(map(read_number, column.values))
+    return np.zeros(0, bool) if None in numbers else np.isinf(np.array(numbers))[column.codes]
 
 
 def _is_plain_numbers(column: Any) -> bool:
