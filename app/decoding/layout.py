@@ -8,6 +8,7 @@ Kind = Literal[
     "labels",  # a column of classes, or a matrix of 0 and 1
     "keys",  # a column of any text
     "ids",  # keys, where CSV's words for null are gaps
+    "feature",  # a column of numbers or text, as the table has it
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
     "features",  # named columns of numbers or text; by default, those that a table has to spare
@@ -18,5 +19,5 @@ Kind = Literal[
 Layout = Mapping[str, Kind]
 
 NAMED_KINDS = ("groups", "features")
-COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "times", *NAMED_KINDS)
+COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "feature", "times", *NAMED_KINDS)
 OPTION_KINDS = ("list", "option")

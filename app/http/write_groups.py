@@ -13,6 +13,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 _LARGEST_GROUP = 256
+_TURNS_TO_ARRIVE = 3  # of the event loop, from a socket to `submit`
 
 
 class _Waiting(NamedTuple, Generic[S, T]):
@@ -47,7 +48,7 @@ class WriteGroups(Generic[S, T]):
     async def _write_all(self, monitor: str) -> None:
         waiting = self._waiting[monitor]
         try:
-            while waiting:
+            while await _has_gathered(waiting):
                 group = waiting[:_LARGEST_GROUP]
                 del waiting[:_LARGEST_GROUP]
                 for each in group:
@@ -64,6 +65,20 @@ class WriteGroups(Generic[S, T]):
             results = [error] * len(group)
         for each, result in zip(group, results, strict=True):
             _settle(each.outcome, result)
+
+
+async def _has_gathered(waiting: Sequence[object]) -> bool:
+    """Let the loop take in the requests that have arrived. It sets no timer, and so adds no delay.
+
+    A thread that wrote meanwhile would share the interpreter with the loop, and would hold the
+    database's lock several times as long.
+    """
+    n_before = -1
+    while n_before < len(waiting) < _LARGEST_GROUP:
+        n_before = len(waiting)
+        for _ in range(_TURNS_TO_ARRIVE):
+            await asyncio.sleep(0)
+    return bool(waiting)
 
 
 def _settle(outcome: asyncio.Future[T], result: T | Exception) -> None:

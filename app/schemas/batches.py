@@ -125,8 +125,9 @@ def _layout(schema: PredictionsSchema) -> Layout:
     if not schema.features:  # a table's column of that name is then one more to ignore
         del own["features"]
     # "time" is read only in order to be refused, since ignoring it would misdate the rows.
-    keys: Layout = dict.fromkeys([*schema.segments, *schema.features, "time"], "keys")
-    return {**own, **keys}
+    keys: Layout = dict.fromkeys([*schema.segments, "time"], "keys")
+    features: Layout = dict.fromkeys(schema.features, "feature")
+    return {**own, **keys, **features}
 
 
 def _take_out(

@@ -118,7 +118,7 @@ class Csv(Table):
                 are_numbers = labels_are_numbers
             else:
                 may_be_numbers = (
-                    pick.kind in ("groups", "features", "any") and self.separator != ","
+                    pick.kind in ("groups", "feature", "features", "any") and self.separator != ","
                 )
                 are_numbers = may_be_numbers and have_decimal_commas(column.values)
             if are_numbers:

@@ -97,7 +97,7 @@ def _respell(fields: dict[str, Any], layout: Layout) -> Decoded:
         elif kind not in NAMED_KINDS and kind in COLUMN_KINDS and value is not None:
             columns[field,] = value
     for path, column in columns.items():
-        if layout[path[0]] not in ("ids", "keys"):  # one row's id or key may well look like it
+        if layout[path[0]] not in ("ids", "keys", "feature"):  # one row's text may look like it
             _refuse_base64(column, path)
     keyed = {path for path, column in columns.items() if isinstance(column, dict)}
     if not keyed:
