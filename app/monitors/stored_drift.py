@@ -77,8 +77,9 @@ class StoredDrift:
         members = groups.members[group]
         if profiles is None:
             return [untested(name, len(members), _NO_REFERENCE) for name in self.names]
+        is_whole = len(groups) == 1
         drifts = [
-            self._test.drift(name, profiles[name], column.take(members))
+            self._test.drift(name, profiles[name], column if is_whole else column.take(members))
             if profiles[name].has_values
             else untested(name, len(members), _NO_VALUES)
             for name, column in columns.items()

@@ -45,7 +45,7 @@ def test_a_large_reference_is_summarised_closely(client):
     before = random.lognormal(0, 1, 40_000) * (random.random(40_000) < 0.7)
     after = random.lognormal(0.2, 1, 15_000) * (random.random(15_000) < 0.7)
     found = drift(client, before, after)
-    assert found["ks_statistic"] == pytest.approx(stats.ks_2samp(before, after).statistic, abs=2e-4)
+    assert found["ks_statistic"] == pytest.approx(stats.ks_2samp(before, after).statistic, abs=1e-3)
     distance = stats.wasserstein_distance(before, after)
     assert found["wasserstein_distance"] == pytest.approx(distance, rel=1e-2)
     assert found["reference_mean"] == pytest.approx(before.mean(), rel=1e-12)

@@ -9,6 +9,7 @@ from app.core.caching import cached
 from app.core.cuts import quantile_cuts
 
 _MOST_STEPS = 10_000  # in a summary
+_MARKS = 1000  # even shares of the rows, where there are more distinct values than that
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Distribution:
         if len(firsts) <= _MOST_STEPS:
             return Distribution(self.values[firsts], self.shares[bounds])
         # The value at each mark gets a step to itself, so that a frequent one stays as it is.
-        marks = np.linspace(0, len(self.values), _MOST_STEPS // 2, endpoint=False)
+        marks = np.linspace(0, len(self.values), _MARKS, endpoint=False)
         places = bounds.searchsorted(marks, "right")
         bounds = np.unique(np.r_[bounds[places - 1], bounds[places], len(self.values)])
         starts = bounds[:-1]
