@@ -1,5 +1,6 @@
 """One range of time: what `evaluate` gives for its labelled rows, and what the others add."""
 
+from contextlib import suppress
 from typing import cast
 
 from app.analysis.answers import Check, Evaluation, Figures, GroupEvaluation, extended
@@ -33,13 +34,11 @@ def report(rows: StoredRows, scoring: Scoring, wants_estimates: bool | None) -> 
     answer = scoring.report(known, rows.keys(known), rows.budget)
     if not is_of_one_model:
         answer = _without_overall_figures(answer, RecordGroups.of(records, rows.keys(records)))
-    may_add = wants_estimates is None and len(known) < len(records) and _is_cheap(rows, records)
-    if len(records) and (wants_estimates or may_add):
-        estimates = _RangeEstimates(rows, scoring, records, is_asked=bool(wants_estimates))
-        if is_of_one_model:
-            estimates.add_overall(answer)
-        if rows.query.group_by:
-            estimates.add_by_group(answer)
+    if wants_estimates and len(records):
+        _RangeEstimates(rows, scoring, records, is_asked=True).add_to(answer, is_of_one_model)
+    elif wants_estimates is None and len(known) < len(records) and _is_cheap(rows, records):
+        with suppress(LimitExceeded):  # what was not asked for must not cost the report
+            _RangeEstimates(rows, scoring, records, is_asked=False).add_to(answer, is_of_one_model)
     return with_labelling(answer, rows, records)
 
 
@@ -69,11 +68,14 @@ class _RangeEstimates:
         self._records = records
         self._is_asked = is_asked
 
-    def add_overall(self, answer: Evaluation) -> None:
-        _, estimates = self._estimate(self._rows.grouped_by([]))
-        _add(answer, estimates, 0)
+    def add_to(self, answer: Evaluation, is_of_one_model: bool) -> None:
+        if is_of_one_model:
+            _, estimates = self._estimate(self._rows.grouped_by([]))
+            _add(answer, estimates, 0)
+        if self._rows.query.group_by:
+            self._add_by_group(answer)
 
-    def add_by_group(self, answer: Evaluation) -> None:
+    def _add_by_group(self, answer: Evaluation) -> None:
         groups, estimates = self._estimate(self._rows.by_model())
         if estimates:
             _add_unlabelled_groups(
