@@ -15,6 +15,7 @@ _DEFINITION = {
     "labels": [0, 1],
     "segments": ["region", "plan"],
     "features": ["income", "tenure"],
+    "label_delay": "3d",
 }
 
 

@@ -6,7 +6,7 @@ from typing import cast
 from app.analysis.answers import Check, Evaluation, Figures, GroupEvaluation, extended
 from app.analysis.estimates import Estimates
 from app.core.arrays import Array
-from app.core.errors import InvalidInput
+from app.core.errors import InvalidInput, LimitExceeded
 from app.core.messages import listing
 from app.core.metrics import CATALOG
 from app.core.resources import RECORDS
