@@ -1,5 +1,6 @@
 """Who may use the monitors: the holder of a token, or, where none is set, this machine."""
 
+from functools import lru_cache
 from hashlib import sha256
 from hmac import compare_digest
 from ipaddress import ip_address
@@ -88,6 +89,7 @@ def _name_of(host: str) -> str:
         return ""
 
 
+@lru_cache(maxsize=16)
 def _is_loopback(name: str) -> bool:
     try:
         return ip_address(name).is_loopback
