@@ -64,7 +64,8 @@ def test_a_client_has_no_null_and_no_default_to_send_for_what_is_left_out(docume
     ]
     for schema in fields + parameters:
         assert "default" not in schema
-        assert not Draft202012Validator(schema).is_valid(None), schema
+        resolvable = schema | {"components": document["components"]}
+        assert not Draft202012Validator(resolvable).is_valid(None), schema
 
 
 def test_every_union_has_the_form_that_generators_do_not_wrap(document):

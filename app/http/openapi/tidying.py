@@ -31,7 +31,8 @@ def _without_null(schema: Json) -> Json:
     if "enum" in plain:
         plain["enum"] = [each for each in plain["enum"] if each is not None]
     if "anyOf" in plain:
-        plain["anyOf"] = [_without_null(arm) for arm in plain["anyOf"] if arm != {"type": "null"}]
+        arms = [_without_null(arm) for arm in plain.pop("anyOf") if arm != {"type": "null"}]
+        plain = ({"anyOf": arms} if arms[1:] else arms[0]) | plain
     return plain
 
 
