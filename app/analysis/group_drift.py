@@ -25,9 +25,6 @@ class GroupDrift(ColumnDrift):
 
 
 class Drift(Answer):
-    """`drifted` is whether any column has, in any group."""
-
-    drifted: bool
     columns: list[GroupDrift]
     n_reference: int
 
@@ -51,7 +48,6 @@ def drift_by_group(sample: Sample, reference: Value, min_effect: float) -> Drift
         for name, column in sample.features.items()
     ]
     answer: Drift = {
-        "drifted": any(column["drifted"] for column in columns),
         "columns": columns,
         "n_samples": sample.n_samples,
         "n_reference": len(before),

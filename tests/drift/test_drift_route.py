@@ -23,7 +23,7 @@ def drift(client, before, after, **options):
         **options,
     )
     (column,) = answer["columns"]
-    assert (answer["drifted"], answer["n_reference"]) == (column["drifted"], len(before))
+    assert answer["n_reference"] == len(before)
     return column
 
 
