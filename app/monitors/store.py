@@ -41,8 +41,9 @@ class Store:
     def define(self, name: str, sent: MonitorDefinition) -> bool:
         """Whether the monitor is new."""
         with self.database.writing() as connection:
-            registry.lock(connection, name)  # first, so that waiting for it holds up no other
-            self.database.exclude_others(connection)
+            # Waiting for the others with a monitor's lock in hand could be a deadlock.
+            if not registry.lock(connection, name):
+                self.database.exclude_others(connection)
             return registry.define(connection, name, sent, self._max_monitors)
 
     def delete(self, name: str) -> None:

@@ -110,3 +110,12 @@ def test_locked_monitors_hold_up_no_other(postgres, tmp_path):
             assert not any(each.done() for each in stuck)
         assert all(each.result().is_success for each in stuck)
         assert [each.page()["n_predictions"] for each in locked] == [20, 20, 20, 0]
+
+
+def test_a_repeated_definition_does_not_wait_for_whoever_makes_a_new_monitor(configure, postgres):
+    """That one may be about to wait for this monitor, which would be a deadlock."""
+    url = postgres.new_database()
+    monitor = Monitor(configure(database_url=url), **REGRESSION)
+    with psycopg.connect(url) as other:
+        other.execute("SELECT pg_advisory_xact_lock(hashtext('scoreline'))")
+        assert ok(monitor.define(**REGRESSION, window="1h"))["window"] == "1h"

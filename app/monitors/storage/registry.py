@@ -35,9 +35,9 @@ def find(connection: Connection, name: str) -> Monitor | None:
     return next(map(Monitor.of, fetch(connection, _BY_NAME, name=name)), None)
 
 
-def lock(connection: Connection, name: str) -> None:
-    """Wait for the writers of this monitor, if there is one."""
-    fetch(connection, _LOCKED_BY_NAME, name=name)
+def lock(connection: Connection, name: str) -> bool:
+    """Wait for the writers of this monitor, and tell whether there is one."""
+    return bool(fetch(connection, _LOCKED_BY_NAME, name=name))
 
 
 def not_found(name: str, others: list[Monitor]) -> NotFound:
