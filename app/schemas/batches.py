@@ -15,7 +15,7 @@ from app.prepare.conversion import to_groups
 from app.prepare.data_options import Missing
 from app.prepare.features import to_features
 from app.prepare.times import known_zone
-from app.schemas.column_types import LoggedFeatures, Groups, Ids, Labels, NumberList, Numbers, Times
+from app.schemas.column_types import Groups, Ids, Labels, LoggedFeatures, NumberList, Numbers, Times
 from app.schemas.data import Data
 
 Timezone = Annotated[str, AfterValidator(known_zone)]

@@ -115,7 +115,9 @@ def test_features_come_as_segments_do_and_a_row_replaces_them_all(service):
     assert "no such feature" in refusal(
         monitor.post("predictions", id=1, y_pred=1, features={"x": 1})
     )
-    assert "infinite" in refusal(service.post(path, content='{"id": 1, "y_pred": 1, "age": [1e999]}'))
+    assert "infinite" in refusal(
+        service.post(path, content='{"id": 1, "y_pred": 1, "age": [1e999]}')
+    )
     monitor.predict(key="k", id=[6], y_pred=[1], age=[2])
     refusal(monitor.post("predictions", key="k", id=[6], y_pred=[1], age=[3]), 409)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.monitors.support import DAY, REGRESSION, Monitor, eventually, now, ok, refusal
+from tests.monitors.support import REGRESSION, Monitor, eventually, ok, refusal
 from tests.support import free_port, program, serve
 
 pytestmark = pytest.mark.system

@@ -21,7 +21,7 @@ def random_row(random, faults):
         read = read_predictions
         row |= {"y_pred": random.random(), "model": "ab"[random.integers(2)]}
         row |= {"timestamp": START + HOUR * int(random.integers(3))}
-        row |= [{}, {"plan": 3}, {"plan": "gold"}, {"y_true": None}, {"id": None}][random.integers(5)]
+        row |= random.choice([{}, {"plan": 3}, {"plan": "gold"}, {"y_true": None}, {"id": None}])
     key = None
     if faults and random.random() < 0.2:
         row |= [{}, {"y_true": "much"}][random.integers(2)]
