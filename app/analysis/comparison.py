@@ -9,7 +9,8 @@ from app.analysis.question import Question
 from app.analysis.selection import select
 from app.core import results
 from app.core.catalog import Direction, Metric
-from app.core.dataset import Datasets, rows_of
+from app.core.dataset import Datasets, budget_of, rows_of
+from app.core.resources import RECORDS
 from app.core.results import Difference, Figure, Verdict, note
 from app.core.scorer import Scorer
 from app.core.uncertainty.bounds import Bounds, Confidence
@@ -83,8 +84,11 @@ def _write_differences(
 ) -> Sheet[Difference]:
     pairs = {name: (ours, scores[1][name]) for name, ours in scores[0].items()}
     bounds = paired_intervals(scorers, pairs, models, confidence)
-    sheet: Sheet[Difference] = Sheet(rows_of(models[0]).n_groups)
+    n_groups = rows_of(models[0]).n_groups
+    budget = budget_of(models[0])
+    sheet: Sheet[Difference] = Sheet(n_groups, budget)
     for scorer in scorers:
+        budget.spend(RECORDS, 2 * n_groups)
         name = scorer.name
         ours, theirs = pairs[name]
         sheet.add(name, _differences(pairs[name], bounds[name], scorer.metric.scale.direction))

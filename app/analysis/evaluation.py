@@ -25,9 +25,9 @@ from app.analysis.question import Question
 from app.analysis.selection import Selection, select
 from app.core import results
 from app.core.catalog import Metric
-from app.core.dataset import Datasets, rows_of
+from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.errors import InvalidInput, LimitExceeded, Refusal
-from app.core.resources import GROUP_TABLES
+from app.core.resources import GROUP_TABLES, RECORDS
 from app.core.results import Figure, Note, Noted, Spread, note
 from app.core.scorer import Scorer
 from app.core.scores import Scores
@@ -114,7 +114,7 @@ def _headline(
         headline = scorer.score(sample.datasets)
     except (InvalidInput, LimitExceeded) as refusal:
         return None, [_forgone(scorer, refusal)]
-    sheet: Sheet[Figure] = Sheet(1)
+    sheet: Sheet[Figure] = Sheet(1, budget_of(sample.datasets))
     sheet.flag(scorer.name, headline.flags)
     return headline, sheet.notes[0]
 
@@ -160,7 +160,8 @@ def _with_tables(
     for scorer in scorers:
         data = datasets[scorer.metric.data]
         cells = data.n_parts * (data.n_parts if scorer.metric.is_matrix else _CELLS_FOR_A_PART)
-        data.budget.spend(GROUP_TABLES, _VALUES_FOR_A_CELL * len(groups) * cells)
+        data.budget.check(GROUP_TABLES, _VALUES_FOR_A_CELL * len(groups) * cells)
+        data.budget.spend(RECORDS, 3 * len(groups))
     return [
         extended(group, {scorer.name: scorer.table(datasets, number) for scorer in scorers})
         for number, group in enumerate(groups)

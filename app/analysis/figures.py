@@ -8,8 +8,10 @@ import numpy as np
 from app.analysis.selection import Selection
 from app.core import results
 from app.core.arrays import Floats
-from app.core.dataset import Datasets, rows_of
+from app.core.budget import Budget
+from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.errors import Refusal, UnsuitedData
+from app.core.resources import NUMBERS, RECORDS
 from app.core.results import Figure, Note, Spread
 from app.core.scorer import Scorer
 from app.core.scores import Flag, Scores
@@ -24,7 +26,8 @@ ScoresByName = dict[str, Scores]
 class Sheet(Generic[T]):
     """For each group, the metrics by name and the notes about them."""
 
-    def __init__(self, n_groups: int) -> None:
+    def __init__(self, n_groups: int, budget: Budget) -> None:
+        self._budget = budget
         self.metrics: list[dict[str, T]] = [{} for _ in range(n_groups)]
         self.notes: list[list[Note]] = [[] for _ in range(n_groups)]
 
@@ -34,7 +37,9 @@ class Sheet(Generic[T]):
 
     def flag(self, name: str, flags: Iterable[Flag]) -> None:
         for applies, code, message in flags:
-            for group in applies.nonzero()[0].tolist():
+            groups = applies.nonzero()[0].tolist()
+            self._budget.spend(RECORDS, len(groups))
+            for group in groups:
                 self.notes[group].append({"code": code, "message": message, "metric": name})
 
 
@@ -80,11 +85,15 @@ def write_figures(
     all_parts: bool,
 ) -> Sheet[Figure]:
     """Without `all_parts`, a metric's parts are written only where its options ask for them."""
-    sheet: Sheet[Figure] = Sheet(rows_of(datasets).n_groups)
+    n_groups = rows_of(datasets).n_groups
+    budget = budget_of(datasets)
+    sheet: Sheet[Figure] = Sheet(n_groups, budget)
     bounds = intervals(scorers, scores, datasets, confidence) if confidence else {}
     for scorer in scorers:
         name = scorer.name
-        figures = _figures(scores[name], with_parts=all_parts or scores[name].parts_asked)
+        budget.spend(RECORDS, n_groups * (1.5 if name in bounds else 1))
+        with_parts = all_parts or scores[name].parts_asked
+        figures = _figures(scores[name], budget, with_parts=with_parts)
         sheet.add(name, figures)
         sheet.flag(name, scores[name].flags)
         if name in bounds:
@@ -107,13 +116,14 @@ def spread(values: Floats) -> Spread:
     }
 
 
-def _figures(scores: Scores, *, with_parts: bool) -> list[Figure]:
+def _figures(scores: Scores, budget: Budget, *, with_parts: bool) -> list[Figure]:
     figures: list[Figure] = [{"value": value} for value in results.numbers(scores.value)]
     if scores.choices:
         for figure in figures:
             figure["average"] = scores.choices["average"]
             figure["pos_label"] = scores.choices["pos_label"]
     if with_parts and scores.parts is not None:
+        budget.spend(NUMBERS, scores.parts.size + 2 * len(figures))
         for figure, values in zip(figures, results.numbers(scores.parts), strict=True):
             figure["values"] = values
             if scores.labels is not None:

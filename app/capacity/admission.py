@@ -1,27 +1,51 @@
 """Work waits its turn for a thread and for memory: briefly, and only while its client does."""
 
 import asyncio
+import time
 import traceback
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, TypeVar
 
 from app.capacity.allocator import Allocator
 from app.capacity.budgets import ThreadBudget
-from app.capacity.memory import Busy, Pool
+from app.capacity.memory import Pool
+from app.capacity.turns import Abandoned, Lane, MustWait, Turn
 from app.core.budget import Budget
-from app.core.errors import Refusal
+from app.core.errors import Refusal, Unavailable
 from app.settings import Settings
 
 T = TypeVar("T")
 
 # Each lane has threads of its own, so that large bodies never hold up small ones, and a slow
 # database never holds up either.
-Lane = Literal["large", "small", "store_write", "store_read", "store_counts"]
+LaneName = Literal["large", "small", "store_write", "store_read", "store_counts"]
 
-_IDLE_WORKER = 128 << 20  # code, schemas, connections, and the work done on the event loop
+POLL_SECONDS = 0.005  # another process may free the memory, and it cannot wake this one
+
+_LIBRARIES = 64 << 20  # their code, which the workers share
+_IDLE_WORKER = 128 << 20  # schemas, caches, connections, and the work done on the event loop
 _LEAST_USABLE = 64 << 20
 _CLIENT_CHECK_SECONDS = 0.05
+
+
+class Busy(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The service is busy with other requests. Try again shortly.")
+
+
+class Client:
+    """Whoever waits for some work."""
+
+    def __init__(self, settings: Settings, has_left: Callable[[], Awaitable[bool]]) -> None:
+        self.limits = settings.limits
+        self.has_left = has_left
+        self.deadline = time.monotonic() + settings.queue_timeout  # put off while its work runs
+
+    async def check_waiting(self) -> None:
+        if await self.has_left():
+            raise Abandoned
+        if time.monotonic() > self.deadline:
+            raise Busy
 
 
 class Admission:
@@ -29,62 +53,72 @@ class Admission:
 
     def __init__(self, settings: Settings) -> None:
         workers = settings.workers
-        usable = max(settings.memory_bytes - workers * _IDLE_WORKER, _LEAST_USABLE)
-        # Two pools, so that waiting bodies cannot take the memory that their work is waiting for.
-        self.bodies = Pool(usable // 4, workers)
-        self.work = Pool(usable * 5 // 8, workers)
-        self.allocator = Allocator(spare=usable // 8 // workers)
+        usable = max(settings.memory_bytes - _LIBRARIES - workers * _IDLE_WORKER, _LEAST_USABLE)
+        self.memory = Pool(usable, workers, margin=usable // 12)
+        # Large bodies count here too, so that those that wait leave memory for their work.
+        self.bodies = Pool(usable // 3, workers)
+        self.allocator = Allocator(spare=usable // 12 // workers)
         self.n_waiting_uploads = 0
 
         computing = max(2, settings.threads // workers)
-        threads: dict[Lane, int] = {
-            "large": computing,
-            "small": computing,
-            "store_write": 16,
-            "store_read": 4,
-            "store_counts": 1,
+        self._lanes: dict[LaneName, Lane] = {
+            "large": Lane(computing, n_slow=computing),
+            "small": Lane(computing + 4, n_slow=computing),
+            "store_write": Lane(16, n_slow=16),
+            "store_read": Lane(6, n_slow=4),
+            "store_counts": Lane(1, n_slow=1),
         }
-        self._lanes = {lane: ThreadPoolExecutor(n, lane) for lane, n in threads.items()}
 
     def assign_worker(self, worker: int) -> None:
+        self.memory.assign_worker(worker)
         self.bodies.assign_worker(worker)
-        self.work.assign_worker(worker)
 
     async def run(
-        self,
-        lane: Lane,
-        work: Callable[[Budget], T],
-        budget: ThreadBudget,
-        client_has_left: Callable[[], Awaitable[bool]],
+        self, lane: LaneName, work: Callable[[Budget], T], client: Client, body_size: int
     ) -> T:
-        """Run `work` on one of a lane's threads, and release its budget afterwards."""
+        """Run `work` on one of a lane's threads, and again whenever it has had to make way."""
+        turn = Turn(self._lanes[lane], self.memory, body_size)
         with self.allocator.in_use():
-            queued = self._lanes[lane].submit(self._run_and_release, work, budget)
-            result = asyncio.wrap_future(queued)
-            try:
-                while not await _is_done_soon(result):
-                    if await client_has_left():
-                        budget.client_has_left.set()
-                    if not budget.may_wait() and queued.cancel():
-                        raise Busy
-                return result.result()
-            except Busy:
-                budget.checkpoint()  # a client that has left gets no 503
-                raise
-            finally:
-                # An error's traceback holds this frame, and these hold the error: a cycle that
-                # would keep the body alive.
-                del queued, result
+            while True:
+                try:
+                    return await self._attempt(work, turn, client)
+                except MustWait:
+                    pass
+                while not turn.resume():
+                    await client.check_waiting()
+                    await asyncio.sleep(POLL_SECONDS)
 
-    def _run_and_release(self, work: Callable[[Budget], T], budget: ThreadBudget) -> T:
+    async def _attempt(self, work: Callable[[Budget], T], turn: Turn, client: Client) -> T:
+        queued = turn.lane.threads.submit(self._run, work, turn, client)
+        queued.add_done_callback(lambda _: turn.release())
+        result = asyncio.wrap_future(queued)
         try:
-            return work(budget)
-        except Refusal as refusal:
-            _drop_frames(refusal)
+            while not await _is_done_soon(result):
+                turn.is_abandoned |= await client.has_left()
+                is_late = time.monotonic() > client.deadline
+                if (turn.is_abandoned or is_late) and queued.cancel():
+                    raise Abandoned if turn.is_abandoned else Busy
+            return result.result()
+        except asyncio.CancelledError:
+            turn.is_abandoned = True
+            result.cancel()
             raise
         finally:
+            # An error's traceback holds this frame, and these hold the error: a cycle that
+            # would keep the body alive.
+            del queued, result
+
+    def _run(self, work: Callable[[Budget], T], turn: Turn, client: Client) -> T:
+        began = time.monotonic()
+        turn.begin()
+        try:
+            return work(ThreadBudget(client.limits, turn))
+        except (Refusal, MustWait, Abandoned) as error:
+            _drop_frames(error)
+            raise
+        finally:
+            client.deadline += time.monotonic() - began
             self.allocator.shed_excess()
-            budget.release()
 
 
 async def _is_done_soon(result: asyncio.Future[T]) -> bool:

@@ -9,6 +9,7 @@ import asyncio
 import ctypes
 import gc
 import mmap
+import os
 import platform
 import sys
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
 _LARGEST_REUSED_BLOCK = 32 << 20  # the most that glibc allows
 _MOST_SPARE = 512 << 20
+# pyarrow's own allocator reads CSV a tenth faster, but keeps freed memory that numpy cannot use.
+_SPARE_FOR_PYARROW = 128 << 20
 _IDLE_SECONDS = 1.0
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -36,6 +39,8 @@ class Allocator:
 
     def tune(self) -> None:
         """This changes the whole process, so only the command that serves calls it."""
+        if self._spare < _SPARE_FOR_PYARROW:
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         if _glibc:
             _glibc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BLOCK)
             _glibc.mallopt(_M_TRIM_THRESHOLD, self._spare)
@@ -65,6 +70,9 @@ class Allocator:
 
 
 def _give_back() -> None:
+    # Python's cache of methods keeps names that numpy made in passing, and each can keep a whole
+    # megabyte of freed objects from the system.
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
     if pool := getattr(sys.modules.get("pyarrow"), "default_memory_pool", None):
         pool().release_unused()
     if _glibc:

@@ -1,49 +1,76 @@
 """The budgets of requests: one for the event loop, and one for a thread."""
 
 import time
-from threading import Event
 
-from app.capacity.memory import Claim, Pool
+from app.capacity.turns import Turn
 from app.core.budget import Budget, Resource
 from app.core.limits import Limits
 
-_MOST_ON_THE_LOOP = 32 << 20  # bytes
+_NEGLIGIBLE = 1 << 12  # bytes
+_MOST_BYTES_ON_THE_LOOP = 16 << 20
+_MOST_SECONDS_ON_THE_LOOP = 0.025
 
 
 class NeedsThread(Exception):
-    """A small request has turned out to ask for much memory."""
+    """A small request has turned out to take much memory or time."""
 
 
-class Abandoned(Exception):
-    """The client has left, so nobody waits for the answer."""
+class CountingBudget(Budget):
+    """Adds up the reservations. A copy of it shares them."""
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._reserved: dict[Resource, int] = {}
+
+    def reserve(self, resource: Resource, n_bytes: int) -> None:
+        self.checkpoint()
+        if n_bytes < _NEGLIGIBLE and not resource.adds_up:
+            return
+        before = self._reserved.get(resource, 0)
+        more = n_bytes if resource.adds_up else n_bytes - before
+        if more > 0:
+            self.hold(sum(self._reserved.values()) + more)
+            self._reserved[resource] = before + more
+
+    def release(self, *resources: Resource) -> None:
+        for resource in resources:
+            self._reserved.pop(resource, None)
+
+    def reserved(self, resource: Resource) -> int:
+        return self._reserved.get(resource, 0)
+
+    def hold(self, n_bytes: int) -> None:
+        """Make sure of this much in all, or raise."""
+        raise NotImplementedError
 
 
-class LoopBudget(Budget):
-    """The event loop cannot wait for memory, so work on it may use only a little."""
+class LoopBudget(CountingBudget):
+    """Every other request waits for the event loop, so work on it may take only a little."""
 
-    def reserve(self, resource: Resource, n_bytes: int) -> None:  # noqa: ARG002
-        if n_bytes > _MOST_ON_THE_LOOP:
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._deadline = time.monotonic() + _MOST_SECONDS_ON_THE_LOOP
+        self._processor_deadline = time.thread_time() + _MOST_SECONDS_ON_THE_LOOP
+
+    def checkpoint(self) -> None:
+        """The clock is the quicker to read, but a busy machine stretches it."""
+        if time.monotonic() > self._deadline and time.thread_time() > self._processor_deadline:
+            raise NeedsThread
+
+    def hold(self, n_bytes: int) -> None:
+        if n_bytes > _MOST_BYTES_ON_THE_LOOP:
             raise NeedsThread
 
 
-class ThreadBudget(Budget):
-    """Reserves from a pool that all requests share, and waits for it up to `timeout` seconds."""
+class ThreadBudget(CountingBudget):
+    """For one attempt at some work. Its turn keeps the most that it has needed at once."""
 
-    def __init__(self, limits: Limits, pool: Pool, timeout: float) -> None:
+    def __init__(self, limits: Limits, turn: Turn) -> None:
         super().__init__(limits)
-        self.client_has_left = Event()
-        self._deadline = time.monotonic() + timeout
-        self._claim = Claim(pool)
-
-    def may_wait(self) -> bool:
-        return not self.client_has_left.is_set() and time.monotonic() < self._deadline
-
-    def reserve(self, resource: Resource, n_bytes: int) -> None:
-        self._claim.reserve(resource, n_bytes, self.may_wait)
+        self._turn = turn
 
     def checkpoint(self) -> None:
-        if self.client_has_left.is_set():
-            raise Abandoned
+        self._turn.checkpoint()
 
-    def release(self) -> None:
-        self._claim.release()
+    def hold(self, n_bytes: int) -> None:
+        self._turn.grow_to(n_bytes)

@@ -39,7 +39,8 @@ class LocalRequest:
         budget = Budget(load_settings().limits)
         route = self.route.strip("/").removeprefix("v1/")
         if route == _TABLE_COLUMNS:
-            summary = summarise(validate(self._payload(budget), TableRequest, budget).body.table)
+            table = validate(self._payload(budget), TableRequest, budget).body.table
+            summary = summarise(table, budget)
             return Outcome(answer_text(summary).encode() if as_text else to_json(summary) + b"\n")
         if route not in OPERATIONS:
             hint = nearest_path(route, [*OPERATIONS, _TABLE_COLUMNS])

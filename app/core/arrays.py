@@ -25,6 +25,9 @@ def tally(slots: Ints, weight: Floats | None, size: int) -> Floats:
 
 def factorize(values: Array) -> tuple[Array, Ints]:
     """The distinct values in order, and the place of each value among them."""
+    if values.dtype == bool:
+        distinct, codes = factorize(values.astype(np.intp))
+        return distinct.astype(bool), codes
     if values.dtype.kind == "i":
         low = int(values.min())
         high = int(values.max())

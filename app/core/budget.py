@@ -1,15 +1,17 @@
 """What one request may use. Work is handed a budget, and asks it before it allocates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from app.core.errors import LimitExceeded
 from app.core.limits import Limits
 
+T = TypeVar("T")
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False, slots=True)
 class Resource:
     """Something that work takes an amount of. `resources.py` lists them."""
 
@@ -17,6 +19,7 @@ class Resource:
     limit: str | None = None  # the field of `Limits` that bounds the amount
     advice: str = ""  # what to do about an amount that is past the limit
     memory: Callable[[float], float] | None = None  # the most bytes that an amount takes
+    adds_up: bool = False  # each reservation is kept, where otherwise the largest serves for all
 
 
 class Budget:
@@ -50,10 +53,36 @@ class Budget:
         return part
 
     def reserve(self, resource: Resource, n_bytes: int) -> None:
-        """Hold memory until the request ends. This may wait for it, or refuse the request.
+        """Hold memory for a resource. This is a checkpoint too, and may refuse the request."""
 
-        Of several reservations for one resource, only the largest counts.
-        """
+    def release(self, *resources: Resource) -> None:
+        """What these took has been freed, so their memory can serve the steps that follow."""
+
+    def reserved(self, resource: Resource) -> int:  # noqa: ARG002
+        return 0
 
     def checkpoint(self) -> None:
-        """Long work calls this between its steps. It raises if the client has left."""
+        """Long work calls this between its steps, and must not have stored anything yet.
+
+        It raises if the client has left, or if the work has to make way and begin again later.
+        """
+
+    def paced(self, steps: Iterable[T]) -> Iterator[T]:
+        """The steps of a long loop, with a checkpoint before each."""
+        for step in steps:
+            self.checkpoint()
+            yield step
+
+
+class Holding:
+    """Memory that stays reserved for as long as this object lives."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._resource = Resource("bytes", adds_up=True)
+
+    def add(self, n_bytes: int) -> None:
+        self._budget.reserve(self._resource, n_bytes)
+
+    def __del__(self) -> None:
+        self._budget.release(self._resource)

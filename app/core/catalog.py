@@ -156,12 +156,15 @@ class Metric:
         classes: Classes | None = getattr(data, "classes", None)
         if classes and classes.unlisted and not self.selects_classes:
             raise classes.unlisted
+        data.reserve_usual_scratch()
         try:
             with np.errstate(all="ignore", over="raise", under="raise"):
                 return self.formula(data, **options)
         except FloatingPointError:
-            with np.errstate(all="ignore"):
-                return self.formula(data.widened, **options)
+            pass  # leaving the handler frees the first attempt's arrays
+        data.widened.reserve_usual_scratch()
+        with np.errstate(all="ignore"):
+            return self.formula(data.widened, **options)
 
     def score(self, data: Dataset, options: Options) -> Scores:
         """Compute a scalar metric: in its range, or else NaN with a reason."""
@@ -169,6 +172,7 @@ class Metric:
         low = self.scale.low
         high = math.inf if scores.is_total else self.scale.high
         if scores.parts is not None:
+            data.reserve_summary(scores.parts.nbytes)
             scores.parts = _within(scores.parts, low, high)
         value = scores.value
         if value.dtype != np.float64 or not all(low < each < high for each in value.tolist()):

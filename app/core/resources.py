@@ -1,6 +1,6 @@
 """What work takes: each resource's limit, and the most memory that an amount of it needs.
 
-tests/server/test_memory.py weighs the costliest requests against these estimates.
+tests/server/test_memory.py weighs costly requests and ordinary ones against these estimates.
 """
 
 from collections.abc import Callable
@@ -15,39 +15,59 @@ def _bytes_each(size: float, most: float = float("inf")) -> Callable[[float], fl
     return lambda amount: min(size * amount, most)
 
 
-def _cells(unit: str, advice: str) -> Resource:
-    return Resource(unit, "max_cells", advice, _bytes_each(100))
+def _cells(unit: str, advice: str, size: int) -> Resource:
+    return Resource(unit, "max_cells", advice, _bytes_each(size))
+
+
+def _in_the_answer(unit: str, size: int) -> Resource:
+    """The Python objects of an answer all stay until it has been written."""
+    return Resource(unit, memory=_bytes_each(size), adds_up=True)
+
+
+def _unpacked_bytes(size: float) -> Resource:
+    advice = "Send fewer rows or columns."
+    return Resource("bytes once unpacked", "max_body_bytes", advice, _bytes_each(size))
 
 
 def _matrix_classes(advice: str) -> Resource:
-    unit = "classes in a dense matrix"
-    return Resource(unit, "max_matrix_classes", advice, lambda classes: 70 * classes**2)
+    return Resource("classes in a dense matrix", "max_matrix_classes", advice)
 
 
 def _pairwise(unit: str, advice: str) -> Resource:
     return Resource(unit, "max_pairwise_work", advice, _bytes_each(16, most=64 * _MIB))
 
 
+SCRATCH = Resource("bytes of temporary arrays")  # each step frees its own
+
 # Reading a body
 BODY_BYTES = Resource("bytes", "max_body_bytes", "Send fewer rows, or a more compact format.")
-UNPACKED_BYTES = Resource(
-    "bytes once unpacked", "max_body_bytes", "Send fewer rows or columns.", _bytes_each(3)
-)
+INFLATED_BYTES = _unpacked_bytes(1.2)  # from gzip, into a buffer that grows
+UNPACKED_BYTES = _unpacked_bytes(1.2)  # from Arrow or Parquet
+PARSED = Resource("bytes that parsers have made", adds_up=True)  # freed once there are columns
+SCHEMA_BYTES = Resource("bytes that describe a file's columns", memory=_bytes_each(24))
 NESTING = Resource("levels of nesting", "max_nesting", "A column is a list, or a list of lists.")
-TABLE_COLUMNS = _cells("cells' worth of columns", "Send only the columns that are used.")
-VALUES = _cells("values", "Send fewer rows, or equal rows as weights.")
-PARTS = Resource("classes and outputs", memory=_bytes_each(500))  # each becomes Python objects
+TABLE_COLUMNS = _cells("cells' worth of columns", "Send only the columns that are used.", 100)
+VALUES = _cells("values", "Send fewer rows, or equal rows as weights.", 8)
+
+# Preparing a sample
+PARTS = Resource("classes and outputs", memory=_bytes_each(200))  # each becomes Python objects
+LABEL_TEXT = Resource("bytes of distinct labels", memory=_bytes_each(2))  # as sent, and tidied
+COPIED_VALUES = Resource("values recoded or reordered", memory=_bytes_each(8), adds_up=True)
+KEPT_VALUES = Resource("values in the rows that count", memory=_bytes_each(8))
+GROUPED_ROWS = Resource("rows in groups", memory=_bytes_each(24))
 
 # Scoring
 GROUPS = Resource(
-    "groups", "max_groups", "Group by fewer columns, or by coarser ones.", _bytes_each(16_000)
+    "groups", "max_groups", "Group by fewer columns, or by coarser ones.", _bytes_each(1200)
 )
-GROUP_COUNTS = _cells("counts for the classes of all groups", "Use fewer groups.")
-GROUP_TABLES = _cells(
-    "cells' worth of tables for the groups", "Name fewer tables in metrics, or use fewer groups."
+GROUP_COUNTS = _cells("counts for the classes of all groups", "Use fewer groups.", 28)
+GROUP_TABLES = Resource(
+    "cells' worth of tables for the groups",
+    "max_cells",
+    "Name fewer tables in metrics, or use fewer groups.",
 )
-BINS = _cells("bins in all groups", "Use fewer bins.")
-PLOT_POINTS = _cells("cells' worth of points", "Lower max_points.")
+BINS = _cells("bins in all groups", "Use fewer bins.", 64)
+PLOT_POINTS = Resource("cells' worth of points", "max_cells", "Lower max_points.")
 CONFUSION_CLASSES = _matrix_classes(
     "multilabel_confusion_matrix and classification_report take any number."
 )
@@ -68,6 +88,12 @@ RESAMPLED_CELLS = Resource(
 DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(80))
 REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
 
+# Answering
+RECORDS = _in_the_answer("figures, points, notes and lines of tables", 240)
+NUMBERS = _in_the_answer("numbers", 32)
+COUNTS = _in_the_answer("counts in a matrix", 8)  # Python shares the objects of small ones
+ANSWER_BYTES = Resource("bytes of the answer", memory=_bytes_each(1.5))  # in a buffer that grows
+
 # Monitors
 QUERY_ROWS = Resource("rows", "max_query_rows", "Ask for a shorter range.")
 STORED_ROWS = Resource("stored rows")  # their size depends on the monitor
@@ -78,5 +104,7 @@ SERIES_POINTS = Resource(
     "points",
     "max_series_points",
     "Use a longer step, a shorter range, or fewer metrics or groups.",
-    _bytes_each(700),
+    _bytes_each(600),
 )
+
+ANSWER_PARTS = (RECORDS, NUMBERS, COUNTS, SERIES_POINTS)

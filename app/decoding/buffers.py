@@ -1,5 +1,6 @@
 """The bytes of a body, and counting in them without a copy."""
 
+from collections.abc import Iterator
 from mmap import mmap
 
 import numpy as np
@@ -20,10 +21,20 @@ def count_byte(text: Buffer | memoryview, byte: bytes) -> int:
     return sum(int(np.count_nonzero(each == ord(byte))) for each in slices)
 
 
-def count_lines(text: Buffer | memoryview) -> int:
-    breaks = max(count_byte(text, b"\r"), count_byte(text, b"\n"))
-    has_open_line = bytes(text[-1:]) not in b"\r\n"
+def count_lines(text: Buffer, start: int = 0, end: int | None = None) -> int:
+    view = memoryview(text)[start:end]
+    present = (mark for mark in (b"\r", b"\n") if text.find(mark, start, start + len(view)) >= 0)
+    breaks = max((count_byte(view, mark) for mark in present), default=0)
+    has_open_line = bytes(view[-1:]) not in b"\r\n"
     return breaks + has_open_line
+
+
+def line_spans(text: Buffer, start: int, size: int) -> Iterator[tuple[int, int]]:
+    """The starts and ends of runs of whole lines, each of about `size` bytes."""
+    while start < len(text):
+        end = text.find(b"\n", start + size) + 1 or len(text)
+        yield start, end
+        start = end
 
 
 def is_ascii(text: Buffer) -> bool:

@@ -7,8 +7,10 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from app.core.arrays import Array
+from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
+from app.core.resources import NUMBERS, RECORDS, SCRATCH
 from app.core.results import number
 from app.decoding.table import Pick, RawColumn, Table
 from app.prepare.values import read_value
@@ -35,16 +37,23 @@ class TableSummary(TypedDict):
     columns: list[ColumnSummary]
 
 
-def summarise(table: Table) -> TableSummary:
+def summarise(table: Table, budget: Budget) -> TableSummary:
     picks = [Pick(position, "any") for position in range(len(table.names))]
     columns = table.read(picks) if picks else []
     if len(set(map(len, columns))) != 1:
         raise InvalidInput("Send a table: one or more columns, with a value for each row in all.")
-    return {"n_rows": len(columns[0]), "columns": list(map(_summary, table.names, columns))}
+    summaries = [_summary(*each, budget) for each in zip(table.names, columns, strict=True)]
+    return {"n_rows": len(columns[0]), "columns": summaries}
 
 
-def _summary(name: str, column: RawColumn) -> ColumnSummary:
-    kind, values = _of_array(column) if isinstance(column, np.ndarray) else _of_items(column)
+def _summary(name: str, column: RawColumn, budget: Budget) -> ColumnSummary:
+    items = column.values if isinstance(column, Coded) else column
+    budget.reserve(SCRATCH, len(items) * (28 if isinstance(column, np.ndarray) else 160))
+    budget.spend(RECORDS, 2)
+    budget.spend(NUMBERS, min(len(items), _MOST_EXAMPLES))
+    kind, values = (
+        _of_array(column) if isinstance(column, np.ndarray) else _of_items(column, budget)
+    )
     is_numeric = kind in ("number", "integer") and len(values)
     examples = np.asarray(values[:_MOST_EXAMPLES], object).tolist()
     return {
@@ -71,13 +80,13 @@ def _of_array(column: Array) -> tuple[ColumnKind, Any]:
     return "boolean" if values.dtype == bool else "integer", values
 
 
-def _of_items(column: Coded | list[Any]) -> tuple[ColumnKind, Any]:
+def _of_items(column: Coded | list[Any], budget: Budget) -> tuple[ColumnKind, Any]:
     try:
         values = column.values if isinstance(column, Coded) else dict.fromkeys(column)
     except TypeError:
         return "list", []
     found = []
-    for value in values:
+    for value in budget.paced(values):
         if isinstance(read := read_value(value), str):
             return "text", sorted({str(each) for each in values if each is not None} - {""})
         if read is not None:

@@ -28,9 +28,9 @@ def decode(payload: Payload, layout: Layout, budget: Budget) -> Decoded:
         return Decoded({"table": source if isinstance(source, Table) else ObjectTable(source)})
     decoded: Decoded
     if isinstance(source, Table):
-        decoded = decode_table(source, query)
+        decoded = decode_table(source, query, budget)
     else:
-        decoded = decode_object(source, query)
+        decoded = decode_object(source, query, budget)
     with decoded.explaining():
         unpack_cells(decoded.fields, layout, budget)
     return decoded

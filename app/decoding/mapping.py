@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Array
+from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
+from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
 from app.decoding.layout import COLUMN_KINDS, Kind
 from app.decoding.query import Query
@@ -48,7 +50,7 @@ class DecodedTable(Decoded):
         return f"{self.table.place(row)}, {columns}: {detail} {self.table.advice_on(row, names[0])}"
 
 
-def decode_table(table: Table, query: Query) -> DecodedTable:
+def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     positions = _ColumnFinder(table).positions(query)
     picks = {
         field: [Pick(each, _wanted_as(query.layout[field], len(found))) for each in found]
@@ -56,6 +58,10 @@ def decode_table(table: Table, query: Query) -> DecodedTable:
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
+    for each in picks.values():
+        if len(each) > 1:  # they are stacked, after text has been spelt out
+            n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
+            budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))
     sources = {field: [table.names[each] for each in found] for field, found in positions.items()}
     fields = {
         field: _field(field, query.layout[field], sources[field], [columns[p] for p in each])

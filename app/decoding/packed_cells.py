@@ -13,7 +13,7 @@ from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing
-from app.core.resources import VALUES
+from app.core.resources import PARSED, VALUES
 from app.decoding.layout import Layout
 from app.prepare.groups import sorted_keys
 from app.prepare.values import read_value
@@ -30,6 +30,8 @@ _LIST = re.compile(
 _TO_SPACES = str.maketrans(dict.fromkeys("[](){},\r\n", " "))
 _NUMPY_TYPE = re.compile(r"np\.(float|int)[0-9]+")
 _BARE_KEY = re.compile(r"(?<=[{ ])(-?[0-9]+|True|False)(?=:)")
+_BYTES_FOR_A_ROW = 160
+_BYTES_FOR_A_BYTE = 16  # of text that becomes Python objects
 
 
 def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None:
@@ -40,9 +42,9 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
         first = next((cell for cell in cells if not _is_gap(cell)), None)
         unpacked: object
         if _is_list(first) and (kind == "numbers" or not _labels_are_names(fields, layout)):
-            unpacked = _from_text(_as_list(column), budget, only_marks=kind == "labels")
+            unpacked = _from_text(_as_list(column, budget), budget, only_marks=kind == "labels")
         elif kind == "numbers" and _as_object(first):
-            unpacked = _from_objects(_as_list(column), field, budget)
+            unpacked = _from_objects(_as_list(column, budget), field, budget)
         else:
             continue
         if unpacked is not None:
@@ -71,10 +73,17 @@ def _distinct_cells(column: Any) -> Any:
     return column if holds_objects or isinstance(column, list) else ()
 
 
-def _as_list(column: Any) -> list[Any]:
+def _as_list(column: Any, budget: Budget) -> list[Any]:
+    """With memory reserved for a list, or an object, in place of each cell."""
     column = column.array if isinstance(column, Numeric) else column
+    budget.reserve(PARSED, _BYTES_FOR_A_ROW * len(column))
     cells: list[Any] = column if isinstance(column, list) else column.tolist()
+    budget.reserve(PARSED, 3 * _text_size(cells))
     return cells
+
+
+def _text_size(cells: list[Any]) -> int:
+    return sum(len(cell) for cell in cells if isinstance(cell, str))
 
 
 def _is_gap(cell: Any) -> bool:
@@ -83,8 +92,8 @@ def _is_gap(cell: Any) -> bool:
 
 def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array | list[Any] | None:
     """Python writes `[0.7, 0.2]`, and numpy `[0.7 0.2]`. Among labels, `[5, 10]` is a name."""
-    is_list = list(map(_is_list, cells))
-    lines = list(map(_as_line, compress(cells, is_list)))
+    is_list = list(map(_is_list, budget.paced(cells)))
+    lines = list(map(_as_line, budget.paced(compress(cells, is_list))))
     budget.spend(VALUES, len(cells) * len(lines[0].split()))
     if all(found or _is_gap(cell) for cell, found in zip(cells, is_list, strict=True)):
         with suppress(ValueError):
@@ -95,6 +104,7 @@ def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array |
             return None if are_names else matrix
     if only_marks:
         return None
+    budget.reserve(PARSED, _BYTES_FOR_A_BYTE * _text_size(cells))
     # As plain lists, the schema finds the row and the cell that are at fault.
     return [None if _is_gap(cell) else _as_line(str(cell)).split() for cell in cells]
 
@@ -121,12 +131,13 @@ def _is_labelled_score(item: Any) -> bool:
 
 
 def _from_objects(cells: list[Any], field: str, budget: Budget) -> Numeric | list[Any]:
-    objects = list(map(_as_object, cells))
+    budget.reserve(PARSED, _BYTES_FOR_A_BYTE * _text_size(cells))
+    objects = list(map(_as_object, budget.paced(cells)))
     first = next(each for each in objects if each)
     is_vector = {"type", "values"} <= first.keys()
     names = sorted_keys(first)
     rows: list[Any] = []
-    for cell, each in zip(cells, objects, strict=True):
+    for cell, each in zip(budget.paced(cells), objects, strict=True):
         if each is None and _is_gap(cell):
             rows.append(None if is_vector else [None] * len(names))
         elif each and is_vector:

@@ -11,9 +11,9 @@ from isal import igzip, isal_zlib
 from app.core.budget import Budget
 from app.core.errors import UnknownFormat, Unreadable
 from app.core.messages import quote
-from app.core.resources import UNPACKED_BYTES
+from app.core.resources import INFLATED_BYTES, SCRATCH
 from app.decoding.arrow import sizes
-from app.decoding.buffers import Buffer, is_ascii
+from app.decoding.buffers import Buffer, count_byte, is_ascii
 
 Format = Literal["json", "ndjson", "csv", "arrow", "parquet"]
 
@@ -111,7 +111,7 @@ class Payload:
         if stated in ("arrow", "parquet"):
             return stated, body
         charset = _CHARSET.search(self.content_type)
-        text = _as_utf8(body, charset[1] if charset else "utf-8")
+        text = _as_utf8(body, charset[1] if charset else "utf-8", budget)
         if stated in (None, "json") and _has_object_lines(text):
             return "ndjson", text
         return stated or ("json" if _JSON.match(text) else "csv"), text
@@ -150,10 +150,11 @@ def _has_object_lines(text: Buffer) -> bool:
 
 def _gunzip(body: Buffer, budget: Budget) -> bytes:
     plain = BytesIO()
+    budget.reserve(SCRATCH, len(body))  # BytesIO copies a large body
     try:
         with igzip.IGzipFile(fileobj=BytesIO(body)) as packed:  # type: ignore[no-untyped-call]
             while piece := packed.read(_PIECE):
-                budget.spend(UNPACKED_BYTES, plain.tell() + len(piece))
+                budget.spend(INFLATED_BYTES, plain.tell() + len(piece))
                 plain.write(piece)
     except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise Unreadable(f"The body is not valid gzip: {error}.") from None
@@ -162,18 +163,44 @@ def _gunzip(body: Buffer, budget: Budget) -> bytes:
     return plain.getvalue()
 
 
-def _as_utf8(body: Buffer, charset: str) -> Buffer:
+def _as_utf8(body: Buffer, charset: str, budget: Budget) -> Buffer:
     if charset.lower() == "utf-8" and is_ascii(body):
         return body
     try:
-        if codecs.lookup(charset).name in _NOT_CHARSETS:
+        codec = codecs.lookup(charset).name
+        if codec in _NOT_CHARSETS:
             raise LookupError(charset)
-        return str(body, charset).removeprefix("\ufeff").encode()
+        return _checked_utf8(body, budget) if codec == "utf-8" else _recoded(body, codec, budget)
     except UnicodeError as error:
-        line = body[: getattr(error, "start", 0)].count(b"\n") + 1
+        line = count_byte(memoryview(body)[: getattr(error, "start", 0)], b"\n") + 1
         raise Unreadable(
             f"Line {line:,} is not {charset} text. Save the file as UTF-8, or name its encoding, "
             "as in Content-Type: text/csv; charset=windows-1252 (or utf-16)."
         ) from None
     except (LookupError, ValueError):
         raise UnknownFormat(f"The charset {quote(charset)} is unknown. Use utf-8.") from None
+
+
+def _checked_utf8(body: Buffer, budget: Budget) -> Buffer:
+    """A piece at a time, since as one string it could take four times its bytes."""
+    done = 0
+    while done < len(body):
+        budget.checkpoint()
+        piece = memoryview(body)[done : done + _PIECE // 4]
+        try:
+            done += codecs.utf_8_decode(piece, "strict", done + len(piece) == len(body))[1]
+        except UnicodeDecodeError as error:
+            error.start += done
+            raise
+    if body[:3] != codecs.BOM_UTF8:
+        return body
+    budget.reserve(SCRATCH, len(body))
+    budget.reserve(INFLATED_BYTES, len(body))
+    return body[3:]
+
+
+def _recoded(body: Buffer, codec: str, budget: Budget) -> bytes:
+    budget.reserve(SCRATCH, 5 * len(body))
+    text = str(body, codec).removeprefix("\ufeff").encode()
+    budget.reserve(INFLATED_BYTES, len(text))
+    return text

@@ -7,16 +7,13 @@ from typing import TypeVar
 
 from fastapi import Request
 
-from app.capacity import text_costs
-from app.capacity.admission import Admission, Lane
-from app.capacity.budgets import LoopBudget, NeedsThread, ThreadBudget
-from app.capacity.memory import Pool
+from app.capacity.admission import Admission, Client, LaneName
+from app.capacity.budgets import LoopBudget, NeedsThread
+from app.capacity.memory import SMALL_BODY
 from app.core.budget import Budget
-from app.core.resources import VALUES
 from app.decoding.payload import Payload
-from app.http.receiving import SMALL_BODY, Upload
+from app.http.receiving import Upload
 from app.operations.validation import Schema, validate
-from app.settings import Settings
 
 B = TypeVar("B")
 T = TypeVar("T")
@@ -30,61 +27,48 @@ async def compute(
 ) -> T:
     """For work that neither blocks nor writes.
 
-    A small, quick request runs on the event loop, which spares it a hop to a thread. If it turns
-    out to need much memory, the step that it was at begins again on a thread.
+    A small request begins on the event loop, which spares it a hop to a thread. If it turns out
+    to take much memory or time, the step that it was at begins again on a thread.
     """
 
     def validate_and_work(payload: Payload, budget: Budget) -> T:
         return validate(payload, schema, budget).run(work, budget)
 
-    async with Upload(request) as payload:
-        if not _is_small(payload):
-            return await with_payload(request, "large", payload, validate_and_work)
+    async def begin_on_the_loop(payload: Payload) -> T:
         budget = LoopBudget(request.app.state.settings.limits)
-        try:
-            validated = validate(payload, schema, budget)
-        except NeedsThread:
-            return await with_payload(request, "small", payload, validate_and_work)
+        validated = validate(payload, schema, budget)
         if not is_slow(validated.body):
             with suppress(NeedsThread):
                 return validated.run(work, budget)
         return await on_thread(request, "small", partial(validated.run, work))
 
+    async with Upload(request) as payload:
+        if len(payload.body) <= SMALL_BODY and not payload.may_expand:
+            with suppress(NeedsThread):  # from reading the body, or finding a fault's line in it
+                return await begin_on_the_loop(payload)
+        return await with_payload(request, _lane_for(payload), payload, validate_and_work)
+
 
 async def with_body(request: Request, work: Callable[[Payload, Budget], T]) -> T:
-    """Run work on the body once, on a thread. The body's size picks the lane."""
+    """Run work on the body, on a thread. The body's size picks the lane."""
     async with Upload(request) as payload:
-        lane: Lane = "small" if _is_small(payload) else "large"
-        return await with_payload(request, lane, payload, work)
+        return await with_payload(request, _lane_for(payload), payload, work)
 
 
-async def on_thread(request: Request, lane: Lane, work: Callable[[Budget], T]) -> T:
+async def on_thread(
+    request: Request, lane: LaneName, work: Callable[[Budget], T], body_size: int = 0
+) -> T:
     """Any body must have been read, because looking for the client's departure would drop it."""
-    settings: Settings = request.app.state.settings
     admission: Admission = request.app.state.admission
-    budget = ThreadBudget(settings.limits, admission.work, settings.queue_timeout)
-    return await admission.run(lane, work, budget, request.is_disconnected)
+    client = Client(request.app.state.settings, request.is_disconnected)
+    return await admission.run(lane, work, client, body_size)
 
 
 async def with_payload(
-    request: Request, lane: Lane, payload: Payload, work: Callable[[Payload, Budget], T]
+    request: Request, lane: LaneName, payload: Payload, work: Callable[[Payload, Budget], T]
 ) -> T:
-    def inflate_and_work(budget: Budget) -> T:
-        plain = payload.inflated(budget)
-        # The parser's memory is free before the values are worked on, so the two count as one.
-        budget.reserve(VALUES, _cost_of_parsing(plain, request.app.state.admission.work))
-        return work(plain, budget)
-
-    return await on_thread(request, lane, inflate_and_work)
+    return await on_thread(request, lane, partial(work, payload), len(payload.body))
 
 
-def _is_small(payload: Payload) -> bool:
-    return len(payload.body) <= SMALL_BODY and not payload.may_expand
-
-
-def _cost_of_parsing(payload: Payload, pool: Pool) -> int:
-    """Looking at the text takes time, which is spared while there is ample room for the worst."""
-    if payload.is_binary:  # its reader reserves as it learns the sizes
-        return 0
-    worst = text_costs.worst_cost(len(payload.body))
-    return worst if worst <= pool.free // 3 else text_costs.cost_of(payload.body)
+def _lane_for(payload: Payload) -> LaneName:
+    return "small" if len(payload.body) <= SMALL_BODY else "large"

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.capacity.budgets import Abandoned
+from app.capacity.turns import Abandoned
 from app.http import logs
 from app.http.problems import problem
 from app.http.traffic import CLIENT_GONE, UNMATCHED, Traffic

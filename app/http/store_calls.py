@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fastapi import FastAPI, Request
 
-from app.capacity.admission import Lane
-from app.capacity.budgets import Abandoned
+from app.capacity.admission import LaneName
+from app.capacity.turns import Abandoned
 from app.core.budget import Budget
 from app.decoding.payload import Payload
 from app.http.intake import on_thread, with_payload
@@ -24,7 +24,7 @@ _OPENING = Lock()
 
 
 async def call_store(
-    request: Request, work: Callable[["Store", Budget], T], lane: Lane = "store_read"
+    request: Request, work: Callable[["Store", Budget], T], lane: LaneName = "store_read"
 ) -> T:
     return await on_thread(request, lane, lambda budget: work(_store_of(request), budget))
 

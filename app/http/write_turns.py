@@ -5,7 +5,7 @@ import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from app.capacity.memory import Busy
+from app.capacity.admission import Busy
 from app.monitors.storage import sqlite_files
 from app.settings import Settings
 

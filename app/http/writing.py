@@ -6,11 +6,18 @@ from typing import NamedTuple
 from fastapi import Request, Response
 from pydantic_core import to_json
 
+from app.core.budget import Budget
+from app.core.resources import ANSWER_PARTS
+from app.http.long_answers import to_json_in_pieces
+
+_SHORT_ANSWER = 1 << 17  # bytes of Python objects
 _QUALITY = re.compile(r";\s*q\s*=\s*([01]?\.[0-9]+|[01])")
 
 
-def json_response(answer: object) -> Response:
-    return Response(to_json(answer), media_type="application/json")
+def json_response(answer: object, budget: Budget) -> Response:
+    is_short = sum(map(budget.reserved, ANSWER_PARTS)) < _SHORT_ANSWER
+    text = to_json(answer) if is_short else to_json_in_pieces(answer, budget)
+    return Response(text, media_type="application/json")
 
 
 def text_response(text: str) -> Response:

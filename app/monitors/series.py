@@ -57,8 +57,7 @@ class Series:
     def points(self) -> list[SeriesPoint]:
         points: list[SeriesPoint] = []
         parts = list(self._parts())
-        for part in parts:
-            self._budget.checkpoint()
+        for part in self._budget.paced(parts):
             records = self._rows.read(*part)
             if len(records):
                 share = min(max(part.n_rows / self._rows.n_rows, 1 / len(parts)), 1)
@@ -77,7 +76,7 @@ class Series:
         n_labelled, n_unlabelled = self._counts(records, groups, len(examples))
         units = self._units(records, groups, len(examples))
         starts = (windows[examples] * self._step).tolist()
-        for group, key in enumerate(keys_at(columns, examples)):
+        for group, key in enumerate(budget.paced(keys_at(columns, examples))):
             time = as_datetime(starts[group])
             for name in self._names:
                 point: SeriesPoint = {

@@ -1,10 +1,14 @@
 """The records that a query asks for, read from one snapshot of the database."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 from sqlalchemy import Connection
 
 from app.core.arrays import Array
 from app.core.budget import Budget
+from app.core.clock import HOUR
 from app.core.columns import Coded
 from app.core.resources import QUERY_ROWS, STORED_ROWS
 from app.monitors.monitor_query import MonitorQuery, filter_values
@@ -13,6 +17,7 @@ from app.monitors.storage.blocks import Blocks, where
 from app.monitors.storage.monitor import Monitor
 
 _BYTES_TO_GROUP = 48  # for each row; the core reserves what scoring takes
+_BYTES_AT_ONCE = 1 << 27  # between checkpoints, unless an hour has more
 
 
 class StoredRows:
@@ -36,9 +41,27 @@ class StoredRows:
 
     def read(self, start: int, end: int, n_rows: int) -> Array:
         """The records that pass the filters, in a range that has about `n_rows`."""
-        bytes_per_row = 2 * self.monitor.record.itemsize + _BYTES_TO_GROUP
+        n_keys = len(self.query.group_by)
+        n_copies = 3 if n_keys else 2  # all rows, those with a label, and those of the keys shown
+        bytes_per_row = n_copies * self.monitor.record.itemsize + 16 * n_keys + _BYTES_TO_GROUP
         self._budget.reserve(STORED_ROWS, n_rows * bytes_per_row)
-        records = self._blocks.read(start, end)
+        if n_rows * self.monitor.record.itemsize <= _BYTES_AT_ONCE:
+            return self._filtered(self._blocks.read(start, end))
+        spans = self._budget.paced(pairwise([start, *self._cuts(start, end), end]))
+        pieces = [self._filtered(self._blocks.read(*span)) for span in spans]
+        return np.frombuffer(b"".join(piece.data for piece in pieces), self.monitor.record)
+
+    def _cuts(self, start: int, end: int) -> Iterator[int]:
+        """Times that divide a long range into reads of whole hours."""
+        size = 0
+        for hour in self.hours:
+            if start < hour.first_time < end and size >= _BYTES_AT_ONCE:
+                yield hour.first_time // HOUR * HOUR
+                size = 0
+            if hour.last_time >= start:
+                size += hour.n_rows * self.monitor.record.itemsize
+
+    def _filtered(self, records: Array) -> Array:
         for name, texts in self.query.filters.items():
             values = self._values[name]
             wanted = {each for text in texts for each in filter_values(text, set(values))}

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from app.core.budget import Budget
+from app.core.resources import PARSED, SCRATCH, UNPACKED_BYTES
+from app.decoding.costs import reserve_conversions
 from app.decoding.decoded import Decoded
 from app.decoding.formats import decode
 from app.decoding.layout import Layout
@@ -35,5 +37,9 @@ class Validated(Generic[B]):
 
 def validate(payload: Payload, schema: Schema[B], budget: Budget) -> Validated[B]:
     decoded = decode(payload, schema.layout(), budget)
+    reserve_conversions(decoded.fields, schema.layout(), budget)
     with decoded.explaining():
-        return Validated(schema.parse(decoded.fields), decoded)
+        body = schema.parse(decoded.fields)
+    decoded.fields.clear()  # the body has the columns now, and what they were made from can go
+    budget.release(PARSED, UNPACKED_BYTES, SCRATCH)
+    return Validated(body, decoded)

@@ -105,6 +105,7 @@ class _Models:
         if y_pred is not None:
             datasets[Predictions] = self._predictions(y_pred)
         elif y_score is not None and (predicted := self._predicted_from(y_score, threshold)):
+            predicted.reserve_summary(predicted.y_pred.nbytes)
             datasets[Predictions] = predicted
         if y_score is not None:
             datasets[Scored] = Scored(

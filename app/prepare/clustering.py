@@ -37,4 +37,4 @@ def prepare_clustering(columns: Columns, options: DataOptions, budget: Budget) -
 
 def _partition(frame: Frame, field: str, vocabulary: Vocabulary) -> Coded:
     names = found_classes(frame, [field], vocabulary)
-    return Coded(frame.coded(field).recoded(names), names)
+    return Coded(frame.recoded(field, names), names)

@@ -1,5 +1,6 @@
 """A request's columns side by side. A frame never changes: each step returns a new one."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,7 @@ from app.core.arrays import Array, Bools, Ints, any_in_row
 from app.core.budget import Budget
 from app.core.columns import Coded, Columns, Numeric
 from app.core.errors import InvalidInput
-from app.core.resources import PARTS, VALUES
+from app.core.resources import COPIED_VALUES, KEPT_VALUES, LABEL_TEXT, PARTS, VALUES
 
 
 @dataclass(frozen=True)
@@ -18,23 +19,24 @@ class Frame:
     columns: Columns
     n_rows: int
     n_sent: int
+    budget: Budget
     origin: Ints | None = None  # each row's place in the request, once some are left out
     n_dropped: int | None = None  # for their gaps, if the request allows that
 
     @classmethod
     def of(cls, columns: Columns, budget: Budget) -> "Frame":
         n_rows = _common_length(columns)
-        n_values = n_parts = 0
+        n_parts = n_text_bytes = 0
         for column in columns.values():
             if isinstance(column, Coded):
-                n_values += n_rows
                 n_parts += len(column.values)
+                n_text_bytes += sum(map(sys.getsizeof, column.values))
             else:
-                n_values += column.array.size
                 n_parts += column.array.size // n_rows
-        budget.spend(VALUES, n_values)
+        budget.spend(VALUES, _n_values(columns))
         budget.spend(PARTS, n_parts)
-        return cls(columns, n_rows, n_rows)
+        budget.spend(LABEL_TEXT, n_text_bytes)
+        return cls(columns, n_rows, n_rows, budget)
 
     def __contains__(self, field: str) -> bool:
         return field in self.columns
@@ -72,16 +74,26 @@ class Frame:
         other = self.numeric(model)
         if own.names and other.names and set(own.names) == set(other.names):
             places = {name: place for place, name in enumerate(own.names)}
-            return matrix if own is other else matrix[:, [places[name] for name in other.names]]
+            return self.reordered(field, [places[name] for name in other.names])
         if width > 1 and (own.is_keyed or other.is_keyed):
             detail = f"Keys have no order. Use the same names here as in {model}, or send lists."
             raise InvalidInput(detail, field)
         return matrix
 
+    def reordered(self, field: str, places: list[int]) -> Array:
+        """A matrix with its columns in another order."""
+        matrix = self.matrix(field)
+        if places == list(range(matrix.shape[1])):
+            return matrix
+        self.budget.spend(COPIED_VALUES, matrix.size)
+        return matrix[:, places]
+
     def with_columns(self, columns: Columns) -> "Frame":
         return replace(self, columns={**self.columns, **columns}) if columns else self
 
     def where(self, wanted: Bools) -> "Frame":
+        n_copies = 1 if self.origin is None else 2  # the earlier selection is still there
+        self.budget.spend(KEPT_VALUES, n_copies * (_n_values(self.columns) + 2 * self.n_rows))
         index = np.flatnonzero(wanted)
         columns = {field: column.take(index) for field, column in self.columns.items()}
         origin = index if self.origin is None else self.origin[index]
@@ -89,10 +101,17 @@ class Frame:
 
     def converted(self, field: str, convert: Callable[[Any], Any]) -> Coded:
         """A coded column with each value converted. A refusal gets the field and the row."""
+        self.budget.checkpoint()
         try:
             return self.coded(field).map(convert)
         except InvalidInput as fault:
             raise self.fault(field, int(fault.path[0]), fault.detail) from None
+
+    def recoded(self, field: str, values: list[Any]) -> Ints:
+        column = self.coded(field)
+        if column.values != values[: len(column.values)]:
+            self.budget.spend(COPIED_VALUES, self.n_rows)
+        return column.recoded(values)
 
     def fault(self, field: str, row: int, detail: str) -> InvalidInput:
         sent = row if self.origin is None else int(self.origin[row])
@@ -105,6 +124,11 @@ class Frame:
 
 def path_of(field: str) -> list[str]:
     return field.split("/", 1)
+
+
+def _n_values(columns: Columns) -> int:
+    arrays = (each.codes if isinstance(each, Coded) else each.array for each in columns.values())
+    return sum(array.size for array in arrays)
 
 
 def _common_length(columns: Columns) -> int:

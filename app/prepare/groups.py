@@ -9,7 +9,7 @@ from app.core.arrays import Ints, combine
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.grouping import Grouping
-from app.core.resources import GROUPS
+from app.core.resources import GROUPED_ROWS, GROUPS, SCRATCH
 from app.core.rows import Rows
 from app.prepare.frame import Frame
 from app.prepare.units import RESAMPLE_BY
@@ -34,9 +34,11 @@ def with_text_keys(frame: Frame) -> Frame:
 
 
 def find_groups(frame: Frame, rows: Rows, budget: Budget) -> Groups | None:
-    columns = {name: in_key_order(column) for name, column in _key_columns(frame).items()}
-    if not columns:
+    if not (keys := _key_columns(frame)):
         return None
+    budget.spend(GROUPED_ROWS, frame.n_rows)
+    budget.reserve(SCRATCH, frame.n_rows * (24 if len(keys) == 1 else 56 + 8 * len(keys)))
+    columns = {name: in_key_order(column) for name, column in budget.paced(keys.items())}
     examples, codes = combine([column.codes for column in columns.values()])
     budget.spend(GROUPS, len(examples))
     return Groups(keys_at(columns, examples), Grouping.by_codes(rows, codes))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from app.core.arrays import Bools
 from app.core.classes import Classes, Label
 from app.core.errors import InvalidInput
+from app.core.resources import COPIED_VALUES
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
 from app.prepare.target import LABEL_FIELDS, SCORE_FIELDS, Target
@@ -15,6 +16,9 @@ def read_multilabel_target(frame: Frame, options: DataOptions) -> Target:
     if options.pos_label is not None and read_value(options.pos_label) != 1:
         raise InvalidInput("In a matrix of labels, 1 marks the positive. Remove it.", "pos_label")
     names, chosen = _chosen_columns(frame, options.labels)
+    n_cells = frame.array("y_true").size
+    # Marks take a byte a cell, and choosing among the columns copies the scores.
+    frame.budget.reserve(COPIED_VALUES, n_cells * (4 if options.labels is None else 20))
     labels = {field: _marks(frame, field)[:, chosen] for field in LABEL_FIELDS if field in frame}
     scores = {
         field: frame.matrix_like(field, "y_true")[:, chosen]

@@ -62,7 +62,7 @@ def ordered_scores(frame: Frame, field: str, classes: Classes, named: list[Label
         raise InvalidInput("The positive class has no column. Add it to labels.", "pos_label")
     if named and named != classes.shown:
         places = {label: place for place, label in enumerate(named)}
-        return matrix[:, [places[label] for label in classes.shown]]
+        return frame.reordered(field, [places[label] for label in classes.shown])
     return matrix
 
 

@@ -54,7 +54,7 @@ def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> T
         detail = f"The class {quote(outside[0])} is not in labels. Add it there, or drop its rows."
         classes = replace(classes, unlisted=fault_at_label(frame, fields, outside[0], detail))
 
-    labels = {field: frame.coded(field).recoded(classes.labels) for field in fields}
+    labels = {field: frame.recoded(field, classes.labels) for field in fields}
     scores = {field: ordered_scores(frame, field, classes, order) for field, order in named.items()}
     for label_field, score_field in _MODELS:
         if label_field in labels and score_field in scores:

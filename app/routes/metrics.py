@@ -52,4 +52,6 @@ def _endpoint(operation: Operation) -> Endpoint:
 
 def _respond(operation: Operation, as_text: bool, body: Data, budget: Budget) -> Response:
     answer = operation.run(body, budget)
-    return text_response(operation.as_text(answer, body)) if as_text else json_response(answer)
+    if as_text:
+        return text_response(operation.as_text(answer, body))
+    return json_response(answer, budget)

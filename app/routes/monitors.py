@@ -93,7 +93,7 @@ async def series(
     """Metrics over time: for each window, what `evaluate` gives for its rows."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.series(name, named, _parameters(request), budget))
+        return json_response(store.series(name, named, _parameters(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -106,7 +106,7 @@ async def report(
     """What `evaluate` gives for the labelled rows in a range of time."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.report(name, named, _parameters(request), budget))
+        return json_response(store.report(name, named, _parameters(request), budget), budget)
 
     return await call_store(request, respond)
 

@@ -28,4 +28,4 @@ async def table_columns(request: Request) -> Response:
 
 def _describe(payload: Payload, budget: Budget) -> Response:
     table = validate(payload, TableRequest, budget).body.table
-    return json_response(summarise(table))
+    return json_response(summarise(table, budget), budget)

@@ -24,7 +24,7 @@ class Connection(HttpToolsProtocol):
         super().connection_made(transport)
         state: Any = self.config.app.state  # type: ignore[union-attr]
         self._timeout: float = state.settings.client_timeout
-        self._memory: Pool = state.admission.work
+        self._memory: Pool = state.admission.memory
         self._header_bytes = 0  # since the last piece of a body, or the last whole request
         self._unread_answer = 0
         self._progress = self._unsent = self._idle_checks = 0

@@ -5,7 +5,6 @@ import gc
 import gzip
 import io
 import json
-import math
 import os
 import re
 from collections import namedtuple
@@ -16,8 +15,9 @@ from unittest.mock import patch
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv as arrow_csv
+from pyarrow import feather
 
-from app.capacity import text_costs
 from app.core.dataset import Dataset
 from app.decoding.payload import Payload
 from tests.support import Client
@@ -88,8 +88,50 @@ def zipped(route, body, headers):
     return route, gzip.compress(body, 1), {**headers, "content-encoding": "gzip"}
 
 
-def groups(n):
-    return {"key": [row % n for row in range(2 * n)]}
+def groups(n, size=2):
+    return {"key": [row % n for row in range(size * n)]}
+
+
+def in_batches(kind, route, n_rows, **columns):
+    """Arrow batches, or Parquet row groups, of `n_rows` each."""
+    table = pa.table(columns)
+    sink = io.BytesIO()
+    if kind == "parquet":
+        pq.write_table(table, sink, row_group_size=n_rows)
+    else:
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table, max_chunksize=n_rows)
+    return route, sink.getvalue(), {}
+
+
+def as_feather(route, **columns):
+    sink = io.BytesIO()
+    feather.write_feather(pa.table(columns), sink)
+    return route, sink.getvalue(), {}
+
+
+def as_large_csv(route, **columns):
+    sink = io.BytesIO()
+    arrow_csv.write_csv(pa.table(columns), sink)
+    return route, sink.getvalue(), {"content-type": "text/csv"}
+
+
+def unused(n_columns, n_rows):
+    return {f"c{n}": random.random(n_rows) for n in range(n_columns)}
+
+
+def long(values):
+    return [f"{value:a>1000}" for value in values]
+
+
+def curves(n_groups):
+    return as_json(
+        EVALUATE,
+        y_true=digits(500 * n_groups, 2),
+        y_score=floats(500 * n_groups),
+        group_by=groups(n_groups, 500),
+        metrics=["roc_curve", "precision_recall_curve", "det_curve", "gain_curve"],
+    )
 
 
 REQUESTS = {
@@ -212,8 +254,93 @@ REQUESTS = {
     "parquet of strings": lambda: as_binary(
         "parquet", REPORT, **pair(lambda: [f"{n % 2000}" + "a" * 1000 for n in range(N // 10)])
     ),
+    "curves of groups": lambda: curves(300),
+    "curves of long labels": lambda: as_json(
+        "probability/precision_recall_curve",
+        y_true=long(digits(500, 200)),
+        y_score=shares(500, 200),
+        labels=long(range(200)),
+    ),
+    "groups with long labels": lambda: as_json(
+        EVALUATE,
+        **pair(lambda: long(digits(4000, 10))),
+        group_by=groups(2000),
+        average=None,
+    ),
+    "groups with long keys": lambda: as_json(
+        "regression/evaluate",
+        **pair(digits, 10_000),
+        group_by={name: list(range(10_000)) for name in long(range(10))},
+    ),
+    "tiny arrow batches": lambda: in_batches("arrow", MSE, 1, **pair(floats, N // 5)),
+    "tiny arrow batches of strings": lambda: in_batches(
+        "arrow", REPORT, 1, **pair(lambda: words(digits(N // 10)))
+    ),
+    "unused parquet columns": lambda: in_batches(
+        "parquet", MSE, 1, **pair(floats, 100), **unused(1000, 100)
+    ),
+    "wide parquet": lambda: as_binary("parquet", MSE, **pair(floats, 2), **unused(20_000, 2)),
+    "wide arrow": lambda: as_binary("arrow.stream", MSE, **pair(floats, 2), **unused(N // 5, 2)),
+    "distinct floats as labels": lambda: as_binary("arrow.stream", REPORT, **pair(floats, 2 * N)),
+    "arrow of distinct strings": lambda: as_binary(
+        "arrow.stream", "classification/accuracy_score", **pair(lambda: words(ids()))
+    ),
+    "csv with decimal commas": lambda: (MSE, b"y_true;y_pred\n" + b"1.000,5;2,5\n" * 2 * N, {}),
+    "csv with an open quote": lambda: (MSE, b'y_true,y_pred\n1,"2\n' + b"1,2\n" * 4 * N, {}),
+    "csv of empty rows": lambda: (MSE, b"y_true,y_pred\n1,2\n" + b",\n" * 2 * N + b"1,2", {}),
+    "irregular records": lambda: as_json(
+        MSE, [{"y_true": 1, "y_pred": "2"}, *records(**pair(floats))]
+    ),
+    "described": lambda: as_csv("tables/columns", a=floats(), b=words(ids())),
+    "described, wide": lambda: as_csv("tables/columns", **unused(30_000, 2)),
 }
 
+# Each needs less than two thirds of 512 MiB, the idle service included.
+ORDINARY = {
+    "3M labels": lambda: as_json(EVALUATE, **pair(digits, 3_000_000, 2)),
+    "3M words": lambda: as_json(EVALUATE, **pair(lambda: words(digits(3_000_000)))),
+    "2M floats": lambda: as_json("regression/evaluate", **pair(floats, 2_000_000)),
+    "2M scores": lambda: as_json(EVALUATE, y_true=digits(2_000_000, 2), y_score=floats(2_000_000)),
+    "25,000 groups": lambda: as_json(
+        EVALUATE, y_true=digits(N, 2), y_score=floats(), group_by=groups(25_000, 20)
+    ),
+    "embeddings": lambda: as_json(
+        "clustering/silhouette_score",
+        X=floats(10_000, 384),
+        labels=digits(10_000),
+        sample_size=2000,
+    ),
+    "two columns of a csv file": lambda: as_large_csv(
+        MSE, **pair(floats, 200_000), **unused(38, 200_000)
+    ),
+    "two columns of a feather file": lambda: as_feather(MSE, **pair(floats, N), **unused(38, N)),
+    "2M rows of csv": lambda: as_large_csv("regression/evaluate", **pair(floats, 2_000_000)),
+    "1M records": lambda: as_json("regression/evaluate", records(**pair(floats, 2 * N))),
+    "3M rows of parquet": lambda: as_binary(
+        "parquet", "regression/evaluate", **pair(random.random, 3_000_000)
+    ),
+    "4M rows of arrow": lambda: as_binary(
+        "arrow.stream", "regression/evaluate", **pair(random.random, 4_000_000)
+    ),
+}
+
+
+# Each would take more than 512 MiB.
+TOO_LARGE = {
+    "curves of groups": lambda: curves(1200),
+    "groups with long labels": lambda: as_json(
+        EVALUATE, **pair(lambda: long(digits(40_000, 10))), group_by=groups(20_000), average=None
+    ),
+    "groups with long keys": lambda: as_json(
+        "regression/evaluate",
+        **pair(digits, 50_000),
+        group_by={name: list(range(50_000)) for name in long(range(10))},
+    ),
+    "tiny arrow batches": lambda: in_batches("arrow", MSE, 1, **pair(floats, 300_000)),
+    "unused parquet columns": lambda: in_batches(
+        "parquet", MSE, 1, **pair(floats, 500), **unused(1000, 500)
+    ),
+}
 
 Weight = namedtuple("Weight", "status sent taken reserved in_cycles")
 
@@ -223,17 +350,19 @@ def weigh(name):
     processes = get_context("forkserver")
     processes.set_forkserver_preload([__name__, "app.decoding.csv.reader"])
     # One arena, as in the service, which asks for that before pyarrow starts a thread.
-    with patch.dict(os.environ, MALLOC_ARENA_MAX="1"), processes.Pool(1) as pool:
-        return pool.apply(_weigh, REQUESTS[name]())
+    with (
+        patch.dict(os.environ, MALLOC_ARENA_MAX="1", ARROW_DEFAULT_MEMORY_POOL="system"),
+        processes.Pool(1) as pool,
+    ):
+        return pool.apply(_weigh, (REQUESTS | ORDINARY)[name]())
 
 
 def _weigh(route, body, headers):
     app = Client(memory_bytes="16GiB", workers=1, access_log=False).app
     admission, reserved = app.state.admission, [0]
-    text_costs.worst_cost = lambda _size: math.inf  # so that the closer estimate is the one used
     admission.allocator.tune()
-    add = admission.work.add
-    admission.work.add = lambda n_bytes: (add(n_bytes), reserved.append(reserved[-1] + n_bytes))
+    add = admission.memory.add
+    admission.memory.add = lambda n_bytes: (add(n_bytes), reserved.append(reserved[-1] + n_bytes))
     asyncio.run(_post(app, route, b"{}", {}))
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _memory("VmRSS")
@@ -242,7 +371,7 @@ def _weigh(route, body, headers):
     taken = _memory("VmHWM") - before - len(body)
     gc.collect()
     in_cycles = {type(each).__name__ for each in gc.garbage if isinstance(each, Dataset | Payload)}
-    return Weight(status, len(body), taken, max(reserved), in_cycles)
+    return Weight(status, len(body), taken, max(reserved) - len(body), in_cycles)
 
 
 async def _post(app, route, body, headers):

@@ -6,13 +6,14 @@ import json
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import httpx
 from fastapi import Request
 
-from app.core.resources import VALUES
+from app.core.resources import SCRATCH
 from app.http.intake import on_thread
 from tests.support import Client
 
@@ -66,17 +67,25 @@ def eventually(look):
     return found
 
 
+def prove_slow(budget):
+    """Work that has a helper thread counts as slow, however little time it has taken."""
+    with ThreadPoolExecutor(1) as helper:
+        helper.submit(budget.checkpoint).result()
+
+
 class Held(Client):
-    """GET /hold/{lane}?megabytes= keeps a thread and memory until `release` is set."""
+    """GET /hold/{lane}?megabytes=&slow= keeps a thread and memory until `release` is set."""
 
     def __init__(self, **settings):
         super().__init__(workers=1, threads=2, **settings)
         self.release, self.started = threading.Event(), []
 
         @self.app.get("/hold/{lane}")
-        async def hold(request: Request, lane: str, megabytes: int = 0):
+        async def hold(request: Request, lane: str, megabytes: int = 0, slow: bool = False):
             def work(budget):
-                budget.reserve(VALUES, megabytes << 20)
+                budget.reserve(SCRATCH, megabytes << 20)
+                if slow:
+                    prove_slow(budget)
                 self.started.append(lane)
                 return self.release.wait(20)
 
@@ -90,7 +99,7 @@ class Held(Client):
             async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
                 holding = asyncio.gather(*(http.get(f"/hold/{each}") for each in holds))
                 try:
-                    await asyncio.to_thread(eventually, lambda: len(self.started) == len(holds))
+                    await asyncio.to_thread(eventually, lambda: len(self.started) >= len(holds))
                     return await scenario(http)
                 finally:
                     self.release.set()

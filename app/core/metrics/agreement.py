@@ -10,7 +10,7 @@ from typing_extensions import Doc
 from app.core.arrays import Array, Floats, factorize
 from app.core.catalog import GAIN, SHARE, SKILL, Scale, Section
 from app.core.classes import Label
-from app.core.resources import CONTINGENCY_CLASSES
+from app.core.resources import CONTINGENCY_CLASSES, COUNTS
 from app.core.results import Noted
 from app.core.scores import Flag, Scores
 from app.core.summaries.contingency import Partitions
@@ -120,7 +120,9 @@ def contingency_matrix(data: Partitions) -> ContingencyMatrix:
     true, rows = factorize(data.cells.true)
     pred, columns = factorize(data.cells.pred)
     side = math.isqrt(len(true) * len(pred))
-    data.budget.spend(CONTINGENCY_CLASSES, side)
+    data.budget.check(CONTINGENCY_CLASSES, side)
+    data.budget.spend(COUNTS, len(true) * (len(pred) + 8))
+    data.reserve_scratch(8 * len(true) * len(pred) + 48 * len(rows))
     matrix = np.zeros((len(true), len(pred)), np.intp)
     matrix[rows, columns] = data.cells.count
     return {

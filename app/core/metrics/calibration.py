@@ -10,7 +10,7 @@ from app.core import results
 from app.core.arrays import Array, Floats, Ints
 from app.core.catalog import ERROR_RATE, Section
 from app.core.classes import Label
-from app.core.resources import BINS
+from app.core.resources import BINS, RECORDS
 from app.core.results import Count, Noted, note
 from app.core.rows import Rows
 from app.core.scores import Flag, Scores
@@ -73,6 +73,7 @@ def calibration_curve(
     bins = _bins(data, n_bins, strategy)
     pos_label = data.classes.pos_label
     weight, predicted, observed = (sums[bins.weight > 0] for sums in bins)
+    data.budget.spend(RECORDS, len(weight))
     points = results.records(
         prob_pred=results.numbers(np.minimum(predicted / weight, 1)),
         prob_true=results.numbers(np.minimum(observed / weight, 1)),
@@ -90,6 +91,7 @@ def _bins(data: Scored, n_bins: int, strategy: str) -> _Bins:
     if strategy == "uniform":
         codes = _uniform_bins(probability, n_bins)
     else:
+        data.reserve_scratch(100 * len(rows))
         codes = _quantile_bins(rows, probability, n_bins)
     failed, observed = np.hsplit(rows.tally(codes + n_bins * outcome, 2 * n_bins), 2)
     return _Bins(failed + observed, rows.tally(codes, n_bins, probability), observed)

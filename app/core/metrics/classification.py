@@ -178,6 +178,7 @@ def cohen_kappa_score(
     if weights is None:
         value = _covariance(c) / (c.actual * (c.tn + c.fn)).sum(axis=1)
     else:
+        data.reserve_scratch(24 * len(data.rows))
         total = data.rows.total[:, None]
         gap = np.abs(data.y_true - data.y_pred) ** (1 if weights == "linear" else 2)
         by_chance = _chance_gap(c.actual / total, c.predicted / total, weights)

@@ -13,7 +13,7 @@ from app.core.catalog import Section
 from app.core.classes import Label
 from app.core.errors import InvalidInput
 from app.core.options import Beta, MaxPoints
-from app.core.resources import PLOT_POINTS
+from app.core.resources import NUMBERS, PLOT_POINTS, RECORDS
 from app.core.results import Noted, note
 from app.core.summaries.predictions import Counts
 from app.core.summaries.rates import PRECISION, RECALL, f_measure
@@ -182,6 +182,7 @@ def best_threshold(
 ) -> BestThreshold:
     """The threshold with the best F-beta, Youden's J, cost, recall or precision."""
     at = data.thresholds(data.classes.require_positive("A threshold"))
+    data.reserve_scratch(96 * len(data.rows))
     tn = np.concatenate((at.n_negative, at.tn()))
     c = Counts(_from_zero(at.tp), _from_zero(at.fp()), _false_negatives(at), tn)
     precision = PRECISION.of(c)
@@ -232,13 +233,16 @@ def _curves(
     undefined = False
     codes = range(data.width) if classes.positive is None else [classes.positive]
     size = len(codes) * min(max_points, len(data.rows))
-    data.budget.spend(PLOT_POINTS, 20 * size)
+    data.budget.check(PLOT_POINTS, 20 * size)
+    data.reserve_scratch(64 * len(data.rows))
     for code in codes:
         at = data.thresholds(code)
         columns, shown = trace(at)
         x, y, *_ = columns.values()
         undefined |= bool(np.isnan(x[-1] + y[-1]))
         shown = _thin(shown, x, y, max_points)
+        data.budget.spend(RECORDS, len(shown))
+        data.budget.spend(NUMBERS, len(shown) * len(columns))
         listed = {name: results.numbers(values[shown]) for name, values in columns.items()}
         if classes.positive is None:
             listed["label"] = [classes.labels[code]] * len(shown)

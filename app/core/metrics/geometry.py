@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.core.budget import Budget
 from app.core.catalog import GAIN, LOSS, Options, Section
 from app.core.resources import CENTROID_PAIRS
 from app.core.rows import Rows
@@ -12,6 +13,7 @@ from app.core.summaries.points import Geometry, Points
 section = Section("clustering")
 
 _CENTROIDS_AT_ONCE = 256
+_MOST_RATIOS = 1 << 21  # held at once
 
 
 def _lacks_coordinates(options: Options) -> str | None:
@@ -29,7 +31,7 @@ def _lacks_coordinates(options: Options) -> str | None:
 )
 def calinski_harabasz_score(data: Points) -> Scores:
     """The variance between clusters over the variance within them."""
-    return Scores(np.array([_variance_ratio(group) for group in data.geometries]))
+    return Scores(np.array(list(map(_variance_ratio, data.budget.paced(data.geometries)))))
 
 
 @section.metric(
@@ -43,7 +45,7 @@ def davies_bouldin_score(data: Points) -> Scores:
     """The mean, over clusters, of their worst ratio of spread to separation."""
     work = sum(group.clusters.n_groups**2 for group in data.geometries) * data.width
     data.budget.spend(CENTROID_PAIRS, work)
-    return Scores(np.array([_mean_worst_ratio(group) for group in data.geometries]))
+    return Scores(np.array([_mean_worst_ratio(group, data.budget) for group in data.geometries]))
 
 
 def _variance_ratio(group: Geometry) -> float:
@@ -55,15 +57,16 @@ def _variance_ratio(group: Geometry) -> float:
     return float(between * (n - k) / (group.squared_radii.sum() * (k - 1)))
 
 
-def _mean_worst_ratio(group: Geometry) -> float:
+def _mean_worst_ratio(group: Geometry, budget: Budget) -> float:
     k = group.clusters.n_groups
     if k < 2:
         return np.nan
     spread = group.clusters.mean(np.sqrt(group.squared_radii))
     tiler = distances.euclidean(*group.centroids)
     worst = []
-    for start in range(0, k, _CENTROIDS_AT_ONCE):
-        block = slice(start, start + _CENTROIDS_AT_ONCE)
+    step = max(min(_CENTROIDS_AT_ONCE, _MOST_RATIOS // k), 1)
+    for start in budget.paced(range(0, k, step)):
+        block = slice(start, start + step)
         ratio = (spread[block, None] + spread) / tiler(block, 0)(slice(0, k))
         np.fill_diagonal(ratio[:, start:], 0)
         worst.append(ratio.max(axis=1))

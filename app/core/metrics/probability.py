@@ -91,6 +91,7 @@ def roc_auc_score(
     if multi_class == "ovo" and data.width > 2 and not data.classes.multilabel:
         return _one_against_one(data, average, max_fpr)
     if max_fpr is not None and max_fpr < 1:
+        data.reserve_scratch(64 * len(data.rows))
         return data.averaged(lambda steps: _partial_area(steps, max_fpr), average)
     scores = data.averaged(Thresholds.roc_area, average)
     if scores.choices and scores.choices["average"] == "binary":
@@ -118,6 +119,7 @@ def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
 @section.metric(SHARE, example=_THREE_CLASSES, is_mean=True)
 def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = True) -> Scores:
     """The share of rows whose true class is among the `k` highest scores."""
+    data.reserve_scratch(10 * data.n_cells + 40 * len(data.rows))
     if data.is_column:  # as in scikit-learn, the other class scores the middle of the scale
         score = data.y_score
         sign = np.where(data.is_positive, 1, -1)
@@ -201,11 +203,12 @@ def _one_against_one(data: Scored, average: Average, max_fpr: MaxFpr) -> Scores:
     if average not in ("auto", "macro", "weighted") or max_fpr not in (None, 1):
         detail = "'ovo' takes average 'macro' or 'weighted', and no max_fpr. Use 'ovr' for those."
         raise InvalidInput(detail, "multi_class")
+    data.reserve_scratch(100 * len(data.rows))
     present, places = factorize(data.codes)
     sizes = data.class_weights[:, present]
     weighted = average == "weighted"
     total = weight = np.zeros(len(sizes))
-    for place, code in enumerate(present):
+    for place, code in enumerate(data.budget.paced(present)):
         at = Thresholds.of(data.rows, *data.against_rest(code), locate=True)
         areas = data.rows.tally(places, len(present), at.by_row(at.positives_above())) / sizes
         areas[:, place] = np.nan

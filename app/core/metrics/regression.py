@@ -56,10 +56,10 @@ def mean_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> S
 @section.metric(LOSS, default=True)
 def median_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the typical error, whatever the outliers."""
-    medians = [median(data.rows, output) for output in data.absolute.T]
-    scores = _average(data, np.stack(medians, axis=1), multioutput)
+    medians = data.by_output(lambda output: median(data.rows, output), data.absolute)
+    scores = _average(data, medians, multioutput)
     weight = _output_weights(data, multioutput)
-    scores.medians = list(map(Median, data.absolute.T, medians, weight / weight.sum()))
+    scores.medians = list(map(Median, data.absolute.T, medians.T, weight / weight.sum()))
     return scores
 
 
@@ -201,7 +201,7 @@ def d2_pinball_score(
     force_finite: ForceFinite = True,
 ) -> Scores:
     """The share of pinball loss that the model saves over predicting the `alpha` quantile."""
-    best = np.stack([quantile(data.rows, output, alpha) for output in data.y_true.T], axis=1)
+    best = data.by_output(lambda output: quantile(data.rows, output, alpha), data.y_true)
     null_loss = _pinball(data, data.rows.spread(best) - data.y_true, alpha)
     return _skill(data, _pinball(data, data.error, alpha), null_loss, multioutput, force_finite)
 
@@ -293,6 +293,7 @@ def _mean_share(data: Residuals, size: Floats, multioutput: Outputs) -> Scores:
 
 
 def _mean_square_of_logs(data: Residuals) -> Floats:
+    data.reserve_scratch(24 * data.n_cells)
     smaller = np.minimum(data.y_true, data.y_pred)
     if smaller.min() <= -1:
         for field, column in (("y_true", data.y_true), (data.field, data.y_pred)):
@@ -302,12 +303,14 @@ def _mean_square_of_logs(data: Residuals) -> Floats:
 
 
 def _pinball(data: Residuals, error: Floats, alpha: float) -> Floats:
+    data.reserve_scratch(32 * data.n_cells)
     return data.rows.mean(np.maximum((1 - alpha) * error, -alpha * error))
 
 
 def _deviance(data: Residuals, power: float) -> Floats:
     if 0 < power < 1:
         raise InvalidInput("No Tweedie distribution has a power between 0 and 1.", "power")
+    data.reserve_scratch((24 if power == 0 else 72) * data.n_cells)
     needs = f"The deviance of power {power:g} needs"
     if power != 0:
         data.refuse(data.y_pred <= 0, data.field, f"{needs} predictions above 0.")

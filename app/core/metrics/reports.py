@@ -14,7 +14,7 @@ from app.core.errors import InvalidInput
 from app.core.metrics import classification
 from app.core.metrics.report_text import DIGITS, report_text
 from app.core.options import ZeroDivision
-from app.core.resources import CONFUSION_CLASSES
+from app.core.resources import CONFUSION_CLASSES, COUNTS, NUMBERS, RECORDS
 from app.core.results import Count, Note, Noted, note
 from app.core.scores import Flag
 from app.core.summaries.predictions import Counts, Predictions
@@ -94,6 +94,7 @@ def classification_report(
     """Precision, recall, F1 and support for each class, with their averages and the accuracy."""
     labels = data.classes.shown
     counts = data.shown_counts
+    data.budget.spend(RECORDS, 2 * len(labels) + 8)
     support = results.counts(counts.actual.sum(axis=1))[0]
     rates = {name: rate.of(counts, zero_division)[0] for name, rate in _RATES.items()}
     flags: list[Flag] = []
@@ -133,7 +134,9 @@ def confusion_matrix(data: Predictions, *, normalize: MatrixNormalize = None) ->
     if data.classes.multilabel:
         raise InvalidInput("For a matrix of labels, use multilabel_confusion_matrix.", "y_true")
     n = data.classes.n_shown
-    data.budget.spend(CONFUSION_CLASSES, n)
+    data.budget.check(CONFUSION_CLASSES, n)
+    data.budget.spend(COUNTS if normalize is None and data.rows.whole else NUMBERS, n * n)
+    data.reserve_scratch((9 if normalize is None else 18) * n * n)
     table = data.table[0, :n, :n]
     if normalize is None:
         notes = results.overflow_notes([results.number(table.max())])
@@ -150,6 +153,7 @@ def multilabel_confusion_matrix(
     """True and false positives and negatives for each class against the rest."""
     labels = data.classes.shown
     counts = data.shown_counts
+    data.budget.spend(RECORDS, 2 * (len(data.rows) if samplewise else len(labels)))
     if samplewise:
         if not data.classes.multilabel:
             raise InvalidInput("samplewise is for multi-label 0/1 matrices.", "samplewise")

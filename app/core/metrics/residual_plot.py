@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 from app.core import results
 from app.core.catalog import Section
 from app.core.options import MaxPoints, RandomState
-from app.core.resources import PLOT_POINTS
+from app.core.resources import PLOT_POINTS, RECORDS
 from app.core.results import Noted, note
 from app.core.summaries.residuals import Residuals
 
@@ -35,7 +35,8 @@ def residual_sample(
     error = data.error.ravel()
     notes = []
     cells = np.arange(min(len(error), max_points))
-    data.budget.spend(PLOT_POINTS, 20 * len(cells))
+    data.budget.check(PLOT_POINTS, 20 * len(cells))
+    data.budget.spend(RECORDS, 2 * len(cells))
     if len(error) > max_points:
         drawn = np.random.default_rng(random_state).choice(
             len(error), max_points - 2, replace=False

@@ -12,7 +12,7 @@ from app.core.catalog import CORRELATION, Section
 from app.core.classes import Label
 from app.core.errors import InvalidInput
 from app.core.options import MaxPoints, RandomState
-from app.core.resources import POINT_PAIRS
+from app.core.resources import NUMBERS, POINT_PAIRS, RECORDS
 from app.core.results import Note, Noted, note
 from app.core.scores import Flag, Scores
 from app.core.summaries import distances
@@ -73,6 +73,7 @@ def silhouette_score(
 def silhouette_samples(data: Points, *, metric: Distance = "euclidean") -> SilhouetteSamples:
     """The silhouette of each point."""
     [(group, each)] = _by_group(data, metric, None, 0)
+    data.budget.spend(NUMBERS, 2 * len(each))
     values = np.empty_like(each)
     values[group.order] = each
     mean = results.number(each.mean())
@@ -103,7 +104,9 @@ def silhouette_profile(
             ),
         }
 
-    per_label = list(map(profile, group.clusters.slices))
+    data.budget.spend(RECORDS, 2 * group.clusters.n_groups)
+    data.budget.spend(NUMBERS, min(max_points, len(each)))
+    per_label = list(map(profile, data.budget.paced(group.clusters.slices)))
     return {
         "value": results.number(each.mean()),
         "per_label": per_label,
@@ -162,6 +165,8 @@ def _silhouettes(data: Points, group: Geometry, metric: str) -> Floats:
     points = group.points
     if group.clusters.n_groups < 2 or (metric == "cosine" and not points.any(axis=1).all()):
         return np.full(len(points), np.nan)
+    copies = data.budget.limits.threads + (6 if metric == "cosine" else 0)
+    data.reserve_scratch(8 * copies * (points.size + 8 * len(points)))
     columns = group.order if data.rows.origin is None else data.rows.origin[group.order]
     with np.errstate(all="ignore"):
         tiler = {
@@ -172,7 +177,5 @@ def _silhouettes(data: Points, group: Geometry, metric: str) -> Floats:
             "precomputed": lambda: distances.precomputed(points, columns),
         }[metric]()
         symmetric = metric != "precomputed"
-        each = silhouettes(
-            group.clusters, tiler, symmetric=symmetric, threads=data.budget.limits.threads
-        )
+        each = silhouettes(group.clusters, tiler, data.budget, symmetric=symmetric)
     return np.where(group.clusters.spread(group.clusters.sizes) > 1, each, 0)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Array, Bools, Floats, Ints
+from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.classes import Label
 from app.core.dataset import Dataset
+from app.core.resources import SCRATCH
 from app.core.rows import Rows
 
 _BATCH = 1 << 15  # terms of the expected entropy at a time, to stay in the cache
@@ -53,6 +55,9 @@ class Partitions(Dataset):
     def cells(self) -> Cells:
         n_true = len(self.true_names)
         n_pred = len(self.pred_names)
+        most_cells = min(self.rows.n_groups * n_true * n_pred, len(self.rows))
+        self.reserve_summary(48 * most_cells)
+        self.reserve_scratch(16 * len(self.rows) + 64 * most_cells)
         keys = self.labels_true * n_pred
         keys += self.labels_pred
         if self.rows.n_groups * n_true * n_pred <= 4 * len(keys):
@@ -113,7 +118,7 @@ class Partitions(Dataset):
         c = self.cells
         each = [
             _expected(_cluster_sizes(c.true_size[at], c.count[at]),
-                      _cluster_sizes(c.pred_size[at], c.count[at]), int(n))
+                      _cluster_sizes(c.pred_size[at], c.count[at]), int(n), self.budget)
             for at, n in zip(c.groups.slices, self.rows.sizes, strict=True)
         ]  # fmt: skip
         true_given_pred, pred_given_true = np.transpose(each)
@@ -139,8 +144,11 @@ def _cluster_sizes(size: Ints, count: Ints) -> tuple[Floats, Floats]:
     return sizes.astype(np.float64), rows_by_size[sizes] / sizes
 
 
-def _expected(true: tuple[Floats, Floats], pred: tuple[Floats, Floats], n: int) -> Floats:
+def _expected(
+    true: tuple[Floats, Floats], pred: tuple[Floats, Floats], n: int, budget: Budget
+) -> Floats:
     """Sum over pairs of distinct sizes, those with overlaps of similar spread together."""
+    budget.reserve(SCRATCH, 100 * (len(true[0]) * len(pred[0]) + _BATCH))
     a, b = (grid.ravel() for grid in np.meshgrid(true[0], pred[0], indexing="ij"))
     times = np.outer(true[1], pred[1]).ravel()
     mean = a * b / n
@@ -152,6 +160,7 @@ def _expected(true: tuple[Floats, Floats], pred: tuple[Floats, Floats], n: int) 
     done = 0
     total = np.zeros(2)
     while done < len(order):
+        budget.checkpoint()
         width = span[order[done]]
         batch = order[done : done + max(_BATCH // width, 1)]
         total += _expected_terms(a[batch], b[batch], low[batch], width, n) @ times[batch]

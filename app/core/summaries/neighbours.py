@@ -7,8 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from app.core.arrays import Floats
+from app.core.budget import Budget
 from app.core.rows import Rows
-from app.core.summaries.distances import Tiler
+from app.core.summaries.distances import Tiler, Tiles
 
 T = TypeVar("T")
 
@@ -18,9 +19,11 @@ _MOST_SUMS = 1 << 22  # points by clusters that may be held at once
 _ONES = np.ones(_TILE)
 
 
-def silhouettes(clusters: Rows, tiler: Tiler, *, symmetric: bool, threads: int) -> Floats:
+def silhouettes(clusters: Rows, tiler: Tiler, budget: Budget, *, symmetric: bool) -> Floats:
     """The points are in order of cluster. A singleton's value, like any 0/0, is 0."""
     n = len(clusters)
+    tiler = _paced(tiler, budget)
+    threads = budget.limits.threads
     step = min(_BLOCK, max(n // 16, 128), _MOST_SUMS // (4 * clusters.n_groups) + 1)
     blocks = [slice(start, min(start + step, n)) for start in range(0, n, step)]
     if symmetric and n * clusters.n_groups <= _MOST_SUMS:
@@ -30,6 +33,22 @@ def silhouettes(clusters: Rows, tiler: Tiler, *, symmetric: bool, threads: int) 
         return _from_sums(clusters, block, _block_sums(clusters, tiler, block, mirror=False)[0])
 
     return np.concatenate(list(_in_parallel(whole_rows, blocks, threads)))
+
+
+def _paced(tiler: Tiler, budget: Budget) -> Tiler:
+    """With a checkpoint before each tile, since a whole block may take seconds."""
+
+    def paced_tiler(block: slice, start: int) -> Tiles:
+        budget.checkpoint()
+        tiles = tiler(block, start)
+
+        def paced_tiles(others: slice) -> Floats:
+            budget.checkpoint()
+            return tiles(others)
+
+        return paced_tiles
+
+    return paced_tiler
 
 
 def _upper_triangle(clusters: Rows, tiler: Tiler, blocks: list[slice], threads: int) -> Floats:

@@ -40,6 +40,7 @@ class Geometry:
 @dataclass(frozen=True)
 class Points(Dataset):
     needs = "X"
+    scratch_per_cell = 0  # a formula may look at only a sample of the points
 
     X: Floats
     labels: Ints
@@ -59,6 +60,8 @@ class Points(Dataset):
         return {}
 
     def geometry(self, index: Ints) -> Geometry:
+        self.reserve_summary(len(index) * (8 * self.width + 48) + 2000)
+        self.reserve_scratch(len(index) * (16 * self.width + 32))
         codes = factorize(self.labels[index])[1]
         order = index[stable_order(codes)]
         points = self.X.take(order, axis=0).astype(np.float64, copy=False)

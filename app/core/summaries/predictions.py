@@ -59,6 +59,10 @@ class Predictions(Dataset):
     def n_parts(self) -> int:
         return len(self.classes)
 
+    def reserve_usual_scratch(self) -> None:
+        is_counted = self.rows.weight is None and self.rows.n_groups == self.y_true.ndim == 1
+        self.reserve_scratch((2 if is_counted else 14) * self.n_cells)
+
     def regrouped(self, rows: Rows, order: Ints | None) -> Self:
         """Four counts for each class in each group can outgrow the rows."""
         self.budget.spend(GROUP_COUNTS, 4 * rows.n_groups * len(self.classes))
@@ -71,6 +75,7 @@ class Predictions(Dataset):
     @cached
     def hits(self) -> Bools:
         """Whether each row is wholly right."""
+        self.reserve_summary(len(self.rows))
         return ~any_in_row(self.y_true != self.y_pred)
 
     @property
@@ -83,6 +88,8 @@ class Predictions(Dataset):
         n = len(self.classes)
         if n == 2 and self.rows.n_groups == 1 and self.rows.weight is None:
             return _two_by_two(self.y_true, self.y_pred)
+        self.reserve_summary(8 * self.rows.n_groups * n * n)
+        self.reserve_scratch(8 * (len(self.rows) + self.rows.n_groups * n * n))
         slots = self.y_true * n
         slots += self.y_pred
         return self.rows.tally(slots, n * n).reshape(-1, n, n)
@@ -100,6 +107,7 @@ class Predictions(Dataset):
             fp = errors.sum(axis=1)
             fn = errors.sum(axis=2)
         else:
+            self.reserve_scratch(24 * len(self.rows))
             if_right = n * self.hits
             fn, tp = np.hsplit(self.rows.tally(self.y_true + if_right, 2 * n), 2)
             fp = self.rows.tally(self.y_pred + if_right, 2 * n)[:, :n]
@@ -112,6 +120,7 @@ class Predictions(Dataset):
     @cached
     def counts_by_row(self) -> Counts:
         """Each row's counts over its labels."""
+        self.reserve_summary(48 * len(self.rows))
         return Counts(*map(row_sums, _outcomes(self.y_true, self.y_pred)))
 
     def _true_negatives(self, involved: Floats) -> Floats:

@@ -16,19 +16,24 @@ class Queries(Dataset):
     """Columns are queries by items."""
 
     needs = "y_true and y_score"
+    scratch_per_cell = 26
 
     y_true: Floats
     y_score: Floats
 
     @cached
     def _ranking(self) -> tuple[Floats, Rows | None]:
+        self.reserve_summary(8 * self.n_cells)
         order = np.argsort(-self.y_score, axis=1)
         order += np.arange(len(order))[:, None] * self.width
         score = self.y_score.take(order)
         is_new = np.ones(score.shape, bool)
         is_new[:, 1:] = score[:, 1:] != score[:, :-1]
-        ties = None if is_new.all() else Rows(np.append(np.flatnonzero(is_new), is_new.size))
-        return self.y_true.take(order), ties
+        if is_new.all():
+            return self.y_true.take(order), None
+        self.reserve_summary(24 * int(np.count_nonzero(is_new)))
+        self.reserve_scratch(34 * self.n_cells)
+        return self.y_true.take(order), Rows(np.append(np.flatnonzero(is_new), is_new.size))
 
     @property
     def ranked(self) -> Floats:
@@ -61,5 +66,7 @@ class Queries(Dataset):
     @cached
     def thresholds(self) -> Thresholds:
         """With each query as a group."""
+        self.reserve_summary(Thresholds.size(self.n_cells) + 40 * len(self.rows))
+        self.reserve_scratch(40 * self.n_cells)
         queries = Rows.in_blocks(*self.y_score.shape)
         return Thresholds.of(queries, self.relevant.ravel(), self.y_score.ravel())

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,10 +25,12 @@ class Residuals(Dataset):
 
     @cached
     def error(self) -> Floats:
+        self.reserve_summary(8 * self.n_cells)
         return self.y_pred - self.y_true
 
     @cached
     def absolute(self) -> Floats:
+        self.reserve_summary(8 * self.n_cells)
         return np.abs(self.error)
 
     @cached
@@ -52,7 +55,13 @@ class Residuals(Dataset):
                 bias[group, output] = self._exact_sum(group, output) / self.rows.total[group]
         return bias
 
+    def by_output(self, summarise: Callable[[Floats], Floats], values: Floats) -> Floats:
+        """Groups by outputs, for a summary that sorts one output at a time."""
+        self.reserve_scratch((16 if self.rows.weight is None else 64) * len(self.rows))
+        return np.stack([summarise(output) for output in self.budget.paced(values.T)], axis=1)
+
     def _exact_sum(self, group: int, output: int) -> float:
+        self.reserve_scratch(160 * int(self.rows.sizes[group]))
         rows = self.rows.slices[group]
         terms = np.stack([self.y_pred[rows, output], -self.y_true[rows, output]], axis=1).ravel()
         if self.rows.weight is None:

@@ -15,10 +15,13 @@ from app.core.rows import Rows
 from app.core.scores import Flag, Scores
 from app.core.summaries.thresholds import Thresholds
 
+_TO_SORT_EVERY_CELL = 80  # bytes for each
+
 
 @dataclass(frozen=True)
 class Scored(Dataset):
     needs = "y_score"
+    scratch_per_cell = 10
 
     y_true: Array  # class codes, or a boolean matrix of rows by labels
     y_score: Floats  # a column for the positive class, or a matrix with one for each class shown
@@ -32,6 +35,9 @@ class Scored(Dataset):
     @property
     def class_columns(self) -> list[Array]:
         return [self.y_true]
+
+    def reserve_usual_scratch(self) -> None:
+        self.reserve_scratch(self.scratch_per_cell * self.n_cells + 14 * len(self.rows))
 
     def against_rest(self, code: int) -> tuple[Bools, Floats]:
         """Which rows are of a class, and their scores for it."""
@@ -83,6 +89,8 @@ class Scored(Dataset):
 
     def thresholds(self, code: int) -> Thresholds:
         if code not in self._sorted:
+            self.reserve_summary(Thresholds.size(len(self.rows)))
+            self.reserve_scratch((24 if self.rows.weight is None else 32) * len(self.rows))
             self._sorted[code] = Thresholds.of(self.rows, *self.against_rest(code))
         return self._sorted[code]
 
@@ -93,8 +101,10 @@ class Scored(Dataset):
         if average == "binary":
             scores = Scores(measure(self.thresholds(classes.require_positive("This metric"))))
         elif average == "micro":
+            self.reserve_scratch(_TO_SORT_EVERY_CELL * self.n_cells)
             scores = Scores(measure(self._pooled()))
         elif average == "samples":
+            self.reserve_scratch(_TO_SORT_EVERY_CELL * self.n_cells)
             by_row = Rows.in_blocks(*self.y_score.shape)
             each = measure(Thresholds.of(by_row, self.y_true.ravel(), self.y_score.ravel()))
             scores = mean_over_rows(self.rows, each)
@@ -109,7 +119,7 @@ class Scored(Dataset):
         sizes = self.rows.sum(self.y_true) if self.classes.multilabel else self.class_weights
         parts = np.full_like(sizes, np.nan)
         weight = sizes if weighted else 1.0
-        for code in np.flatnonzero(sizes.any(axis=0)).tolist():  # the others are 0/0
+        for code in self.budget.paced(np.flatnonzero(sizes.any(axis=0)).tolist()):  # others are 0/0
             parts[:, code] = measure(self.thresholds(code))
         message = "A class for which the metric is undefined is left out of the average."
         flag = Flag(any_in_row(np.isnan(parts)), "undefined_part", message)

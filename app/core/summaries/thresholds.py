@@ -45,6 +45,11 @@ class Thresholds:
         merged = _merge_ties(rows, is_new, ordered, flags, weight)
         return cls(rows, is_positive, score, *merged, step_of_row)
 
+    @staticmethod
+    def size(n_rows: int) -> int:
+        """The most bytes that one keeps."""
+        return 34 * n_rows + 2000
+
     @cached
     def n_positive(self) -> Floats:
         return self.steps.add(self.positive)

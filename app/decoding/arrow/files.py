@@ -4,20 +4,23 @@ import struct
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import product
+from itertools import compress, product
 
 import pyarrow as pa
 
 from app.core.budget import Budget
 from app.core.errors import InvalidInput, Refusal, Unreadable
 from app.core.messages import quote
-from app.core.resources import UNPACKED_BYTES, VALUES
+from app.core.resources import PARSED, SCHEMA_BYTES, SCRATCH, UNPACKED_BYTES, VALUES
 from app.decoding.arrow import sizes
 from app.decoding.arrow.to_numpy import convert, viewed_bytes
 from app.decoding.buffers import Buffer, use_threads
 from app.decoding.table import Pick, RawColumn, Table, spend_on_columns
 
 _DELTA_TEXT = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+_BYTES_FOR_A_CHUNK = 800  # a column's part of one batch, however short
+_BYTES_IN_A_BATCH = 1 << 26
+_MANY_CHUNKS = 1000  # past which they are joined, to spare Python a step for each
 
 
 class _TypedTable(Table):
@@ -40,7 +43,9 @@ class _TypedTable(Table):
             columns = dict(zip(positions, table.columns, strict=True))
             texts = (each for each in columns.values() if not pa.types.is_primitive(each.type))
             chunks = (chunk for column in texts for chunk in column.chunks)
-            self.budget.spend(UNPACKED_BYTES, sum(map(viewed_bytes, chunks)))
+            n_viewed = sum(map(viewed_bytes, self.budget.paced(chunks)))
+            self.budget.check(UNPACKED_BYTES, n_viewed)
+            self.budget.reserve(PARSED, n_viewed)
             table.validate(full=True)  # the reader trusts offsets, which would crash the process
         if not table.num_rows:
             return [[] for _ in picks]
@@ -54,7 +59,10 @@ class _TypedTable(Table):
 
     def _convert(self, column: pa.ChunkedArray, pick: Pick) -> RawColumn:
         try:
-            return convert(column, pick.kind)
+            if column.num_chunks > _MANY_CHUNKS and not pa.types.is_dictionary(column.type):
+                self.budget.reserve(PARSED, column.nbytes)
+                column = pa.chunked_array([column.combine_chunks()])
+            return convert(column, pick.kind, self.budget)
         except (pa.ArrowException, ValueError, OverflowError, KeyError, TypeError):
             if pick.kind == "any":
                 return [[]] * len(column)
@@ -80,13 +88,36 @@ class Arrow(_TypedTable):
     format = "Arrow"
 
     def _schema(self) -> pa.Schema:
-        size, cells = sizes.measure(self.body)
-        self.budget.spend(UNPACKED_BYTES, size)
-        self.budget.spend(VALUES, cells)
-        return self._open([]).schema
+        self._batches = []
+        size = n_values = 0
+        for batch in sizes.batches(self.body):
+            self.budget.reserve(PARSED, _BYTES_FOR_A_CHUNK + 40 * len(batch.unpacked))
+            self._batches.append(batch)
+            size += batch.size
+            n_values += batch.n_values
+        self.budget.check(UNPACKED_BYTES, size)
+        self.budget.spend(VALUES, n_values)
+        self.budget.spend(SCHEMA_BYTES, sizes.schema_size(self.body))
+        self.schema = self._open([]).schema
+        return self.schema
 
     def _load(self, positions: list[int]) -> pa.Table:
-        return self._open(positions).read_all()
+        """Plain buffers are read where they lie, and only the wanted ones are unpacked."""
+        n_leaves = sum(1 + self.schema.field(at).type.num_fields for at in positions)
+        self.budget.reserve(PARSED, _BYTES_FOR_A_CHUNK * len(self._batches) * n_leaves)
+        wanted = _buffers_of(self.schema, set(positions))
+        size = 0
+        for batch in self.budget.paced(self._batches):
+            is_known = not batch.is_dictionary and len(wanted) == len(batch.unpacked)
+            size += sum(compress(batch.unpacked, wanted) if is_known else batch.unpacked)
+        self.budget.spend(UNPACKED_BYTES, size)
+        self._batches.clear()
+        reader = self._open(positions)
+        if isinstance(reader, pa.ipc.RecordBatchFileReader):
+            batches = map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            batches = iter(reader)
+        return pa.Table.from_batches(self.budget.paced(batches), reader.schema)
 
     def _open(self, positions: list[int]) -> pa.RecordBatchReader:
         is_file = self.body[:8] == sizes.FILE_MAGIC
@@ -100,6 +131,8 @@ class Parquet(_TypedTable):
     format = "Parquet"
 
     def _schema(self) -> pa.Schema:
+        footer_size = min(int.from_bytes(self.body[-8:-4], "little"), len(self.body))
+        self.budget.spend(SCHEMA_BYTES, footer_size)
         self.file = self._open(pa.BufferReader(self.body))
         return self.file.schema_arrow
 
@@ -111,7 +144,7 @@ class Parquet(_TypedTable):
         self._check_chunks(leaves)
         cells = size = largest = 0
         encodings = set()
-        for group, leaf in product(range(metadata.num_row_groups), leaves):
+        for group, leaf in self.budget.paced(product(range(metadata.num_row_groups), leaves)):
             chunk = metadata.row_group(group).column(leaf)
             n_values = abs(chunk.num_values)
             width = max(8, metadata.schema.column(leaf).length)
@@ -121,6 +154,8 @@ class Parquet(_TypedTable):
             encodings.update(chunk.encodings)
         self.budget.spend(VALUES, cells)
         self.budget.spend(UNPACKED_BYTES, size)
+        self.budget.reserve(PARSED, _BYTES_FOR_A_CHUNK * metadata.num_row_groups * len(leaves))
+        self.budget.reserve(SCRATCH, largest * min(len(leaves), self.budget.limits.threads))
         if encodings & _DELTA_TEXT:
             return self._with_instants(self._load_by_batch(leaves, largest))
         # As a dictionary, a text that many rows repeat is held once.
@@ -139,13 +174,15 @@ class Parquet(_TypedTable):
 
     def _load_by_batch(self, leaves: list[int], longest_text: int) -> pa.Table:
         """Only reading tells the size of text that is stored as changes from row to row."""
-        n_rows = min(1 << 16, self.budget.limits.max_body_bytes // longest_text)
+        n_rows = max(min(1 << 16, _BYTES_IN_A_BATCH // longest_text), 1)
+        self.budget.reserve(SCRATCH, 2 * n_rows * longest_text)
         groups = range(self.file.num_row_groups)
         batches = []
         size = 0
         for batch in self.file.reader.iter_batches(n_rows, groups, leaves, use_threads=False):
             size += batch.nbytes
             self.budget.spend(UNPACKED_BYTES, size)
+            self.budget.reserve(PARSED, _BYTES_FOR_A_CHUNK * len(leaves))
             batches.append(batch)
         return pa.Table.from_batches(batches)
 
@@ -163,6 +200,23 @@ class Parquet(_TypedTable):
         from pyarrow.parquet import ParquetFile
 
         return ParquetFile(source, **{"pre_buffer": False} | options)
+
+
+def _buffers_of(schema: pa.Schema, positions: set[int]) -> list[bool]:
+    """Whether each buffer of a batch is of those columns. Empty if the schema cannot tell."""
+    counts = [_n_buffers(field.type) for field in schema]
+    if not all(counts):
+        return []
+    return [at in positions for at, count in enumerate(counts) for _ in range(count)]
+
+
+def _n_buffers(type_: pa.DataType) -> int:
+    """0 for the rarer types, some of which have as many as a batch likes."""
+    if pa.types.is_primitive(type_) and not pa.types.is_null(type_):
+        return 2
+    if pa.types.is_dictionary(type_):
+        return 2
+    return 3 if type_ in (pa.string(), pa.large_string()) else 0
 
 
 def _leaves(type_: pa.DataType) -> Iterator[pa.DataType]:

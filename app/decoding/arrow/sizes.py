@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.decoding.buffers import Buffer
 
@@ -16,6 +16,7 @@ FILE_MAGIC = b"ARROW1\0\0"
 _CONTINUATION = b"\xff\xff\xff\xff"
 _DICTIONARY_BATCH = 2
 _RECORD_BATCH = 3
+_FEW_BATCHES = 32
 
 
 def is_arrow(body: Buffer) -> bool:
@@ -23,30 +24,42 @@ def is_arrow(body: Buffer) -> bool:
 
 
 def may_expand(body: Buffer) -> bool:
+    """Whether its size says little about the work of reading it. The answer comes quickly."""
     try:
-        return max(measure(body)) > len(body)
+        first = list(islice(batches(body), _FEW_BATCHES + 1))
     except (struct.error, ValueError):
         return True
+    is_compressed = any(batch.unpacked for batch in first)
+    n_values = sum(batch.n_values for batch in first)
+    return len(first) > _FEW_BATCHES or is_compressed or n_values > len(body)
 
 
-def measure(body: Buffer) -> tuple[int, int]:
-    """The bytes once unpacked, and the values in the longest column.
+def schema_size(body: Buffer) -> int:
+    """The bytes of a file's footer, or of a stream's first message."""
+    size = _read(body, "I", len(body) - 10 if body[:8] == FILE_MAGIC else 4)
+    return min(size, len(body))
 
-    Raises `struct.error` or `ValueError` if the data is damaged.
-    """
-    size = cells = 0
+
+class Batch(NamedTuple):
+    is_dictionary: bool
+    n_values: int  # in its longest column
+    unpacked: list[int]  # each buffer's bytes once unpacked; none if it is read where it lies
+    size: int  # the bytes of all its buffers, packed or not
+
+
+def batches(body: Buffer) -> Iterator[Batch]:
+    """Raises `struct.error` or `ValueError` if the data is damaged."""
     for message, start in _file_messages(body) if body[:8] == FILE_MAGIC else _messages(body, 0):
         kind = message.scalar(1, "B")
         if kind not in (_DICTIONARY_BATCH, _RECORD_BATCH):
             continue
         batch = message.table(2) if kind == _RECORD_BATCH else message.table(2).table(1)
-        cells += max((length for length, _ in batch.structs(1, "QQ")), default=0)
-        if batch.field(3):  # compressed: each buffer begins with its length, or -1 if left plain
-            buffers = batch.structs(2, "QQ")
-            size += sum(max(n, _read(body, "q", start + at)) for at, n in buffers if n)
-        else:
-            size += message.scalar(3, "Q")
-    return size, cells
+        n_values = max((length for length, _ in batch.structs(1, "QQ")), default=0)
+        # If it is compressed, each buffer begins with its length, or with -1 if left plain.
+        buffers = batch.structs(2, "QQ") if batch.field(3) else ()
+        unpacked = [n and max(n, _read(body, "q", start + at)) for at, n in buffers]
+        size = sum(unpacked) or message.scalar(3, "Q")
+        yield Batch(kind == _DICTIONARY_BATCH, n_values, unpacked, size)
 
 
 @dataclass(frozen=True)

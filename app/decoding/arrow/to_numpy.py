@@ -3,29 +3,35 @@
 pyarrow's own conversions import pandas wherever it is installed, so buffers are read directly.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
 from app.core.arrays import Array, Bools
+from app.core.budget import Budget
 from app.core.columns import Coded
+from app.core.resources import PARSED, SCRATCH
+from app.decoding.arrow import hashing
 from app.decoding.table import RawColumn
 
 _TEXT = (types.is_string, types.is_large_string, types.is_string_view)
 _LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 _BYTES = (types.is_binary, types.is_large_binary, types.is_binary_view)
 _DENSE = 1  # the `type` of a Spark ML vector
+_AS_TEXT = 48  # bytes for a number or a time
 _LETTERS = list(map(chr, range(256)))
 _CELLS = (types.is_primitive, types.is_decimal)
 
 
-def convert(column: pa.ChunkedArray, kind: str) -> RawColumn:
+def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     """Raises an `ArrowException` for a type that holds no numbers, labels or times."""
     type_ = column.type
+    budget.reserve(SCRATCH, 10 * len(column) if column.null_count else 0)
     if types.is_float32(type_) and kind in ("groups", "keys", "ids"):  # 0.1, and not 0.10000000149
-        return coded(column.cast(pa.string()))
+        budget.reserve(PARSED, _AS_TEXT * len(column))
+        return coded(column.cast(pa.string()), budget)
     if types.is_floating(type_) or (types.is_integer(type_) and kind == "numbers"):
         return numbers(column)
     if types.is_integer(type_) and not column.null_count:
@@ -33,17 +39,18 @@ def convert(column: pa.ChunkedArray, kind: str) -> RawColumn:
     if types.is_boolean(type_) and not column.null_count:
         return _values(column.cast(pa.uint8())).view(bool)
     if types.is_integer(type_) or types.is_boolean(type_) or _is(type_, _TEXT):
-        return coded(column)
+        return coded(column, budget)
     if types.is_dictionary(type_) and _is(type_.value_type, _TEXT + _BYTES + _CELLS):
-        return _from_dictionary(column.combine_chunks(), kind)
+        return _from_dictionary(column, kind, budget)
     if _is(type_, _LISTS) and _is(type_.value_type, _CELLS):
-        return _matrix(column)
+        return _matrix(column, budget)
     if kind == "numbers" and _holds_objects(type_):
-        return _objects(column)
+        return _objects(column, budget)
     if types.is_timestamp(type_) and type_.tz and kind == "times":
         times = _values(column, np.dtype(f"datetime64[{type_.unit}]"))
         return np.where(_nulls(column), np.datetime64("NaT", type_.unit), times)
-    return convert(_simplified(column, kind), kind)
+    budget.reserve(PARSED, _AS_TEXT * len(column) + column.nbytes)
+    return convert(_simplified(column, kind), kind, budget)
 
 
 def numbers(column: pa.ChunkedArray) -> Array:
@@ -51,16 +58,17 @@ def numbers(column: pa.ChunkedArray) -> Array:
     return np.where(_nulls(column), np.nan, values) if column.null_count else values
 
 
-def coded(column: pa.ChunkedArray) -> Coded:
+def coded(column: pa.ChunkedArray, budget: Budget) -> Coded:
+    if not len(column):
+        return Coded(np.empty(0, np.intp), [])
     if types.is_string_view(column.type):
+        budget.reserve(PARSED, 8 * len(column))
         column = column.cast(pa.large_string())
     if (letters := single_letters(column)) is not None:
+        budget.reserve(SCRATCH, 17 * len(column))
         return Coded.compact(letters, _LETTERS)
-    chunks = column.dictionary_encode("encode").chunks  # they all share one dictionary
-    if not chunks:
-        return Coded(np.empty(0, np.intp), [])
-    codes = np.concatenate([_view(chunk.indices) for chunk in chunks], dtype=np.intp)
-    return Coded(codes, chunks[-1].dictionary.to_pylist())
+    codes, distinct = hashing.encode(hashing.slices(column), budget)
+    return Coded(codes, distinct.to_pylist())
 
 
 def viewed_bytes(array: pa.Array) -> int:
@@ -107,22 +115,37 @@ def _simplified(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
     return text.cast(pa.float64()) if types.is_decimal(type_) and kind == "numbers" else text
 
 
-def _from_dictionary(column: pa.DictionaryArray, kind: str) -> RawColumn:
+def _from_dictionary(chunks: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
+    for dictionary in _changes(chunk.dictionary for chunk in budget.paced(chunks.chunks)):
+        budget.reserve(PARSED, 160 * len(dictionary) + 3 * dictionary.nbytes)
+    budget.reserve(SCRATCH, 20 * len(chunks))
+    column = chunks.combine_chunks()
     if _is(column.type.value_type, _CELLS):
-        return convert(pa.chunked_array([column.dictionary_decode()]), kind)
+        return convert(pa.chunked_array([column.dictionary_decode()]), kind, budget)
     codes = _view(column.indices).astype(np.intp)
     if column.null_count:
         codes[_nulls(pa.chunked_array([column.indices]))] = len(column.dictionary)
     return Coded.compact(codes, [*column.dictionary.cast(pa.large_string()).to_pylist(), None])
 
 
-def _matrix(column: pa.ChunkedArray) -> RawColumn:
+def _changes(dictionaries: Iterable[pa.Array]) -> Iterator[pa.Array]:
+    """The batches of a file mostly share one dictionary."""
+    last = None
+    for dictionary in dictionaries:
+        if last is None or not dictionary.equals(last):
+            yield dictionary
+        last = dictionary
+
+
+def _matrix(column: pa.ChunkedArray, budget: Budget) -> RawColumn:
     """Irregular rows go as lists, for the schema to say what is wrong with them."""
+    budget.reserve(SCRATCH, column.nbytes + 4 * len(column))
     rows = column.combine_chunks()
     if not rows.null_count and np.ptp(_view(rows.value_lengths())) == 0 and len(rows[0]):
-        cells = convert(pa.chunked_array([rows.flatten()]), "numbers")
+        cells = convert(pa.chunked_array([rows.flatten()]), "numbers", budget)
         if isinstance(cells, np.ndarray) and cells.ndim == 1:
             return cells.reshape(len(rows), -1)
+    budget.reserve(PARSED, 120 * len(rows) + 48 * len(rows.flatten()))
     listed: RawColumn = rows.to_pylist()
     return listed
 
@@ -132,13 +155,14 @@ def _holds_objects(type_: pa.DataType) -> bool:
     return bool(types.is_struct(item) or types.is_map(type_))
 
 
-def _objects(column: pa.ChunkedArray) -> RawColumn:
+def _objects(column: pa.ChunkedArray, budget: Budget) -> RawColumn:
     """For `packed_cells` to read, except dense Spark ML vectors, which are a matrix already."""
     is_vector = types.is_struct(column.type) and {"type", "values"} <= set(column.type.names)
     if is_vector:
         parts = dict(zip(column.type.names, column.flatten(), strict=True))
         if types.is_integer(parts["type"].type) and (numbers(parts["type"]) == _DENSE).all():
-            return convert(parts["values"], "numbers")
+            return convert(parts["values"], "numbers", budget)
+    budget.reserve(PARSED, 300 * len(column) + 16 * column.nbytes)
     objects: RawColumn = column.to_pylist(maps_as_pydicts="strict")
     return objects
 

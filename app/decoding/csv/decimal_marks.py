@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.core.messages import quote
+from app.core.resources import PARSED, SCRATCH
 from app.decoding.arrow.to_numpy import coded, numbers
 from app.decoding.query import Mark
 from app.decoding.table import RawColumn
@@ -17,6 +19,7 @@ from app.prepare.values import NULL_WORDS
 Locate = Callable[[int, int], str]  # from a row and a column's position
 
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is above one, or above a thousand
+_BYTES_FOR_A_COLUMN = 4000  # of flags and tidied text, however short
 _SPACES = " '\u2019\u00a0\u202f"
 _GAP = f"^({'|'.join(map(re.escape, NULL_WORDS))})?$"
 _COMMA_LABEL = re.compile(rf"-?\d+(,\d+)?|{_GAP}")
@@ -30,12 +33,21 @@ def _spelling(mark: Mark) -> str:
 
 
 def read_numbers(
-    texts: dict[int, pa.ChunkedArray], stated: Mark | None, usual: Mark | None, locate: Locate
+    texts: dict[int, pa.ChunkedArray],
+    stated: Mark | None,
+    usual: Mark | None,
+    locate: Locate,
+    budget: Budget,
 ) -> dict[int, RawColumn]:
     """A file has one decimal mark. A column with a cell that is no number stays text."""
-    tidy = {position: _tidy(text) for position, text in texts.items()}
+    budget.reserve(PARSED, sum(text.nbytes + _BYTES_FOR_A_COLUMN for text in texts.values()))
+    budget.reserve(SCRATCH, max((4 * text.nbytes for text in texts.values()), default=0))
+    tidy = {position: _tidy(text) for position, text in budget.paced(texts.items())}
     fits = {
-        mark: {at: pc.match_substring_regex(text, _spelling(mark)) for at, text in tidy.items()}
+        mark: {
+            at: pc.match_substring_regex(text, _spelling(mark))
+            for at, text in budget.paced(tidy.items())
+        }
         for mark in _OTHER
     }
     only = {
@@ -55,7 +67,9 @@ def read_numbers(
         detail = "may have decimals or thousands. Add decimal=point or decimal=comma to the query."
         raise refusal(open_, detail)
     mark = mark or "."
-    return {at: _parse(text, fits[mark][at], mark) for at, text in tidy.items()}
+    return {
+        at: _parse(text, fits[mark][at], mark, budget) for at, text in budget.paced(tidy.items())
+    }
 
 
 def evident_mark(cells: Iterable[str]) -> Mark | None:
@@ -92,11 +106,11 @@ def _first(flags: dict[int, pa.ChunkedArray]) -> tuple[int, int] | None:
     return min(rows, default=None)
 
 
-def _parse(text: pa.ChunkedArray, fits: pa.ChunkedArray, mark: Mark) -> RawColumn:
+def _parse(text: pa.ChunkedArray, fits: pa.ChunkedArray, mark: Mark, budget: Budget) -> RawColumn:
     plain = pc.replace_substring_regex(text, f"[{_OTHER[mark]}{_SPACES}]", "")
     plain = pc.if_else(fits, pc.replace_substring(plain, mark, "."), text)
     plain = pc.replace_substring_regex(plain, _GAP, "nan")
     try:
         return numbers(plain.cast(pa.float64()))
     except pa.ArrowInvalid:
-        return coded(plain)
+        return coded(plain, budget)

@@ -2,13 +2,16 @@
 
 import csv
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.errors import Unreadable
+from app.core.resources import PARSED
 from app.decoding.buffers import Buffer
 from app.decoding.table import plain_name, spend_on_columns
 from app.prepare.values import is_number
@@ -27,11 +30,11 @@ class Header:
     end: int  # the offset of the line below
     last_line: int
 
-    @property
+    @cached
     def names(self) -> list[str]:
         return list(map(unpadded, self.cells))
 
-    @property
+    @cached
     def is_padded(self) -> bool:
         """Whether the writer puts spaces around cells, which are then no part of a value."""
         return any(cell != cell.strip() for cell in self.cells)
@@ -92,7 +95,11 @@ def _row_at(body: Buffer, start: int, lines_above: int, separator: str) -> Heade
 
 
 def _by_shape(body: Buffer, budget: Budget) -> Header:
-    rows = [each for each in _candidates(body, budget) if not is_empty_row(each.cells)]
+    rows = []
+    for row in _candidates(body, budget):
+        if not is_empty_row(row.cells):
+            budget.reserve(PARSED, sum(map(sys.getsizeof, row.cells)) + 16 * len(row.cells))
+            rows.append(row)
     if not rows:
         raise Unreadable("The body has no header. Send a line of column names, then the rows.")
     shapes = Counter((each.separator, len(each.cells)) for each in rows)

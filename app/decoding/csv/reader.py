@@ -14,16 +14,17 @@ from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput, Unreadable
 from app.core.messages import quote
-from app.core.resources import VALUES
+from app.core.resources import PARSED, SCRATCH, VALUES
 from app.decoding.arrow.to_numpy import coded, numbers, single_letters
-from app.decoding.buffers import Buffer, count_lines, use_threads
+from app.decoding.buffers import Buffer, use_threads
 from app.decoding.csv.decimal_marks import (
     evident_mark,
     have_decimal_commas,
     read_numbers,
     with_points,
 )
-from app.decoding.csv.header import LINE, find_header, is_empty_row, unpadded
+from app.decoding.csv.header import find_header, is_empty_row, unpadded
+from app.decoding.csv.pieces import Lines, RowText
 from app.decoding.csv.sheet import Sheet
 from app.decoding.csv.strays import false_classes, second_header
 from app.decoding.csv.totals import totals
@@ -32,7 +33,6 @@ from app.decoding.table import Pick, RawColumn, Table
 from app.prepare.values import NULL_WORDS, is_number
 
 _SAMPLE = 8
-_BLOCK = 1 << 20
 _TAIL = 1 << 16
 _FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]")
 
@@ -99,7 +99,9 @@ class Csv(Table):
     ) -> dict[int, RawColumn]:
         texts = {at: column for at, column in cells.items() if column.type != pa.float64()}
         try:
-            parsed = read_numbers(texts, self.query.decimal, self._usual_mark(), self._locate)
+            parsed = read_numbers(
+                texts, self.query.decimal, self._usual_mark(), self._locate, self.budget
+            )
         except InvalidInput:
             if not may_stay_text:
                 raise
@@ -158,7 +160,7 @@ class Csv(Table):
         return None if mark == self.separator else mark
 
     def _unpadded(self, text: pa.ChunkedArray) -> Coded:
-        labels = coded(text)
+        labels = coded(text, self.budget)
         if self.header.is_padded:
             labels = Coded(labels.codes, list(map(unpadded, labels.values)))
         return labels
@@ -166,6 +168,7 @@ class Csv(Table):
     def _refuse_strays(
         self, n_rows: int, figures: dict[int, RawColumn], labels: dict[int, Coded]
     ) -> None:
+        self.budget.reserve(SCRATCH, n_rows * (32 + 8 * len(labels)))
         last_rows = self._last_rows()[-n_rows:]
         at_ends = dict(enumerate(last_rows, n_rows - len(last_rows))) | dict(enumerate(self.sample))
         arrays = {at: each for at, each in figures.items() if isinstance(each, np.ndarray)}
@@ -186,18 +189,19 @@ class Csv(Table):
         mark = self._likely_mark(numeric) if numeric.isdisjoint(textual) else None
         as_text = dict.fromkeys(numeric | textual, pa.string())
         typed = as_text | dict.fromkeys(numeric if mark else (), pa.float64())
-        rows = pa.py_buffer(self.body)[self.header.end :]
-        if len(rows) > self.budget.limits.max_cells:
-            self.budget.spend(VALUES, count_lines(memoryview(rows)) * len(as_text))
-        block = min(_BLOCK, max(_TAIL, len(rows) // 4))  # enough blocks to share among threads
-        table = self._parse(rows, typed, mark, block)
+        rows = RowText(self.body, self.header.end, self.separator, len(self.names), self.budget)
+        if len(self.body) > self.budget.limits.max_cells:
+            self.budget.spend(VALUES, rows.n_lines() * len(as_text))
+        table = self._parse(rows, typed, mark, rows.block_size)
         if table is None or all(map(_has_blank, table.columns)):
-            rows = pa.py_buffer(self._without_empty_rows())
-            table = self._parse(rows, typed, mark, block)
+            table = None
+            self.budget.release(PARSED)
+            rows = rows.without_empty_rows()
+            table = self._parse(rows, typed, mark, rows.block_size)
         if table is None:
-            table = self._parse(rows, as_text, None, block=len(rows))
+            table = self._parse(rows, as_text, None, block=len(self.body))
         # Only a quote, rightly or wrongly, makes one row of several lines.
-        if table is None or (self._has_quotes() and table.num_rows < count_lines(memoryview(rows))):
+        if table is None or (self._has_quotes() and table.num_rows < rows.n_lines()):
             self._check_rows()
         if table is None:
             raise Unreadable("The body is not valid CSV. Check its quotes and line breaks.")
@@ -205,7 +209,7 @@ class Csv(Table):
         return dict(zip(as_text, table.columns, strict=True))
 
     def _parse(
-        self, rows: pa.Buffer, types: dict[int, pa.DataType], mark: Mark | None, block: int
+        self, rows: RowText, types: dict[int, pa.DataType], mark: Mark | None, block: int
     ) -> pa.Table | None:
         read_options = arrow_csv.ReadOptions(
             column_names=list(map(str, range(len(self.names)))),
@@ -222,21 +226,19 @@ class Csv(Table):
             decimal_point=mark or ".",
             null_values=["", *NULL_WORDS],
         )
-        try:
-            return arrow_csv.read_csv(
-                pa.BufferReader(rows), read_options, parse_options, convert_options
-            )
-        except pa.ArrowInvalid:
-            return None
+
+        def parse(piece: pa.Buffer) -> pa.Table | None:
+            try:
+                return arrow_csv.read_csv(
+                    pa.BufferReader(piece), read_options, parse_options, convert_options
+                )
+            except pa.ArrowInvalid:
+                return None
+
+        return rows.parse(parse, len(types))
 
     def _has_quotes(self) -> bool:
         return self.body.find(b'"', self.header.end) >= 0
-
-    def _without_empty_rows(self) -> bytes:
-        cell = rb'(?:"[ \t]*+")?[ \t]*+'
-        separator = re.escape(self.separator.encode())
-        empty = rb"[\r\n]%b(?:%b%b)*+(?![^\r\n])" % (cell, separator, cell)
-        return re.sub(empty, b"", memoryview(self.body)[self.header.end - 1 :])
 
     def _check_rows(self) -> None:
         for line, cells in self._rows(strict=True):
@@ -253,11 +255,12 @@ class Csv(Table):
 
     def _rows(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """The rows that are not empty, each with the number of its first line."""
-        lines = (line[0].decode() for line in LINE.finditer(self.body, self.header.end))
+        lines = Lines(self.body, self.header.end, self.separator, self.budget)
         reader = csv.reader(lines, delimiter=self.separator, strict=strict)
         line = first = self.header.last_line + 1
         try:
             for cells in reader:
+                lines.end_row()
                 if not is_empty_row(cells):
                     yield line, cells
                 line = first + reader.line_num

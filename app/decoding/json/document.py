@@ -18,13 +18,15 @@ from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.errors import InvalidInput, Unreadable
 from app.core.messages import quote
-from app.core.resources import NESTING, VALUES
+from app.core.resources import NESTING, PARSED, SCRATCH, VALUES
 from app.decoding.buffers import Buffer, count_byte
+from app.decoding.costs import json_cost
 from app.decoding.json.coded_items import code_items
 from app.decoding.json.number_arrays import NumberParser, single_digits
 
 _SLICE = 1 << 17
 _TO_NEXT_ARRAY = re.compile(rb'(?:[^"\[]++|"(?:[^"\\]++|\\.)*+")*+\[\s*+')
+_TO_PARSE_A_BYTE = 20  # natively
 _MOST_ARRAYS = 1000
 _DEEPEST_NATIVE = 200
 
@@ -33,28 +35,34 @@ def read_json(body: Buffer, budget: Budget) -> Any:
     """The document, with an array as a numpy array or a `Coded` where it can. Keys are unique."""
     _check_cells(body, budget)
     try:
-        outline, arrays = _lift_arrays(body)
+        outline, arrays = _lift_arrays(body, budget)
+        budget.reserve(PARSED, json_cost(outline))
         from_json(outline)
     except ValueError:
+        budget.reserve(PARSED, json_cost(body))
         outline = body[:]
         arrays = None
         _check_syntax(outline, budget)
+    budget.checkpoint()
     return _fill(_DECODER.decode(outline.decode()), arrays, budget, depth=1)
 
 
-def _lift_arrays(body: Buffer) -> tuple[bytes, list[Any]]:
+def _lift_arrays(body: Buffer, budget: Budget) -> tuple[bytes, list[Any]]:
     """The document with `[i]` in place of its i-th outermost array, and those arrays."""
-    pieces: list[bytes] = []
+    view = memoryview(body)
+    pieces: list[bytes | memoryview] = []
     arrays: list[Any] = []
     parser = NumberParser()
     position = 0
     while found := _TO_NEXT_ARRAY.match(body, position):
         if len(arrays) == _MOST_ARRAYS:
             raise ValueError("too many to be columns")
-        pieces += body[position : found.end()], b"%d" % len(arrays)
+        pieces += view[position : found.end()], b"%d" % len(arrays)
         position, separator = _extent(body, found.end())
-        arrays.append(_array(body, found.end(), position, separator, parser))
-    return b"".join([*pieces, body[position:]]), arrays
+        arrays.append(_array(body, found.end(), position, separator, parser, budget))
+    pieces.append(view[position:])
+    budget.reserve(SCRATCH, sum(map(len, pieces)))
+    return b"".join(pieces), arrays
 
 
 def _extent(body: Buffer, start: int) -> tuple[int, bytes]:
@@ -70,22 +78,37 @@ def _extent(body: Buffer, start: int) -> tuple[int, bytes]:
     return end, {b"[": b"],", b'"': b'",'}.get(first, b",")
 
 
-def _array(body: Buffer, start: int, end: int, separator: bytes, parser: NumberParser) -> Any:
-    if (digits := single_digits(memoryview(body)[start:end])) is not None:
+def _array(
+    body: Buffer, start: int, end: int, separator: bytes, parser: NumberParser, budget: Budget
+) -> Any:
+    if (digits := single_digits(memoryview(body)[start:end], budget)) is not None:
         return digits
+    if (
+        numbers := _numbers(_slices(body, start, end, separator, budget), parser, budget)
+    ) is not None:
+        return numbers
+    coded = code_items(memoryview(body)[start : end + 1], budget)
+    return _items(body, start, end, separator, budget) if coded is None else coded
+
+
+def _numbers(slices: Iterator[bytes], parser: NumberParser, budget: Budget) -> Array | None:
     parts: list[Array] = []
-    for text in _slices(body, start, end, separator):
+    size = 0
+    for text in slices:
         part = parser.parse(text)
         if part is None or (parts and part.shape[1:] != parts[0].shape[1:]):
-            coded = code_items(memoryview(body)[start : end + 1])
-            return _items(body, start, end, separator) if coded is None else coded
+            return None
+        size += part.nbytes
+        budget.reserve(SCRATCH, size)
         parts.append(part)
+    budget.reserve(PARSED, size)
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _items(body: Buffer, start: int, end: int, separator: bytes) -> list[Any]:
+def _items(body: Buffer, start: int, end: int, separator: bytes, budget: Budget) -> list[Any]:
     items: list[Any] = []
-    for text in _slices(body, start, end, separator):
+    for text in _slices(body, start, end, separator, budget):
+        budget.reserve(PARSED, json_cost(text))
         part = from_json(text)
         if not part and start < end:
             raise ValueError("a comma with no item beside it")
@@ -93,12 +116,15 @@ def _items(body: Buffer, start: int, end: int, separator: bytes) -> list[Any]:
     return items
 
 
-def _slices(body: Buffer, start: int, end: int, separator: bytes) -> Iterator[bytes]:
+def _slices(
+    body: Buffer, start: int, end: int, separator: bytes, budget: Budget
+) -> Iterator[bytes]:
     """Runs of whole items, each as an array of its own."""
     view = memoryview(body)
     while start <= end:
         cut = body.find(separator, min(start + _SLICE, end), end)
         cut = end if cut < 0 else cut + len(separator) - 1
+        budget.reserve(SCRATCH, _TO_PARSE_A_BYTE * (cut - start))
         yield b"".join((b"[", view[start:cut], b"]"))
         start = cut + 1
 
@@ -144,4 +170,4 @@ def _check_syntax(body: bytes, budget: Budget) -> None:
 def _check_cells(body: Buffer, budget: Budget) -> None:
     """A value takes two bytes at least, so only a long body can hold too many."""
     if len(body) > 2 * budget.limits.max_cells:
-        budget.spend(VALUES, count_byte(body, b","))
+        budget.check(VALUES, count_byte(body, b","))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.core.messages import quote
@@ -56,7 +57,7 @@ class ObjectTable(Table):
         return [columns[name,] for name in names]
 
 
-def decode_object(document: dict[str, Any], query: Query) -> Decoded:
+def decode_object(document: dict[str, Any], query: Query, budget: Budget) -> Decoded:
     if not (query.mapping or query.options) and set(map(type, document.values())) <= _PLAIN:
         return Decoded(document)
     if "data" in document and not document.keys().isdisjoint(("columns", "schema")):
@@ -65,7 +66,7 @@ def decode_object(document: dict[str, Any], query: Query) -> Decoded:
         return _respell(_merge(document, query.options), query.layout)
     no_columns = {k for k, kind in query.layout.items() if kind in (*OPTION_KINDS, "groups")}
     table = ObjectTable({k: v for k, v in document.items() if k not in no_columns})
-    decoded = decode_table(table, query)
+    decoded = decode_table(table, query, budget)
     others = {name: value for name, value in document.items() if name not in table.columns}
     decoded.fields.update(_merge(others, decoded.fields))
     return decoded

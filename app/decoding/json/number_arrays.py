@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Array
+from app.core.budget import Budget
+from app.core.resources import PARSED, SCRATCH
 
 _FEWEST_DIGITS = 2000  # bytes, below which the parser is as quick
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
@@ -35,16 +37,20 @@ else:  # pysimdjson has no wheels from Python 3.14 on
             return None
 
 
-def single_digits(items: memoryview) -> Array | None:
+def single_digits(items: memoryview, budget: Budget) -> Array | None:
     """The commonest column of all, labels from 0 to 9, has its values at a fixed stride."""
     separator = b", " if bytes(items[2:3]) == b" " else b","
     stride = len(separator) + 1
     if len(items) < _FEWEST_DIGITS or items[1] != ord(",") or len(items) % stride != 1:
         return None
     text = np.frombuffer(items, np.uint8)
+    budget.reserve(SCRATCH, len(items))
     digits = text[::stride] - np.uint8(ord("0"))
     between = ((text[at::stride] == byte).all() for at, byte in enumerate(separator, 1))
-    return digits.astype(np.int64) if digits.max() <= 9 and all(between) else None
+    if digits.max() > 9 or not all(between):
+        return None
+    budget.reserve(PARSED, 8 * len(digits))
+    return digits.astype(np.int64)
 
 
 def _flattened(array: Any, *, has_point: bool) -> Array:

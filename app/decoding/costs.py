@@ -1,0 +1,81 @@
+"""The memory, in bytes, that it takes to parse text and to turn decoded columns into arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from app.core.arrays import Array
+from app.core.budget import Budget
+from app.core.columns import Coded, Numeric
+from app.core.resources import PARSED, SCRATCH
+from app.decoding.buffers import Buffer, count_byte, is_ascii
+from app.decoding.layout import COLUMN_KINDS, Kind, Layout
+
+_PER_BYTE = 5
+_PER_WIDE_BYTE = 18  # one emoji makes a whole string four bytes a character
+_PER_MARK = {b",": 40, b'"': 40, b":": 40, b"[": 120, b"{": 200}
+_WORST_PER_BYTE = 100
+_NOT_WORTH_A_LOOK = 1 << 10  # bytes of text
+_FEW_ROWS = 1 << 12  # whose conversion is too small to count
+
+
+def json_cost(text: Buffer) -> int:
+    """Parsing costs by the value, the string and the container, and each of those has its mark."""
+    if len(text) < _NOT_WORTH_A_LOOK:
+        return len(text) * _WORST_PER_BYTE
+    # Finding that a mark is absent is much quicker than counting it.
+    present = (mark for mark in _PER_MARK if text.find(mark) >= 0)
+    of_marks = sum(_PER_MARK[mark] * count_byte(text, mark) for mark in present)
+    return of_marks + len(text) * (_PER_WIDE_BYTE if is_wide(text) else _PER_BYTE)
+
+
+def is_wide(text: Buffer) -> bool:
+    return not is_ascii(text) or text.find(b"\\") >= 0
+
+
+def reserve_conversions(fields: dict[str, Any], layout: Layout, budget: Budget) -> None:
+    """For what a schema's validators will make of the columns."""
+    for field, value in fields.items():
+        kind = layout.get(field)
+        if kind in COLUMN_KINDS:
+            is_named = kind == "groups" and isinstance(value, dict)
+            for column in value.values() if is_named else [value]:
+                _reserve_conversion(column, kind, budget)
+
+
+def _reserve_conversion(column: Any, kind: Kind, budget: Budget) -> None:
+    column = column.array if isinstance(column, Numeric) else column
+    if isinstance(column, np.ndarray) and column.size > _FEW_ROWS:
+        _reserve_for_array(column, kind, budget)
+    elif isinstance(column, Coded) and kind == "numbers":
+        budget.reserve(PARSED, 8 * len(column) + 48 * len(column.values))
+    elif isinstance(column, list) and column:
+        first = next((row for row in column if row is not None), None)
+        n_cells = len(column) * (len(first) if isinstance(first, list) else 1)
+        budget.reserve(PARSED, 8 * n_cells)
+        budget.reserve(SCRATCH, (48 if kind == "numbers" else 80) * n_cells)
+
+
+def _reserve_for_array(array: Array, kind: Kind, budget: Budget) -> None:
+    if array.dtype == object:
+        budget.reserve(PARSED, 8 * array.size)
+        budget.reserve(SCRATCH, 64 * (array.size + len(array)))
+    elif kind == "numbers" or array.size > len(array):
+        budget.reserve(PARSED, 0 if array.dtype == np.float64 else 8 * array.size)
+    else:
+        _reserve_for_labels(array, budget)
+
+
+def _reserve_for_labels(array: Array, budget: Budget) -> None:
+    are_integers = np.can_cast(array.dtype, np.int64)
+    # Labels from 0 up have only low bits, which one quick pass shows.
+    bits = int(np.bitwise_or.reduce(array, axis=None)) if are_integers else -1
+    if bits in (0, 1) and array.dtype == np.int64:
+        return  # they are their own codes
+    few = array.size // 16
+    if 0 <= bits < few or (are_integers and int(array.max()) - int(array.min()) < few):
+        budget.reserve(PARSED, 8 * array.size)
+        budget.reserve(SCRATCH, 0 if array.dtype == np.int64 else 8 * array.size)
+    else:  # they are sorted, and every value may become a Python object
+        budget.reserve(PARSED, 40 * array.size)
+        budget.reserve(SCRATCH, 16 * array.size)

@@ -1,0 +1,122 @@
+"""Every formula's arrays and answers, held against what it reserves."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from app.capacity.budgets import CountingBudget
+from app.core.budget import Budget
+from app.core.columns import Coded
+from app.core.errors import InvalidFields, InvalidInput
+from app.core.limits import Limits
+from app.operations.operation import OPERATIONS, Compare
+
+N = 40_000  # cells in each column
+SLACK = 4 * N  # bytes
+
+
+class Gauge(CountingBudget):
+    most = 0
+
+    def hold(self, n_bytes):
+        self.most = max(self.most, n_bytes)
+
+
+def shapes():
+    random = np.random.default_rng(0)
+    wide = N // 10, 10
+
+    def labels(n_classes, shape=N):
+        return random.integers(n_classes, size=shape)
+
+    def pairs(draw):
+        return {"y_true": draw(), "y_pred": draw()}
+
+    return {
+        "regression": [pairs(lambda: random.random(N) + 1), pairs(lambda: random.random(wide) + 1)],
+        "classification": [
+            pairs(lambda: labels(2)),
+            pairs(lambda: labels(10)),
+            pairs(lambda: labels(300)),
+            pairs(lambda: labels(2, wide)),
+        ],
+        "probability": [
+            {"y_true": labels(2), "y_score": random.random(N)},
+            {"y_true": labels(2), "y_score": random.random(N).round(5)},
+            {"y_true": labels(10, N // 10), "y_score": random.dirichlet(np.ones(10), N // 10)},
+        ],
+        "ranking": [
+            {"y_true": labels(2, wide), "y_score": random.random(wide)},
+            {"y_true": labels(2, wide), "y_score": random.random(wide).round(2)},
+        ],
+        "clustering": [
+            {"labels_true": labels(10), "labels_pred": labels(10)},
+            {"labels_true": labels(300), "labels_pred": labels(300)},
+            {"X": random.random((N // 200, 200)), "labels": labels(10, N // 200)},
+        ],
+    }
+
+
+SHAPES = shapes()
+OPTIONS = [
+    {"average": "micro"},
+    {"max_fpr": 0.5},
+    {"multi_class": "ovo"},
+    {"strategy": "quantile"},
+    {"weights": "quadratic"},
+    {"power": 1.5},
+    {"metric": "cosine"},
+    {"normalize": "true"},
+    {"samplewise": True},
+]
+
+
+def requests(operation):
+    """Each shape that the operation takes: plain, weighted, in groups, and with costly options."""
+    known = operation.request.layout().keys()
+    example = getattr(getattr(operation, "metric", None), "example", None) or {}
+    required = {name: value for name, value in example.items() if not isinstance(value, list)}
+    for columns in own_shapes(operation):
+        if columns.keys() <= known:
+            n_rows = len(next(iter(columns.values())))
+            weights = {"sample_weight": np.linspace(1, 2, n_rows)}
+            groups = {"group_by": {"key": np.arange(n_rows) % 7}}
+            for extra in {}, weights, groups, weights | groups, *OPTIONS:
+                if extra.keys() <= known:
+                    yield columns | required | extra
+
+
+def own_shapes(operation):
+    family = operation.family.name
+    return SHAPES.get(family, []) + (SHAPES["probability"] if family == "classification" else [])
+
+
+def weigh(operation, fields):
+    body = operation.request.parse(fields)
+    columns = body.columns().values()
+    held = sum((each.codes if isinstance(each, Coded) else each.array).nbytes for each in columns)
+    operation.run(body, Budget())  # the first run may import
+    budget = Gauge(Limits())
+    tracemalloc.start()
+    try:
+        operation.run(body, budget)
+        return held + tracemalloc.get_traced_memory()[1], budget.most
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "path", [path for path, each in OPERATIONS.items() if not isinstance(each, Compare)]
+)
+def test_a_formula_takes_no_more_than_it_reserves(path):
+    n_weighed = 0
+    for fields in requests(OPERATIONS[path]):
+        try:
+            taken, reserved = weigh(OPERATIONS[path], fields)
+        except (InvalidInput, InvalidFields):
+            continue
+        n_weighed += 1
+        shape = {name: np.shape(value) for name, value in fields.items()}
+        assert taken <= reserved + SLACK, f"{taken / N:.0f} > {reserved / N:.0f} a cell, {shape}"
+    assert n_weighed
