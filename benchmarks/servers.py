@@ -41,8 +41,8 @@ class Server:
 
 
 @contextmanager
-def running(kind: str, workers: int = 1) -> Iterator[Server]:
-    """`kind` is "scoreline", "plain" or "tuned"."""
+def running(kind: str, workers: int = 1, **settings: object) -> Iterator[Server]:
+    """`kind` is "scoreline", "plain" or "tuned". The settings are Scoreline's."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -51,6 +51,7 @@ def running(kind: str, workers: int = 1) -> Iterator[Server]:
     command = [sys.executable, "-m", *module, "--port", str(port), "--workers", str(workers)]
     # Importing the tests' helpers pins BLAS to one thread; the peers must not inherit that.
     environment = {k: v for k, v in os.environ.items() if k != "OPENBLAS_NUM_THREADS"}
+    environment |= {f"SCORELINE_{name.upper()}": str(value) for name, value in settings.items()}
     environment["PYTHONPATH"] = str(ROOT)
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "wb") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)

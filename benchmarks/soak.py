@@ -1,171 +1,211 @@
-"""Mixed traffic, good and bad, on a server of its own: no 500, no wrong answer, flat memory."""
+"""Mixed traffic, good and bad, from clients of whom some leave, on a server with little memory.
+
+It fails on a 500, a wrong answer, a peak over the memory, memory that grows from round to round,
+or a health check or a tiny request that takes half a second.
+"""
 
 import argparse
-import gzip
-import io
-import math
 import random
+import re
 import socket
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from multiprocessing import get_context
+from pathlib import Path
 from statistics import median
 
 import httpx
 import numpy as np
-import orjson
-import pandas as pd
 import psutil
-from sklearn import metrics
 
+from benchmarks import soak_cases
 from benchmarks.servers import Server, running
+from benchmarks.soak_cases import MONITOR, Case
 
-_CLIENTS, _WORKERS = 6, 2
+_CLIENTS = 6
 _ROUND_SECONDS = 15
-_MOST_GROWTH_MB = 30
+_MOST_GROWTH_MIB = 30
+_MOST_SECONDS_FOR_TINY = 0.5
 _FAULTLESS = {"right", "refused", "busy", "abandoned"}
+_MIB = 1 << 20
+
+_ROWS = {"y_true": [1, 2, 3, 4], "y_pred": [1, 2, 3, 6]}
+_TINY = {
+    "health": ("GET", "/health/live", None),
+    "four rows": ("POST", "/v1/regression/evaluate", _ROWS),
+    "four rows in groups": (
+        "POST",
+        "/v1/regression/evaluate",
+        _ROWS | {"group_by": {"a": [*"xxyy"]}},
+    ),
+    "a monitor's page": ("GET", f"/v1/{MONITOR}", None),
+}
 
 
-@dataclass(frozen=True)
-class Case:
-    route: str
-    body: bytes
-    value: float | None = None  # by scikit-learn; None where the request must be refused
-    status: int = 200
-    content_type: str = ""
+@dataclass
+class Findings:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    seconds: dict[str, list[float]] = field(default_factory=lambda: {name: [] for name in _TINY})
+    peak: float = 0  # MiB
+    rests: list[float] = field(default_factory=list)  # MiB after each round
 
-    def outcome(self, http: httpx.Client) -> str:
-        headers = {"Content-Type": self.content_type}
-        response = http.post(f"/v1/{self.route}", content=self.body, headers=headers)
-        if response.status_code == 503 and "retry-after" in response.headers:
-            return "busy"
-        if response.status_code != self.status:
-            return f"status {response.status_code} from {self.route}"
-        if self.value is None:
-            is_problem = response.headers["content-type"] == "application/problem+json"
-            return "refused" if is_problem else f"no problem+json from {self.route}"
-        answer = response.json()
-        found = answer["score" if "score" in answer else "value"]
-        is_right = math.isclose(found, self.value, rel_tol=1e-9, abs_tol=1e-12)
-        return "right" if is_right else f"wrong answer from {self.route}"
+    @property
+    def growth(self) -> float:
+        settled = self.rests[1:]  # the first round loads libraries and builds schemas
+        third = max(len(settled) // 3, 1)
+        return median(settled[-third:]) - median(settled[:third])
+
+    def show(self) -> None:
+        print(
+            f"{self.outcomes.total():,} requests in {len(self.rests)} rounds of {_ROUND_SECONDS} s"
+        )
+        for outcome, count in (+self.outcomes).most_common():
+            print(f"{count:>9,} {outcome}")
+        for name, each in self.seconds.items():
+            print(f"{name}: {len(each):,}, median {median(each):.3f} s, slowest {max(each):.3f} s")
+        print(
+            f"Memory, MiB: peak {self.peak:.0f}; growth {self.growth:+.0f}; after each round",
+            end=" ",
+        )
+        print(*map(round, self.rests))
+
+    def has_fault(self, memory: int) -> bool:
+        return (
+            bool((+self.outcomes).keys() - _FAULTLESS)
+            or max(map(max, self.seconds.values())) > _MOST_SECONDS_FOR_TINY
+            or self.peak > memory
+            or self.growth > _MOST_GROWTH_MIB
+        )
+
+
+class Traffic:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._usual = soak_cases.usual()
+        self._heavy = list(soak_cases.heavy())
+        self._endless = list(soak_cases.endless())
+
+    def client(self, seed: int) -> Counter[str]:
+        choices = random.Random(seed)
+        end = time.monotonic() + _ROUND_SECONDS
+        outcomes: Counter[str] = Counter()
+        with httpx.Client(base_url=self._server.url, timeout=60) as http:
+            while time.monotonic() < end:
+                try:
+                    outcomes[self._request(http, choices)] += 1
+                except (httpx.TransportError, OSError) as error:
+                    outcomes[type(error).__name__] += 1
+        return outcomes
+
+    def _request(self, http: httpx.Client, choices: random.Random) -> str:
+        if choices.random() < 0.04:
+            return self._abandon(choices.choice(self._endless), 1, after=choices.uniform(0.2, 2))
+        case = choices.choice(self._heavy if choices.random() < 0.04 else self._usual)
+        if choices.random() < 0.05:
+            return self._abandon(case, choices.choice([0.5, 1]), after=choices.choice([0, 0, 1]))
+        return case.outcome(http)
+
+    def _abandon(self, case: Case, share: float, after: float) -> str:
+        """Send a share of the body, and hang up some seconds later."""
+        request_line = f"{'POST' if case.body else 'GET'} /v1/{case.route} HTTP/1.1"
+        head = f"{request_line}\r\nHost: localhost\r\nContent-Length: {len(case.body)}\r\n\r\n"
+        with socket.create_connection(("127.0.0.1", self._server.port), timeout=60) as line:
+            line.sendall(head.encode())
+            line.sendall(memoryview(case.body)[: int(len(case.body) * share)])
+            time.sleep(after)
+        return "abandoned"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600, help="of traffic (default 600)")
-    n_rounds = max(round(parser.parse_args().seconds / _ROUND_SECONDS), 2)
-    cases = [case for n in (100, 10_000, 300_000) for case in (*_good(n), *_bad(n))]
-    outcomes: Counter[str] = Counter()
-    peaks, rests = [], []
-    with running("scoreline", _WORKERS) as server, ThreadPoolExecutor(_CLIENTS) as pool:
-        workers = psutil.Process(server.pid).children
+    parser.add_argument("--memory", type=int, default=512, help="in MiB (default 512)")
+    parser.add_argument("--workers", type=int, default=1)
+    arguments = parser.parse_args()
+    n_rounds = max(round(arguments.seconds / _ROUND_SECONDS), 2)
+    with running("scoreline", arguments.workers, memory_bytes=arguments.memory * _MIB) as server:
+        _fill_monitor(server)
+        findings = _soak(server, n_rounds)
+    findings.show()
+    sys.exit(findings.has_fault(arguments.memory))
+
+
+def _soak(server: Server, n_rounds: int) -> Findings:
+    traffic = Traffic(server)
+    findings = Findings()
+    processes = _processes(server)
+    with (
+        ThreadPoolExecutor(_CLIENTS) as threads,
+        # In this process, a probe would also wait for the clients' threads.
+        ProcessPoolExecutor(1, get_context("spawn")) as prober,
+    ):
+        prober.submit(_probe, server.url, 0).result()
         for number in range(n_rounds):
+            probes = prober.submit(_probe, server.url, _ROUND_SECONDS)
             seeds = range(number * _CLIENTS, (number + 1) * _CLIENTS)
-            clients = [pool.submit(_client, server, cases, seed) for seed in seeds]
-            if number == 0:
-                first_workers = workers()
+            clients = [threads.submit(traffic.client, seed) for seed in seeds]
             while not all(each.done() for each in clients):
-                peaks.append(_megabytes(server))
+                findings.peak = max(findings.peak, _in_use(server))
                 time.sleep(0.25)
-            outcomes = sum((each.result() for each in clients), outcomes)
+            findings.outcomes = sum((each.result() for each in clients), findings.outcomes)
+            for name, status, seconds in probes.result():
+                findings.seconds[name].append(seconds)
+                findings.outcomes[f"status {status} for {name}"] += status != 200
             time.sleep(2)  # for the server to give its freed memory back
-            rests.append(_megabytes(server))
-        outcomes["worker died"] = sum(not each.is_running() for each in first_workers)
-
-    settled = rests[1:]  # the first round loads libraries and builds schemas
-    third = max(len(settled) // 3, 1)
-    growth = median(settled[-third:]) - median(settled[:third])
-    print(f"{outcomes.total():,} requests in {n_rounds} rounds of {_ROUND_SECONDS} s")
-    print(*(f"{count:>9,} {outcome}" for outcome, count in (+outcomes).most_common()), sep="\n")
-    print(f"Memory, MB: peak {max(peaks):.0f}; growth {growth:+.0f}; after each round", end=" ")
-    print(*map(round, rests))
-    sys.exit(bool((+outcomes).keys() - _FAULTLESS) or growth > _MOST_GROWTH_MB)
+            findings.rests.append(_in_use(server))
+    findings.outcomes["worker died"] = sum(not each.is_running() for each in processes)
+    findings.outcomes["status 500"] = _n_failures(server)
+    findings.peak = max(findings.peak, *map(_peak, _processes(server)))
+    return findings
 
 
-def _client(server: Server, cases: list[Case], seed: int) -> Counter[str]:
-    choices, end = random.Random(seed), time.monotonic() + _ROUND_SECONDS
-    outcomes: Counter[str] = Counter()
-    with httpx.Client(base_url=server.url, timeout=60) as http:
+def _probe(url: str, seconds: float) -> list[tuple[str, int, float]]:
+    """Each tiny request's name, status and seconds."""
+    end = time.monotonic() + seconds
+    found = []
+    with httpx.Client(base_url=url, timeout=60) as http:
         while time.monotonic() < end:
-            case = choices.choice(cases)
-            try:
-                is_abandoned = choices.random() < 0.05
-                outcomes[
-                    _abandon(server, case, choices) if is_abandoned else case.outcome(http)
-                ] += 1
-            except (httpx.TransportError, OSError) as error:
-                outcomes[f"{type(error).__name__} from {case.route}"] += 1
-    return outcomes
+            for name, (method, path, fields) in _TINY.items():
+                began = time.perf_counter()
+                status = http.request(method, path, json=fields).status_code
+                found.append((name, status, time.perf_counter() - began))
+            time.sleep(0.05)
+    return found
 
 
-def _abandon(server: Server, case: Case, choices: random.Random) -> str:
-    """Hang up during the upload, or before the answer."""
-    head = f"POST /v1/{case.route} HTTP/1.1\r\nContent-Length: {len(case.body)}\r\n\r\n"
-    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as line:
-        line.sendall(head.encode() + case.body[: len(case.body) // choices.choice([1, 2])])
-    return "abandoned"
+def _fill_monitor(server: Server) -> None:
+    n = 50_000
+    truth, prediction = np.random.default_rng(0).random((2, n)).tolist()
+    times = (int(time.time() * 1000) - 3000 * np.arange(n)).tolist()
+    rows = {"y_true": truth, "y_pred": prediction, "timestamp": times}
+    with httpx.Client(base_url=server.url, timeout=60) as http:
+        http.put(f"/v1/{MONITOR}", json={"task": "regression"}).raise_for_status()
+        http.post(f"/v1/{MONITOR}/predictions", json=rows).raise_for_status()
 
 
-def _good(n: int) -> Iterator[Case]:
-    generator = np.random.default_rng(n)
-    truth, noise = generator.normal(size=(2, n))
-    reals = {"y_true": truth, "y_pred": truth + noise}
-    labels = {name: np.digitize(column, [-1, 0, 1]) for name, column in reals.items()}
-    words = {name: np.array(["a", "b", "c", "d"])[codes].tolist() for name, codes in labels.items()}
-    scores = {"y_true": (truth > 0).astype(int), "y_score": truth + noise}
-    points = {"X": generator.normal(size=(min(n, 3000), 8)), "labels": labels["y_true"][:3000]}
-
-    for write in _WRITERS:
-        yield Case("regression/r2_score", write(reals), metrics.r2_score(**reals))
-        yield Case("probability/roc_auc_score", write(scores), metrics.roc_auc_score(**scores))
-        yield Case("classification/evaluate", write(words), metrics.accuracy_score(**labels))
-    grouped = _json({**labels, "group_by": {"fold": np.arange(n) % 20}})
-    yield Case("classification/evaluate", grouped, metrics.accuracy_score(**labels))
-    with_interval = _json({**scores, "confidence": 0.95})
-    yield Case("probability/roc_auc_score", with_interval, metrics.roc_auc_score(**scores))
-    yield Case("clustering/silhouette_score", _json(points), metrics.silhouette_score(**points))
+def _n_failures(server: Server) -> int:
+    """By the server's count, which includes the requests whose clients had left."""
+    counts = httpx.get(f"{server.url}/metrics", timeout=60).text
+    return round(sum(map(float, re.findall(r'requests_total\{.*status="500".*\} (.+)', counts))))
 
 
-def _bad(n: int) -> Iterator[Case]:
-    column, route = np.random.default_rng(n).normal(size=n), "regression/r2_score"
-    whole = _json({"y_true": column, "y_pred": column})
-    yield Case(route, whole[:-9], status=400)
-    yield Case(route, gzip.compress(whole, 1)[:-9], status=400)
-    yield Case(route, whole, status=415, content_type="image/png")
-    yield Case("regression/r2", whole, status=404)
-    yield Case(route, _json({"y_true": column, "y_pred": column[1:]}), status=422)
-    yield Case(route, _json({"y_true": column, "y_pred": [*column[1:], None]}), status=422)
-    yield Case(route, _json({"y_true": column, "y_prd": column}), status=422)
-    classes = np.arange(max(n, 6000))
-    too_many = _json({"y_true": classes, "y_pred": classes})
-    yield Case("classification/confusion_matrix", too_many, status=413)
+def _processes(server: Server) -> list[psutil.Process]:
+    first = psutil.Process(server.pid)
+    return [first, *first.children()]
 
 
-def _json(fields: dict) -> bytes:
-    return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def _arrow(columns: dict) -> bytes:
-    pd.DataFrame(columns).to_feather(file := io.BytesIO())
-    return file.getvalue()
-
-
-_WRITERS: list[Callable[[dict], bytes]] = [
-    _json,
-    _arrow,
-    lambda columns: gzip.compress(_json(columns), 1),
-    lambda columns: pd.DataFrame(columns).to_csv(index=False).encode(),
-    lambda columns: pd.DataFrame(columns).to_parquet(),
-]
-
-
-def _megabytes(server: Server) -> float:
+def _in_use(server: Server) -> float:
     """Pages that the workers share count once."""
-    supervisor = psutil.Process(server.pid)
-    return sum(each.memory_full_info().pss for each in (supervisor, *supervisor.children())) / 1e6
+    return sum(each.memory_full_info().pss for each in _processes(server)) / _MIB
+
+
+def _peak(process: psutil.Process) -> float:
+    """The kernel's own record, which misses no peak between two looks."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 if __name__ == "__main__":
