@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from app.capacity.memory import Busy
+from app.capacity.admission import Busy
 from app.http.write_turns import WriteTurns
 from app.settings import Settings
 
