@@ -74,13 +74,16 @@ def heavy() -> Iterator[Case]:
 
 
 def endless() -> Iterator[Case]:
-    """Each would run for ten seconds or more. One without a body is a GET."""
+    """Each would run for many seconds. One without a body is a GET."""
     generator = np.random.default_rng(0)
     points = {"X": generator.random((150_000, 2)), "labels": np.arange(150_000) % 10}
     yield Case("clustering/silhouette_score", _json(points))
-    reals = dict(zip(["y_true", "y_pred"], generator.random((2, 4000)), strict=True))
-    yield Case("regression/evaluate", _json(reals | {"confidence": 0.9, "n_resamples": 100_000}))
-    resampled = "metrics=median_absolute_error&confidence=0.9&n_resamples=20000"
+    reals = dict(zip(["y_true", "y_pred"], generator.random((2, 200_000)), strict=True))
+    intervals = {"group_by": {"shop": np.arange(200_000) % 100}, "confidence": 0.9}
+    yield Case("regression/evaluate", _json(reals | intervals | {"n_resamples": 2000}))
+    resampled = (
+        "metrics=r2_score,d2_pinball_score,mean_pinball_loss&confidence=0.9&n_resamples=20000"
+    )
     yield Case(f"{MONITOR}/series?step=1h&{resampled}", b"")
 
 

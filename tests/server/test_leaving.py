@@ -74,7 +74,11 @@ LONG = {
         metrics=["classification_report"],
     ),
     "resamples": lambda: as_json(
-        "regression/evaluate", **pair(floats, 4000), confidence=0.9, n_resamples=100_000
+        "regression/evaluate",
+        **pair(floats, 200_000),
+        group_by=groups(100, 2000),
+        confidence=0.9,
+        n_resamples=2000,
     ),
     "irregular records": lambda: (
         MSE,
