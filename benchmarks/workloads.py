@@ -103,6 +103,9 @@ def every_route() -> Iterator[Workload]:
     yield Workload("classification/evaluate", "scores", CLASSIFICATION_DEFAULTS, change=with_labels)
     yield Workload("clustering/evaluate", "partitions", _defaults("clustering"))
     yield Workload(
+        "ranking/evaluate", "grades", {"metrics": ["ndcg_score"]}, sampling=(("width", 10),)
+    )
+    yield Workload(
         "regression/compare",
         "amounts",
         {"metrics": ["mean_absolute_error"], "n_resamples": 50},

@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from app.analysis.metric_names import named_metric
 from app.core.catalog import Metric
 from app.core.errors import InvalidInput
-from app.core.messages import nearest, quote
+from app.core.messages import quote
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_RULE = re.compile(r"\s*(?P<name>\w+)\s*(?P<sign>>=|<=)\s*(?P<bound>.*\S)\s*")
+_RULE = re.compile(r"\s*(?P<name>[\w@]+)\s*(?P<sign>>=|<=)\s*(?P<bound>.*\S)\s*")
 _FIXED = re.compile(rf"[-+]?{_NUMBER}")
 _FROM_BASELINE = re.compile(rf"baseline(?:\s*(?P<sign>[-+ ])\s*(?P<margin>{_NUMBER}))?")
 _FORMS = "Write it like roc_auc_score>=0.85, log_loss<=0.4 or roc_auc_score>=baseline-0.01."
@@ -28,10 +29,7 @@ class Rule:
 def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -> Rule:
     """A bound outside the metric's range is refused, as is the wrong side of the baseline."""
     rule = _parse(text)
-    metric = metrics.get(rule.metric)
-    if metric is None:
-        hint = nearest(rule.metric, metrics)
-        raise InvalidInput(f"{quote(rule.metric)} is not a metric of this route. {hint}")
+    metric, _ = named_metric(rule.metric, metrics)
     if not metric.is_scalar:
         raise InvalidInput(f"{metric.name} is not one number, so no rule can bound it.")
     if not rule.is_relative:

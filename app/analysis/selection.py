@@ -1,8 +1,9 @@
 """Which metrics an evaluation computes, and which of its options each of them gets."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from app.analysis.metric_names import named_metric
 from app.analysis.question import Question
 from app.core.catalog import Metric, Options
 from app.core.dataset import Dataset
@@ -27,33 +28,32 @@ class Selection:
 def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selection:
     options = question.options
     possible = [metric for metric in offered if not _lack(metric, kinds, options)]
-    if question.metrics is None:
-        chosen = [metric for metric in possible if metric.default and metric.is_scalar]
-    else:
-        chosen = [
-            _named(name, kinds, options, "metrics") for name in dict.fromkeys(question.metrics)
-        ]
-    ruled = {rule.metric: _named(rule.metric, kinds, options, "require") for rule in question.rules}
-    chosen += [metric for metric in ruled.values() if metric not in chosen]
+    names = question.metrics or [each.name for each in possible if each.default and each.is_scalar]
+    ruled = [rule.metric for rule in question.rules]
+    fields = dict.fromkeys(names, "metrics") | {n: "require" for n in ruled if n not in names}
+    chosen = [_named(name, kinds, options, field) for name, field in fields.items()]
     headline = next((metric for metric in possible if metric.headline), None)
     usual_tables = [metric for metric in possible if metric.default and not metric.is_scalar]
 
     # A slow headline takes options too, so that a request can make it quick.
     slow_headline = [headline] if headline and headline.slow else []
-    _refuse_unused(options, chosen + usual_tables + slow_headline, offered)
+    takers = [scorer.metric for scorer in chosen] + usual_tables + slow_headline
+    _refuse_unused(options, takers, offered)
     return Selection(
-        scalars=[_scorer(metric, options) for metric in chosen if metric.is_scalar],
-        tables=[_scorer(metric, options) for metric in chosen if not metric.is_scalar],
+        scalars=[scorer for scorer in chosen if scorer.metric.is_scalar],
+        tables=[scorer for scorer in chosen if not scorer.metric.is_scalar],
         named={*(question.metrics or ()), *ruled},
         headline=_scorer(headline, options) if headline else None,
-        unasked_tables=[_scorer(each, options) for each in usual_tables if each not in chosen],
+        unasked_tables=[_scorer(each, options) for each in usual_tables if each.name not in fields],
     )
 
 
-def _named(name: str, kinds: Kinds, options: Options, field: str) -> Metric:
-    if lack := _lack(CATALOG[name], kinds, options):
+def _named(name: str, kinds: Kinds, options: Options, field: str) -> Scorer:
+    metric, own_options = named_metric(name, CATALOG)
+    options = {**options, **own_options}
+    if lack := _lack(metric, kinds, options):
         raise InvalidInput(f"{name} needs {lack}.", field)
-    return CATALOG[name]
+    return replace(_scorer(metric, options), alias=name if own_options else None)
 
 
 def _lack(metric: Metric, kinds: Kinds, options: Options) -> str | None:

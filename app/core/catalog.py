@@ -142,6 +142,11 @@ class Metric:
         }
 
     @property
+    def takes_cutoff(self) -> bool:
+        """Whether its name may end in a `k` of its own, as ndcg_score@10 does."""
+        return "k" in self.options and Handling.MAY_FOLLOW_THE_NAME in self.options["k"].handling
+
+    @property
     def result(self) -> type:
         result: type = self.signature.return_annotation
         return result

@@ -1,15 +1,17 @@
-"""The two forms of a validated column: codes for labels and keys, and an array for numbers."""
+"""The forms of a validated column: codes for labels and keys, an array for numbers, and lists."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from app.core.arrays import Array, Ints, factorize
+from app.core.arrays import Array, Bools, Ints, factorize
 from app.core.errors import InvalidInput
+from app.core.spans import Spans
+from app.core.texts import Texts
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,17 @@ class Coded:
     @classmethod
     def compact(cls, codes: Array, values: Sequence[Any]) -> "Coded":
         """From codes that may leave some of the values unused."""
+        if not len(codes):
+            return cls(np.empty(0, np.intp), [])
         used, places = factorize(codes.astype(np.intp, copy=False))
         return cls(places, [values[code] for code in used.tolist()])
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @property
+    def n_values(self) -> int:
+        return len(self)
 
     def map(self, convert: Callable[[Any], Any]) -> "Coded":
         """Convert each distinct value. A refusal points at the first row that holds it."""
@@ -72,9 +80,38 @@ class Numeric:
     def __len__(self) -> int:
         return len(self.array)
 
+    @property
+    def n_values(self) -> int:
+        return self.array.size
+
     def take(self, index: Ints) -> "Numeric":
         return replace(self, array=self.array.take(index, axis=0))
 
 
-Column = Coded | Numeric
+Item = TypeVar("Item", Coded, Numeric, Texts)
+
+
+@dataclass(frozen=True)
+class Lists(Generic[Item]):
+    """A list of any length in each row. It takes the memory of its items, and no more."""
+
+    spans: Spans
+    items: Item
+    gaps: Bools | None = None  # the rows that have no list, not even an empty one
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @property
+    def n_values(self) -> int:
+        return len(self) + self.spans.n_items
+
+    def take(self, index: Ints) -> "Lists[Item]":
+        spans, places = self.spans.take(index)
+        return Lists(
+            spans, self.items.take(places), None if self.gaps is None else self.gaps[index]
+        )
+
+
+Column = Coded | Numeric | Texts | Lists[Any]
 Columns = Mapping[str, Column]  # by field, or by `field/name` where a field holds several

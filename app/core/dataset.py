@@ -79,6 +79,15 @@ class Dataset:
     def regrouped(self, rows: Rows, order: Ints | None) -> Self:
         return replace(self, rows=rows) if order is None else self.take(order, rows)
 
+    def may_differ(self, other: Self) -> Bools:
+        """The rows of which another model's dataset is not known to say the same."""
+        differs = np.zeros(len(self.rows), bool)
+        for name, column in self.columns.items():
+            if column.shape != other.columns[name].shape:
+                return np.ones(len(self.rows), bool)
+            differs |= any_in_row(column != other.columns[name])
+        return differs
+
     def group(self, number: int) -> Self:
         if self.rows.n_groups == 1:
             return self

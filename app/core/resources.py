@@ -55,6 +55,8 @@ LABEL_TEXT = Resource("bytes of distinct labels", memory=_bytes_each(2))  # as s
 COPIED_VALUES = Resource("values recoded or reordered", memory=_bytes_each(8), adds_up=True)
 KEPT_VALUES = Resource("values in the rows that count", memory=_bytes_each(8))
 GROUPED_ROWS = Resource("rows in groups", memory=_bytes_each(24))
+RANKED_ITEMS = Resource("items to rank", memory=_bytes_each(64))
+LISTED_TEXT = Resource("characters of lists in cells", memory=_bytes_each(32), adds_up=True)
 
 # Scoring
 GROUPS = Resource(

@@ -12,10 +12,11 @@ from app.core.scores import Scores
 class Scorer:
     metric: Metric
     options: Options
+    alias: str | None = None  # a name that gives an option too, such as ndcg_score@10
 
     @property
     def name(self) -> str:
-        return self.metric.name
+        return self.alias or self.metric.name
 
     def score(self, datasets: Datasets) -> Scores:
         return self.metric.score(datasets[self.metric.data], self.options)

@@ -49,11 +49,21 @@ def _reserve_conversion(column: Any, kind: Kind, budget: Budget) -> None:
         _reserve_for_array(column, kind, budget)
     elif isinstance(column, Coded) and kind == "numbers":
         budget.reserve(PARSED, 8 * len(column) + 48 * len(column.values))
+    elif isinstance(column, Coded) and kind == "items":
+        budget.reserve(PARSED, 12 * len(column) + 160 * len(column.values))
     elif isinstance(column, list) and column:
-        first = next((row for row in column if row is not None), None)
-        n_cells = len(column) * (len(first) if isinstance(first, list) else 1)
+        n_cells = _n_cells(column)
         budget.reserve(PARSED, 8 * n_cells)
         budget.reserve(SCRATCH, (48 if kind == "numbers" else 80) * n_cells)
+
+
+def _n_cells(rows: list[Any]) -> int:
+    if list not in map(type, rows):
+        return len(rows)
+    sizes = [len(row) for row in rows if type(row) is list]
+    n_others = len(rows) - len(sizes)
+    # In a matrix, a null stands for a whole row.
+    return sum(sizes) + n_others * (sizes[0] if min(sizes) == max(sizes) else 1) + len(rows)
 
 
 def _reserve_for_array(array: Array, kind: Kind, budget: Budget) -> None:

@@ -47,6 +47,7 @@ def summarise(table: Table, budget: Budget) -> TableSummary:
 
 
 def _summary(name: str, column: RawColumn, budget: Budget) -> ColumnSummary:
+    assert isinstance(column, Coded | np.ndarray | list)
     items = column.values if isinstance(column, Coded) else column
     budget.reserve(SCRATCH, len(items) * (28 if isinstance(column, np.ndarray) else 160))
     budget.spend(RECORDS, 2)

@@ -8,6 +8,8 @@ Kind = Literal[
     "labels",  # a column of classes, or a matrix of 0 and 1
     "keys",  # a column of any text
     "ids",  # keys, where CSV's words for null are gaps
+    "items",  # the ids of ranked items, of which millions may be distinct
+    "item_lists",  # a list of those in each row
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
     "list",  # an option with several values
@@ -16,5 +18,5 @@ Kind = Literal[
 ]
 Layout = Mapping[str, Kind]
 
-COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "times", "groups")
+COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "items", "item_lists", "times", "groups")
 OPTION_KINDS = ("list", "option")

@@ -19,6 +19,7 @@ from app.decoding.query import Query
 from app.decoding.table import Pick, RawColumn, Table, plain_name
 
 _NEAR_MISS = 0.85
+_IN_A_MATRIX: dict[Kind, Kind] = {"labels": "numbers", "items": "keys", "item_lists": "keys"}
 
 
 @dataclass(frozen=True)
@@ -126,8 +127,8 @@ class _ColumnFinder:
 
 
 def _wanted_as(kind: Kind, n_columns: int) -> Kind:
-    """Several columns of labels are a matrix of 0 and 1."""
-    return "numbers" if kind == "labels" and n_columns > 1 else kind
+    """Several columns of labels are a matrix of 0 and 1, and several of ids one of keys."""
+    return _IN_A_MATRIX.get(kind, kind) if n_columns > 1 else kind
 
 
 def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -> Any:
@@ -151,4 +152,5 @@ def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -
 def _as_array(column: RawColumn) -> Array:
     if isinstance(column, Coded):
         return _as_array(column.values)[column.codes]
+    assert isinstance(column, list | np.ndarray)
     return np.fromiter(column, object, len(column)) if isinstance(column, list) else column

@@ -30,6 +30,7 @@ _LIST = re.compile(
 _TO_SPACES = str.maketrans(dict.fromkeys("[](){},\r\n", " "))
 _NUMPY_TYPE = re.compile(r"np\.(float|int)[0-9]+")
 _BARE_KEY = re.compile(r"(?<=[{ ])(-?[0-9]+|True|False)(?=:)")
+_SAMPLE = 100  # rows, to tell a matrix from lists of any length
 _BYTES_FOR_A_ROW = 160
 _BYTES_FOR_A_BYTE = 16  # of text that becomes Python objects
 
@@ -39,7 +40,7 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
     for field, column in fields.items():
         kind = layout.get(field)
         cells = _distinct_cells(column) if kind in ("numbers", "labels") else ()
-        first = next((cell for cell in cells if not _is_gap(cell)), None)
+        first = next((cell for cell in cells if not _is_gap(cell) and cell != "[]"), None)
         unpacked: object
         if _is_list(first) and (kind == "numbers" or not _labels_are_names(fields, layout)):
             unpacked = _from_text(_as_list(column, budget), budget, only_marks=kind == "labels")
@@ -94,8 +95,11 @@ def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array |
     """Python writes `[0.7, 0.2]`, and numpy `[0.7 0.2]`. Among labels, `[5, 10]` is a name."""
     is_list = list(map(_is_list, budget.paced(cells)))
     lines = list(map(_as_line, budget.paced(compress(cells, is_list))))
-    budget.spend(VALUES, len(cells) * len(lines[0].split()))
-    if all(found or _is_gap(cell) for cell, found in zip(cells, is_list, strict=True)):
+    widths = [len(line.split()) for line in lines[:: len(lines) // _SAMPLE + 1]]
+    is_regular = len(set(widths)) == 1
+    budget.spend(VALUES, len(cells) * widths[0] if is_regular else _text_size(lines) // 2)
+    others = (cell for cell, found in zip(cells, is_list, strict=True) if not found)
+    if is_regular and all(map(_is_gap, others)):
         with suppress(ValueError):
             rows = np.loadtxt(lines, comments=None, ndmin=2)
             matrix = np.full((len(cells), rows.shape[1]), np.nan)

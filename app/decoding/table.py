@@ -6,14 +6,15 @@ from typing import Any, Literal, NamedTuple
 
 from app.core.arrays import Array
 from app.core.budget import Budget
-from app.core.columns import Coded
+from app.core.columns import Coded, Lists
 from app.core.messages import listing
 from app.core.resources import TABLE_COLUMNS
+from app.core.texts import Texts
 from app.decoding.layout import Kind
 from app.prepare.values import folded
 
 # A column as a decoder hands it over: an array with NaN for gaps, codes, or the body's own items.
-RawColumn = Array | Coded | list[Any]
+RawColumn = Array | Coded | Texts | Lists[Any] | list[Any]
 
 _WORD_BREAKS = re.compile(r"[\s_-]+")
 _CELLS_FOR_A_COLUMN = 10  # the memory that one takes even if it is not read

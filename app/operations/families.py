@@ -107,7 +107,14 @@ _FAMILIES = [
         {Points: clustering.PointsData, Partitions: clustering.PartitionsData},
         evaluation=clustering.ClusteringEvaluation,
     ),
-    Family("ranking", prepare_ranking, {Queries: ranking.RankingData}),
+    Family(
+        "ranking",
+        prepare_ranking,
+        {Queries: ranking.RankingData},
+        has_intervals=True,
+        evaluation=ranking.RankingEvaluation,
+        comparison=ranking.RankingComparison,
+    ),
 ]
 
 FAMILIES = {family.name: family for family in _FAMILIES}

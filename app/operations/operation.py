@@ -12,7 +12,7 @@ from app.analysis.question import Question
 from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.catalog import Metric
-from app.core.columns import Coded
+from app.core.columns import Coded, Numeric
 from app.core.scorer import Scorer
 from app.operations.families import FAMILIES, Family
 from app.prepare.groups import GROUP_BY
@@ -151,7 +151,7 @@ def _most_items(body: Data) -> int:
     for field, column in body.columns().items():
         if isinstance(column, Coded):
             sizes.append(len(column.values))
-        else:
+        elif isinstance(column, Numeric):
             sizes.append(len(column) if field == "X" else column.array[0].size)
     return max(sizes)
 

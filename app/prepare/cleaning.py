@@ -24,8 +24,10 @@ def clean(
     columns: Columns, options: DataOptions, budget: Budget, *label_sets: Sequence[str]
 ) -> Cleaned:
     """Each of `label_sets` names the fields that share their classes."""
-    frame = Frame.of(columns, budget)
+    return clean_frame(Frame.of(columns, budget), options, *label_sets)
 
+
+def clean_frame(frame: Frame, options: DataOptions, *label_sets: Sequence[str]) -> Cleaned:
     # Rows that will not count must have no say in the type of the labels and keys.
     frame = without_weightless_rows(frame)
     if options.missing == "drop":

@@ -23,7 +23,7 @@ def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
         array = to_numbers(column.array, booleans=booleans).array
         has_a_name_each = array[0].size == len(column.names or ())  # not so for a column of lists
         return replace(column, array=array) if has_a_name_each else Numeric(array)
-    column = _as_rows(column)
+    column = as_rows(column)
     if isinstance(column, Coded):
         values = [read_number(value, booleans=booleans) for value in column.values]
         if None in values:
@@ -38,8 +38,14 @@ def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
 
 
 def to_labels(column: Any) -> Coded:
+    coded = to_codes(column)
+    check_lengths(coded)
+    return coded
+
+
+def to_codes(column: Any) -> Coded:
     """Distinct values and codes. What the values mean depends on the request's other columns."""
-    column = _as_rows(column.array if isinstance(column, Numeric) else column)
+    column = as_rows(column.array if isinstance(column, Numeric) else column)
     if isinstance(column, np.ndarray):
         if column.shape[1:] not in ((), (1,)):
             raise InvalidInput("Send one label per row, not a matrix.")
@@ -49,14 +55,12 @@ def to_labels(column: Any) -> Coded:
             distinct, codes = factorize(column.astype(np.int64) if narrow else column)
             return Coded(codes, distinct.tolist())
         column = column.tolist()
-    coded = column if isinstance(column, Coded) else _code_items(column)
-    _check_lengths(coded)
-    return coded
+    return column if isinstance(column, Coded) else _code_items(column)
 
 
 def to_targets(column: Any) -> Coded | Numeric:
     """One label per row, or a matrix that marks several."""
-    rows = _as_rows(column.array if isinstance(column, Numeric) else column)
+    rows = as_rows(column.array if isinstance(column, Numeric) else column)
     first = None if isinstance(rows, Coded) else _first_present(rows)
     if isinstance(first, list | np.ndarray) and len(first) != 1:
         return to_numbers(column, booleans=True)
@@ -78,7 +82,7 @@ def to_groups(columns: Any) -> dict[str, Coded]:
     return coded
 
 
-def _as_rows(column: Any) -> Array | Coded | list[Any]:
+def as_rows(column: Any) -> Array | Coded | list[Any]:
     if isinstance(column, dict):
         raise InvalidInput("Send a list with one value per row, not an object.")
     if not isinstance(column, list | np.ndarray | Coded):
@@ -136,8 +140,10 @@ def _code_items(items: list[Any]) -> Coded:
         raise InvalidInput("A label is one integer, string or boolean.", row) from None
 
 
-def _check_lengths(column: Coded) -> None:
+def check_lengths(column: Coded) -> None:
     """Answers repeat a label for each group, so a long one could make them any size."""
+    if str not in map(type, column.values):
+        return
     for code, value in enumerate(column.values):
         if type(value) is str and len(value) > LONGEST_LABEL:
             detail = f"A label has at most {LONGEST_LABEL:,} characters. Is this the right column?"

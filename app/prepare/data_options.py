@@ -7,6 +7,7 @@ from typing import Literal
 from app.prepare.values import Value
 
 Missing = Literal["refuse", "drop"]
+Ties = Literal["average", "by_id"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class DataOptions:
     baseline_threshold: float | None = None
     predicts_labels: bool = False  # a model that has only scores gets labels from them
     macro_for_two: bool = False  # two classes with no positive one are averaged, not refused
+    label_separator: str | None = None
+    ties: Ties = "average"
 
     @property
     def threshold_for_baseline(self) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.arrays import Array, Bools, Ints, any_in_row
 from app.core.budget import Budget
-from app.core.columns import Coded, Columns, Numeric
+from app.core.columns import Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.resources import COPIED_VALUES, KEPT_VALUES, LABEL_TEXT, PARTS, VALUES
 
@@ -31,7 +31,7 @@ class Frame:
             if isinstance(column, Coded):
                 n_parts += len(column.values)
                 n_text_bytes += sum(map(sys.getsizeof, column.values))
-            else:
+            elif isinstance(column, Numeric):
                 n_parts += column.array.size // n_rows
         budget.spend(VALUES, _n_values(columns))
         budget.spend(PARTS, n_parts)
@@ -52,6 +52,11 @@ class Frame:
     def numeric(self, field: str) -> Numeric:
         column = self.columns[field]
         assert isinstance(column, Numeric)
+        return column
+
+    def lists(self, field: str) -> Lists[Any]:
+        column = self.columns[field]
+        assert isinstance(column, Lists)
         return column
 
     def array(self, field: str) -> Array:
@@ -127,8 +132,7 @@ def path_of(field: str) -> list[str]:
 
 
 def _n_values(columns: Columns) -> int:
-    arrays = (each.codes if isinstance(each, Coded) else each.array for each in columns.values())
-    return sum(array.size for array in arrays)
+    return sum(column.n_values for column in columns.values())
 
 
 def _common_length(columns: Columns) -> int:

@@ -2,15 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Bools, any_in_row
-from app.core.columns import Coded
+from app.core.arrays import Array, Bools, any_in_row
+from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.prepare.data_options import Missing
 from app.prepare.frame import Frame, path_of
 from app.prepare.values import is_blank
+
+_INFINITE = "The value is infinite. Send a finite number."
 
 
 def without_gaps(frame: Frame, missing: Missing, optional: Collection[str] = ()) -> Frame:
@@ -34,16 +37,30 @@ def without_blank_rows(frame: Frame) -> Frame:
     return without_gaps(frame.with_columns(marked), "drop")
 
 
+def refuse_infinities(frame: Frame, field: str, values: Array) -> None:
+    frame.refuse(np.isinf(values), field, _INFINITE)
+
+
 def _gaps_in(frame: Frame, field: str) -> Bools | None:
     column = frame.columns[field]
     if isinstance(column, Coded):
         if None not in column.values:
             return None
         return np.array([value is None for value in column.values])[column.codes]
-    if np.isfinite(column.array).all():
+    if isinstance(column, Lists):
+        return _gaps_in_lists(frame, field, column)
+    if not isinstance(column, Numeric) or np.isfinite(column.array).all():
         return None
-    frame.refuse(np.isinf(column.array), field, "The value is infinite. Send a finite number.")
+    refuse_infinities(frame, field, column.array)
     return any_in_row(np.isnan(column.array))
+
+
+def _gaps_in_lists(frame: Frame, field: str, lists: Lists[Any]) -> Bools | None:
+    if not isinstance(lists.items, Numeric) or np.isfinite(lists.items.array).all():
+        return lists.gaps
+    frame.refuse(lists.spans.add(np.isinf(lists.items.array)) > 0, field, _INFINITE)
+    has_gap = lists.spans.add(np.isnan(lists.items.array)) > 0
+    return has_gap if lists.gaps is None else has_gap | lists.gaps
 
 
 def _drop(frame: Frame, gaps: dict[str, Bools]) -> Frame:

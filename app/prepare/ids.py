@@ -1,4 +1,4 @@
-"""The ids that join a monitor's predictions to their actuals. They are stored as text."""
+"""Ids as text: those that join a monitor's predictions to their actuals, and those of items."""
 
 import re
 from typing import Any
@@ -41,6 +41,14 @@ def distinct_ids(frame: Frame) -> list[str] | None:
         row = next(row for row, id in enumerate(ids) if first_rows.setdefault(id, row) != row)
         raise frame.fault("id", row, f"The id {quote(ids[row])} is in this batch twice. Keep one.")
     return ids
+
+
+def id_text(cell: Any) -> str:
+    """The id of a ranked item, which is empty if it is missing."""
+    value = cell if isinstance(cell, str) else read_value(cell)
+    if isinstance(value, bool | float):
+        raise InvalidInput(f"{quote(cell)} is not an exact id. Send ids as text or integers.")
+    return "" if value is None else str(value)
 
 
 def _are_plain_text(cells: list[Any]) -> bool:

@@ -22,6 +22,10 @@ FoldLabels = Annotated[
 FrequencyWeights = Annotated[
     bool, Field(description="The weights are counts of rows, for intervals and n_samples too.")
 ]
+LabelSeparator = Annotated[
+    Annotated[str, Field(min_length=1, max_length=10)] | None,
+    Field(description="The mark between the tags or ids that a cell of text joins, such as |."),
+]
 Level = Annotated[float, Field(ge=0.5, le=0.9999)]
 
 

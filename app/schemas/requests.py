@@ -5,14 +5,14 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, Field, WithJsonSchema, create_model
 
+from app.analysis.metric_names import CUTOFF, named_metric
 from app.analysis.rules import read_rule
 from app.core.catalog import Metric, Option
-from app.core.errors import InvalidInput
-from app.core.messages import nearest, quote
 from app.schemas.data import Asking, Compared, Data, Uncertain
 
 A = TypeVar("A", bound=Asking)
 
+_MOST_METRICS = 200  # cutoffs make the names endless
 _MOST_RULES = 20  # a group's reservation of memory allows for this many checks
 
 
@@ -35,7 +35,7 @@ def for_several_metrics(name: str, base: type[A], metrics: Sequence[Metric]) -> 
         for option in options.values()
         if option.name not in base.model_fields
     }
-    fields["metrics"] = _metrics_field([metric.name for metric in metrics])
+    fields["metrics"] = _metrics_field(metrics)
     fields["require"] = _rules_field(metrics, has_baseline=issubclass(base, Compared))
     return create_model(name, __base__=base, **fields)
 
@@ -44,17 +44,24 @@ def title(name: str) -> str:
     return name.title().replace("_", "")
 
 
-def _metrics_field(names: list[str]) -> Any:
+def _metrics_field(metrics: Sequence[Metric]) -> Any:
+    by_name = {metric.name: metric for metric in metrics}
+
     def known(name: str) -> str:
-        if name not in names:
-            hint = nearest(name, names)
-            raise InvalidInput(f"{quote(name)} is not a metric of this route. {hint}")
+        named_metric(name, by_name)
         return name
 
-    schema = WithJsonSchema({"type": "string", "enum": names})
+    schema = WithJsonSchema({"type": "string", **_allowed_names(metrics)})
     annotation = list[Annotated[str, AfterValidator(known), schema]] | None
     description = "The metrics to compute. By default, the usual ones that the data allows."
-    return annotation, Field(None, min_length=1, description=description)
+    return annotation, Field(None, min_length=1, max_length=_MOST_METRICS, description=description)
+
+
+def _allowed_names(metrics: Sequence[Metric]) -> dict[str, Any]:
+    if not any(metric.takes_cutoff for metric in metrics):
+        return {"enum": [metric.name for metric in metrics]}
+    names = (each.name + f"(@{CUTOFF})?" * each.takes_cutoff for each in metrics)
+    return {"pattern": f"^({'|'.join(names)})$", "examples": [f"{metrics[0].name}@10"]}
 
 
 def _rules_field(metrics: Sequence[Metric], *, has_baseline: bool) -> Any:

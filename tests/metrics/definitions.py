@@ -92,6 +92,15 @@ def reciprocal_rank(ranked, k):
     return ranked[:, :k].any(axis=1) / (ranked.argmax(axis=1) + 1)
 
 
+def average_precision(ranked, k):
+    precisions = ranked.cumsum(axis=1) / np.arange(1, ranked.shape[1] + 1)
+    return (precisions * ranked)[:, :k].sum(axis=1) / ranked.sum(axis=1)
+
+
+def r_precision(ranked, _k):
+    return np.array([row[: row.sum()].mean() for row in ranked])
+
+
 def records(**columns):
     rows = zip(*(np.asarray(each).tolist() for each in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]

@@ -238,6 +238,11 @@ ORACLES = {
     "recall_at_k": Oracle(
         at_ranks(lambda r, k: r[:, :k].sum(axis=1) / r.sum(axis=1)), CUTOFFS, ties=False
     ),
+    "mean_average_precision": Oracle(
+        at_ranks(own.average_precision), on("grades") + CUTOFFS, ties=False
+    ),
+    "hit_rate_at_k": Oracle(at_ranks(lambda r, k: r[:, :k].any(axis=1)), CUTOFFS, ties=False),
+    "r_precision": Oracle(at_ranks(own.r_precision), on("grades"), ties=False),
     "coverage_error": Oracle(sk.coverage_error, on("marked_scores")),
     "label_ranking_loss": Oracle(sk.label_ranking_loss, on("marked_scores")),
     "label_ranking_average_precision_score": Oracle(

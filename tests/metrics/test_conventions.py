@@ -25,6 +25,7 @@ def partitions(true, pred, **options):
 
 
 RANKED = scores([1, 0, 1, 1, 0, 0], [0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
+NEVER_PREDICTED = {"y_true": [0, 1, 2, 1], "y_pred": [0, 1, 1, 1]}
 ONE_EMPTY_QUERY = scores([[1, 0], [0, 0]], [[0.9, 0.1], [0.2, 0.3]])
 
 # A metric, its request, the value or the fields expected, and the code of a note.
@@ -162,8 +163,11 @@ CASES = [
         None,
         "undefined",
     ),
-    ("ndcg_score", ONE_EMPTY_QUERY, 1.0, "undefined_part"),
-    ("ndcg_score", ONE_EMPTY_QUERY | {"zero_division": 0}, 0.5, None),
+    ("ndcg_score", ONE_EMPTY_QUERY, 0.5, "no_relevant_item"),
+    ("ndcg_score", ONE_EMPTY_QUERY | {"zero_division": "skip"}, 1.0, "no_relevant_item"),
+    ("label_ranking_average_precision_score", ONE_EMPTY_QUERY, 1.0, "undefined_part"),
+    ("precision_score", NEVER_PREDICTED, 5 / 9, "undefined_part"),
+    ("precision_score", NEVER_PREDICTED | {"zero_division": "skip"}, 5 / 6, "undefined_part"),
     ("mean_reciprocal_rank", ONE_EMPTY_QUERY, 0.5, "no_relevant_item"),
 ]
 

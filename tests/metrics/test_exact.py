@@ -134,18 +134,17 @@ def test_scores_of_any_size_and_sign_keep_their_order(client, scale):
 
 @pytest.mark.parametrize(
     "name",
-    ["mean_reciprocal_rank", "precision_at_k", "recall_at_k", "ndcg_score", "top_k_accuracy_score"],
+    [name for name, metric in CATALOG.items() if "k" in metric.options] + ["r_precision"],
 )
 def test_a_tie_counts_as_the_mean_over_its_orders(client, name):
     random = np.random.default_rng(4)
     fields = simulate("score_matrix" if name.startswith("top") else "grades", N, random)
     tied = random.integers(3, size=(N, 4))
-    orders = (
-        fields | {"y_score": tied + np.array(order) / 10, "k": 2}
-        for order in permutations(range(4))
-    )
+    if "k" in CATALOG[name].options:
+        fields["k"] = 2
+    orders = (fields | {"y_score": tied + np.array(order) / 10} for order in permutations(range(4)))
     expected = np.mean([ORACLES[name].expected(each)["value"] for each in orders])
-    found = client.result(f"{CATALOG[name].family}/{name}", **fields | {"y_score": tied}, k=2)
+    found = client.result(f"{CATALOG[name].family}/{name}", **fields | {"y_score": tied})
     assert found["value"] == pytest.approx(expected, rel=1e-12)
 
 

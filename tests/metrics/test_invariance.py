@@ -105,7 +105,7 @@ def test_degenerate_data_is_in_range_or_null_with_a_note(ask, fields, name, shap
         assert CATALOG[name].scale.low <= found["value"] <= CATALOG[name].scale.high
 
 
-@cases(lambda metric: metric.family != "ranking")
+@cases()
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_group_equals_a_request_of_its_own(client, name, shape, options, random, weighted):
     metric = CATALOG[name]

@@ -181,6 +181,19 @@ REQUESTS = {
         y_true=[digits(10) for _ in range(N // 10)],
         y_score=[digits(10) for _ in range(N // 10)],
     ),
+    "lists of ids": lambda: as_json(
+        "ranking/evaluate",
+        retrieved=[[f"d{n}" for n in digits(20, 100_000)] for _ in range(N // 20)],
+        relevant=[digits(2) for _ in range(N // 20)],
+    ),
+    "repeated and tied items": lambda: as_json(
+        "ranking/evaluate",
+        query=[n // 100 for n in range(N)],
+        item=[n // 2 for n in range(N)],
+        y_true=[1, None] * (N // 2),
+        y_score=[None, 1] * (N // 2),
+        ties="by_id",
+    ),
     "silhouette": lambda: as_json(
         "clustering/silhouette_samples", X=floats(10_000, 2), labels=digits(10_000, 400)
     ),

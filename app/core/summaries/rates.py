@@ -1,14 +1,14 @@
 """Rates such as precision, and the rules for averaging them over classes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.core.arrays import Bools, Floats, any_in_row, mean_of_defined
 from app.core.errors import InvalidInput
 from app.core.messages import listing
-from app.core.options import Average, ZeroDivision
+from app.core.options import Average, ZeroDivision, with_zero_division
 from app.core.scores import Flag, Scores
 from app.core.summaries.predictions import Counts, Predictions
 
@@ -23,10 +23,11 @@ class Rate:
 
     def of(self, counts: Counts, zero_division: ZeroDivision = None) -> Floats:
         counted, rest = self.terms(counts)
-        rate = counted / (counted + rest)
-        return rate if zero_division is None else np.where(np.isnan(rate), zero_division, rate)
+        return with_zero_division(counted / (counted + rest), zero_division)
 
     def averaged(self, data: Predictions, asked: Average, zero_division: ZeroDivision) -> Scores:
+        if zero_division == "skip":
+            return replace(self, undefined_is_zero=False).averaged(data, asked, None)
         classes = data.classes
         if asked == "auto" and classes.undecided and not classes.macro_for_two:
             raise InvalidInput(

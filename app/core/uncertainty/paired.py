@@ -6,7 +6,7 @@ p-value is below 1 - confidence.
 
 import numpy as np
 
-from app.core.arrays import Bools, any_in_row
+from app.core.arrays import Bools
 from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.scorer import Scorer
 from app.core.scores import Scores
@@ -78,11 +78,5 @@ def _settle_by_delong(
 
 def _are_identical(ours: Dataset, theirs: Dataset) -> Bools:
     """Whether the two models say the same of every row, in each group."""
-    differs = np.zeros(len(ours.rows), bool)
-    for name, column in ours.columns.items():
-        other = theirs.columns[name]
-        if column.shape != other.shape:
-            return np.zeros(ours.rows.n_groups, bool)
-        differs |= any_in_row(column != other)
-    identical: Bools = ours.rows.sum(differs) == 0
+    identical: Bools = ours.rows.sum(ours.may_differ(theirs)) == 0
     return identical

@@ -13,11 +13,13 @@ from app.core.errors import InvalidInput, Refusal, Unreadable
 from app.core.messages import quote
 from app.core.resources import PARSED, SCHEMA_BYTES, SCRATCH, UNPACKED_BYTES, VALUES
 from app.decoding.arrow import sizes
+from app.decoding.arrow.id_columns import plain_size
 from app.decoding.arrow.to_numpy import convert, viewed_bytes
 from app.decoding.buffers import Buffer, use_threads
 from app.decoding.table import Pick, RawColumn, Table, spend_on_columns
 
 _DELTA_TEXT = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+_OF_ITEMS = ("items", "item_lists")
 _BYTES_FOR_A_CHUNK = 800  # a column's part of one batch, however short
 _BYTES_IN_A_BATCH = 1 << 26
 _MANY_CHUNKS = 1000  # past which they are joined, to spare Python a step for each
@@ -37,7 +39,7 @@ class _TypedTable(Table):
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         positions = sorted({pick.position for pick in picks})
         with self._refusing_damage():
-            table = self._load(positions)
+            table = self._load(positions, {at for at, kind in picks if kind in _OF_ITEMS})
             self.budget.spend(VALUES, table.num_rows * len(positions))
             table.validate()
             columns = dict(zip(positions, table.columns, strict=True))
@@ -55,7 +57,8 @@ class _TypedTable(Table):
     def _schema(self) -> pa.Schema: ...
 
     @abstractmethod
-    def _load(self, positions: list[int]) -> pa.Table: ...
+    def _load(self, positions: list[int], of_items: set[int]) -> pa.Table:
+        """`of_items` are the columns whose texts may be nearly all distinct."""
 
     def _convert(self, column: pa.ChunkedArray, pick: Pick) -> RawColumn:
         try:
@@ -101,7 +104,7 @@ class Arrow(_TypedTable):
         self.schema = self._open([]).schema
         return self.schema
 
-    def _load(self, positions: list[int]) -> pa.Table:
+    def _load(self, positions: list[int], of_items: set[int]) -> pa.Table:  # noqa: ARG002
         """Plain buffers are read where they lie, and only the wanted ones are unpacked."""
         n_leaves = sum(1 + self.schema.field(at).type.num_fields for at in positions)
         self.budget.reserve(PARSED, _BYTES_FOR_A_CHUNK * len(self._batches) * n_leaves)
@@ -136,7 +139,7 @@ class Parquet(_TypedTable):
         self.file = self._open(pa.BufferReader(self.body))
         return self.file.schema_arrow
 
-    def _load(self, positions: list[int]) -> pa.Table:
+    def _load(self, positions: list[int], of_items: set[int]) -> pa.Table:
         wanted = set(positions)
         metadata = self.file.metadata
         owners = [n for n, field in enumerate(self.file.schema_arrow) for _ in _leaves(field.type)]
@@ -160,6 +163,11 @@ class Parquet(_TypedTable):
             return self._with_instants(self._load_by_batch(leaves, largest))
         # As a dictionary, a text that many rows repeat is held once.
         file = self._open(pa.BufferReader(self.body), metadata=metadata, read_dictionary=leaves)
+        plain = {at: plain_size(file, at, self.budget) for at in leaves if owners[at] in of_items}
+        if any(plain.values()):
+            self.budget.reserve(PARSED, sum(plain.values()))
+            coded = [leaf for leaf in leaves if not plain.get(leaf)]
+            file = self._open(pa.BufferReader(self.body), metadata=metadata, read_dictionary=coded)
         threads = use_threads(self.body, self.budget)
         return self._with_instants(file.reader.read_all(leaves, use_threads=threads))
 

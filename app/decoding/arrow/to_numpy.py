@@ -11,14 +11,19 @@ from pyarrow import types
 
 from app.core.arrays import Array, Bools
 from app.core.budget import Budget
-from app.core.columns import Coded
+from app.core.columns import Coded, Lists
 from app.core.resources import PARSED, SCRATCH
+from app.core.spans import Spans
+from app.core.texts import Texts
 from app.decoding.arrow import hashing
+from app.decoding.arrow.id_columns import texts
 from app.decoding.table import RawColumn
+from app.prepare.conversion import to_codes
 
 _TEXT = (types.is_string, types.is_large_string, types.is_string_view)
 _LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 _BYTES = (types.is_binary, types.is_large_binary, types.is_binary_view)
+_IDS = (*_TEXT, types.is_integer)
 _DENSE = 1  # the `type` of a Spark ML vector
 _AS_TEXT = 48  # bytes for a number or a time
 _LETTERS = list(map(chr, range(256)))
@@ -29,6 +34,15 @@ def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     """Raises an `ArrowException` for a type that holds no numbers, labels or times."""
     type_ = column.type
     budget.reserve(SCRATCH, 10 * len(column) if column.null_count else 0)
+    if _is(type_, _LISTS) and kind == "item_lists":
+        return _lists(column, "items", budget)
+    if kind == "items" and _is(type_.value_type if types.is_dictionary(type_) else type_, _IDS):
+        return texts(column, budget)
+    return _by_type(column, kind, budget)
+
+
+def _by_type(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
+    type_ = column.type
     if types.is_float32(type_) and kind in ("groups", "keys", "ids"):  # 0.1, and not 0.10000000149
         budget.reserve(PARSED, _AS_TEXT * len(column))
         return coded(column.cast(pa.string()), budget)
@@ -102,8 +116,8 @@ def _is(type_: pa.DataType, kinds: Iterable[Callable[[pa.DataType], bool]]) -> b
 def _simplified(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
     type_ = column.type
     if isinstance(type_, pa.UuidType):
-        texts = [each and str(each) for each in column.to_pylist()]
-        return pa.chunked_array([texts], pa.string())
+        spelt = [each and str(each) for each in column.to_pylist()]
+        return pa.chunked_array([spelt], pa.string())
     if isinstance(type_, pa.BaseExtensionType):
         return pa.chunked_array([chunk.storage for chunk in column.chunks], type_.storage_type)
     if types.is_timestamp(type_) and type_.tz:
@@ -148,6 +162,22 @@ def _matrix(column: pa.ChunkedArray, budget: Budget) -> RawColumn:
     budget.reserve(PARSED, 120 * len(rows) + 48 * len(rows.flatten()))
     listed: RawColumn = rows.to_pylist()
     return listed
+
+
+def _lists(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
+    """`kind` is that of the items."""
+    budget.reserve(PARSED, 24 * len(column) + column.nbytes)
+    lengths = pa.chunked_array([chunk.value_lengths() for chunk in column.chunks])
+    spans = Spans.of_sizes(np.nan_to_num(numbers(lengths)).astype(np.intp))
+    gaps = _nulls(column) if column.null_count else None
+    if not spans.n_items:
+        return Lists(spans, Coded.of([]), gaps)
+    items = convert(pa.chunked_array([chunk.flatten() for chunk in column.chunks]), kind, budget)
+    return (
+        Lists(spans, items, gaps)
+        if isinstance(items, Texts)
+        else Lists(spans, to_codes(items), gaps)
+    )
 
 
 def _holds_objects(type_: pa.DataType) -> bool:

@@ -15,6 +15,7 @@ from app.core.columns import Coded
 from app.core.errors import InvalidInput, Unreadable
 from app.core.messages import quote
 from app.core.resources import PARSED, SCRATCH, VALUES
+from app.decoding.arrow import id_columns
 from app.decoding.arrow.to_numpy import coded, numbers, single_letters
 from app.decoding.buffers import Buffer, use_threads
 from app.decoding.csv.decimal_marks import (
@@ -56,18 +57,20 @@ class Csv(Table):
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         numeric = {pick.position for pick in picks if self._is_numeric(pick)}
+        items = {pick for pick in picks if pick.kind == "items" and not self.header.is_padded}
         textual = {pick for pick in picks if not self._is_numeric(pick)}
         cells = self._cells(numeric, {pick.position for pick in textual})
         only_describes = picks[0].kind == "any"
         figures = self._numbers({at: cells[at] for at in numeric}, may_stay_text=only_describes)
-        texts = self._texts(cells, textual)
-        labels = {pick.position: texts[pick] for pick in sorted(textual) if pick.kind == "labels"}
+        texts = self._texts(cells, textual - items)
+        labels = {pick.position: texts[pick] for pick in sorted(texts) if pick.kind == "labels"}
         if not only_describes:
             self._refuse_strays(len(cells[picks[0].position]), figures, labels)
         for pick in textual:
             if pick.kind in ("labels", "ids"):
                 texts[pick] = self._without_null_words(texts[pick], pick)
-        return [texts[pick] if pick in texts else figures[pick.position] for pick in picks]
+        read = texts | {pick: id_columns.texts(cells[pick.position], self.budget) for pick in items}
+        return [read[pick] if pick in read else figures[pick.position] for pick in picks]
 
     def place(self, row: int) -> str:
         line, _ = self._row(row)
