@@ -54,7 +54,7 @@ class DecodedTable(Decoded):
 def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     positions = _ColumnFinder(table).positions(query)
     picks = {
-        field: [Pick(each, _wanted_as(query.layout[field], len(found))) for each in found]
+        field: [Pick(each, _wanted_as(query.kind_of(field), len(found))) for each in found]
         for field, found in positions.items()
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))

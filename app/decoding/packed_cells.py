@@ -53,7 +53,9 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
 
 
 def _labels_are_names(fields: dict[str, Any], layout: Layout) -> bool:
-    """Beside the class "cat", or where `labels` lists it, "[1]" is a class too."""
+    """Beside the class "cat", or where `labels` lists it, "[1]" is a class too. Or it is tags."""
+    if fields.get("label_separator") is not None:
+        return True
     if layout.get("labels") == "list" and any(map(_is_list, _distinct_cells(fields.get("labels")))):
         return True
     columns = (column for field, column in fields.items() if layout.get(field) == "labels")

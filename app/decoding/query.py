@@ -50,6 +50,11 @@ class Query:
         unmapped = [name for name in self.column_fields() if name not in self.mapping]
         return {*unmapped, *values, *(part for value in values for part in value.split(","))}
 
+    def kind_of(self, field: str) -> Kind:
+        """Cells that join several tags are no labels yet, so no reader should judge them."""
+        kind = self.layout[field]
+        return "ids" if kind == "labels" and self.options.get("label_separator") else kind
+
     def column_fields(self) -> list[str]:
         return [name for name, kind in self.layout.items() if kind in COLUMN_KINDS]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.core.arrays import Array, Bools, row_sums
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.classes import Classes, Label
 from app.core.columns import Coded, Columns
 from app.core.dataset import Dataset, Datasets
@@ -15,11 +16,14 @@ from app.core.results import note
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.summaries.scored import Scored
-from app.prepare.cleaning import clean
+from app.core.summaries.tags import TagPredictions
+from app.prepare.cleaning import clean, clean_frame
+from app.prepare.conversion import check_lengths
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
 from app.prepare.multilabel import read_multilabel_target
 from app.prepare.sample import Sample
+from app.prepare.tag_lists import are_tags, read_tag_target, with_tag_lists
 from app.prepare.target import LABEL_FIELDS, Target, read_target
 
 USUAL_THRESHOLD = 0.5
@@ -36,7 +40,11 @@ _ONE_AGAINST_REST = note(
 
 def prepare_classification(columns: Columns, options: DataOptions, budget: Budget) -> Sample:
     fields = [field for field in LABEL_FIELDS if field in columns]
-    if _has_one_label_per_row(columns, fields):
+    if are_tags(columns, options):
+        frame, rows, _ = clean_frame(with_tag_lists(Frame.of(columns, budget), options), options)
+        target = read_tag_target(frame, options)
+    elif _has_one_label_per_row(columns, fields):
+        check_lengths({field: columns[field] for field in fields})
         frame, rows, (vocabulary,) = clean(columns, options, budget, fields)
         target = read_target(frame, vocabulary, options)
     else:
@@ -109,7 +117,13 @@ class _Models:
             datasets[Predictions] = predicted
         if y_score is not None:
             datasets[Scored] = Scored(
-                self.rows, self.budget, self.y_true, y_score, self.classes, score_field
+                self.rows,
+                self.budget,
+                self.y_true,
+                y_score,
+                self.classes,
+                score_field,
+                self._are_labels_independent,
             )
         return datasets
 
@@ -154,7 +168,20 @@ class _Models:
         is_one_hot = self.classes.multilabel and (row_sums(self.y_true) == 1).all()
         return bool(is_one_hot and not rows_not_summing_to_one(y_score).any())
 
+    @cached
+    def _are_labels_independent(self) -> bool:
+        """Decided once, so that every group, replica and model gets the same kind of loss."""
+        if not self.classes.multilabel:
+            return False
+        y_score = next(iter(self.target.scores.values()))
+        is_one_hot = (row_sums(self.y_true) == 1).all()
+        return not is_one_hot or bool(rows_not_summing_to_one(y_score).mean() > 0.5)
+
     def _predictions(self, y_pred: Array) -> Predictions:
+        if sets := self.target.tag_sets:
+            return TagPredictions(
+                self.rows, self.budget, self.y_true, y_pred, self.classes, sets=sets
+            )
         return Predictions(self.rows, self.budget, self.y_true, y_pred, self.classes)
 
     def _against_rest(self, called: Bools) -> Predictions:

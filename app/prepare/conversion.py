@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Array, Floats, factorize
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Columns, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.prepare.values import read_number
@@ -39,7 +39,7 @@ def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
 
 def to_labels(column: Any) -> Coded:
     coded = to_codes(column)
-    check_lengths(coded)
+    _check_lengths(coded)
     return coded
 
 
@@ -56,15 +56,6 @@ def to_codes(column: Any) -> Coded:
             return Coded(codes, distinct.tolist())
         column = column.tolist()
     return column if isinstance(column, Coded) else _code_items(column)
-
-
-def to_targets(column: Any) -> Coded | Numeric:
-    """One label per row, or a matrix that marks several."""
-    rows = as_rows(column.array if isinstance(column, Numeric) else column)
-    first = None if isinstance(rows, Coded) else _first_present(rows)
-    if isinstance(first, list | np.ndarray) and len(first) != 1:
-        return to_numbers(column, booleans=True)
-    return to_labels(rows)
 
 
 def to_groups(columns: Any) -> dict[str, Coded]:
@@ -92,12 +83,12 @@ def as_rows(column: Any) -> Array | Coded | list[Any]:
     return column
 
 
-def _first_present(rows: Array | list[Any]) -> Any:
+def first_present(rows: Array | list[Any]) -> Any:
     return next((row for row in rows if row is not None), None)
 
 
 def _parse_items(items: list[Any], booleans: bool) -> Floats:
-    first = _first_present(items)
+    first = first_present(items)
     width = len(first) if isinstance(first, list) else None
     cells = items if width is None else _flatten(items, width)
     plain = {int, float, NoneType, *([bool] if booleans else [])}
@@ -140,11 +131,17 @@ def _code_items(items: list[Any]) -> Coded:
         raise InvalidInput("A label is one integer, string or boolean.", row) from None
 
 
-def check_lengths(column: Coded) -> None:
+def check_lengths(columns: Columns) -> None:
+    for field, column in columns.items():
+        if isinstance(column, Coded):
+            _check_lengths(column, field)
+
+
+def _check_lengths(column: Coded, *path: str) -> None:
     """Answers repeat a label for each group, so a long one could make them any size."""
     if str not in map(type, column.values):
         return
     for code, value in enumerate(column.values):
         if type(value) is str and len(value) > LONGEST_LABEL:
             detail = f"A label has at most {LONGEST_LABEL:,} characters. Is this the right column?"
-            raise InvalidInput(detail, column.first_row(code))
+            raise InvalidInput(detail, *path, column.first_row(code))

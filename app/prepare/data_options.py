@@ -21,6 +21,7 @@ class DataOptions:
     baseline_threshold: float | None = None
     predicts_labels: bool = False  # a model that has only scores gets labels from them
     macro_for_two: bool = False  # two classes with no positive one are averaged, not refused
+    label_sets: bool = False
     label_separator: str | None = None
     ties: Ties = "average"
 

@@ -10,8 +10,9 @@ from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.spans import Spans
 from app.core.texts import Texts
-from app.prepare.conversion import as_rows, to_codes, to_numbers
+from app.prepare.conversion import as_rows, first_present, to_codes, to_numbers
 from app.prepare.ids import id_text
+from app.prepare.values import read_number
 
 T = TypeVar("T", Coded, Numeric, Texts)
 
@@ -28,6 +29,22 @@ def to_number_rows(column: Any, *, booleans: bool = False) -> Numeric | Lists[Nu
         return to_numbers(items, booleans=booleans) if items else Numeric(np.empty(0))
 
     return flattened(column, numbers)
+
+
+def to_targets(column: Any) -> Coded | Numeric | Lists[Coded]:
+    """One label per row, or several: as a matrix that marks them, or as lists of their names."""
+    if isinstance(column, Lists):
+        has_one_each = column.gaps is None and (column.spans.sizes == 1).all()
+        return column.items if has_one_each else column
+    rows = as_rows(column.array if isinstance(column, Numeric) else column)
+    if isinstance(rows, list) and is_ragged(rows):
+        return flattened(rows, coded_items)
+    first = None if isinstance(rows, Coded) else first_present(rows)
+    if not isinstance(first, list | np.ndarray) or len(first) == 1:
+        return to_codes(rows)
+    if isinstance(rows, list) and _has_names(rows):
+        return flattened(rows, coded_items)
+    return to_numbers(column, booleans=True)
 
 
 def to_lists(column: Any) -> Lists[Any] | Coded:
@@ -58,6 +75,13 @@ def is_ragged(column: Any) -> bool:
         return False
     sizes = {len(row) if type(row) is list else 1 for row in column if row is not None}
     return len(sizes) > 1 or sizes == {0}
+
+
+def _has_names(rows: list[Any]) -> bool:
+    """Whether lists hold text other than the 0 and 1 of a matrix."""
+    texts = {item for row in rows if type(row) is list for item in row if type(item) is str}
+    marks = (read_number(text, booleans=True) for text in texts)
+    return any(mark is None or (mark == mark and mark not in (0, 1)) for mark in marks)
 
 
 def flattened(rows: list[Any], convert: Callable[[list[Any]], T]) -> Lists[T]:

@@ -28,7 +28,7 @@ def refuse_joined_tags(
     frame: Frame, fields: Sequence[str], found: list[Any], listed: Collection[Label]
 ) -> None:
     """A text such as "red|big" is several labels if its parts turn up in other ways too."""
-    if not isinstance(found[0], str) or not _BETWEEN_TAGS.search("".join(found)):
+    if not found or not isinstance(found[0], str) or not _BETWEEN_TAGS.search("".join(found)):
         return
     tags = {label: _tags_of(label) for label in found}
     tag_sets = Counter(tags.values())
@@ -39,8 +39,9 @@ def refuse_joined_tags(
         enough = any if _ONLY_FOR_TAGS.search(label) else all
         if enough(stand_alone) or tag_sets[own] > 1:
             detail = (
-                f"{quote(label)} looks like several labels. Send a column of 0 and 1 for each or, "
-                "if it is one class, list the classes in labels."
+                f"{quote(label)} looks like several labels. Send lists of names, or set "
+                "label_separator to the mark between them. If it is one class, list the classes "
+                "in labels."
             )
             raise fault_at_label(frame, fields, label, detail)
 
@@ -49,7 +50,7 @@ def refuse_foreign_predictions(frame: Frame, field: str, listed: Collection[Labe
     """Predictions that share no class with the truth are in other words, not all wrong."""
     true = set(frame.coded("y_true").values)
     predicted = set(frame.coded(field).values)
-    if not true.isdisjoint(predicted) or predicted.issubset(listed):
+    if not true or not true.isdisjoint(predicted) or predicted.issubset(listed):
         return
     have_several = len(true) > 1 and len(predicted) > 1
     if have_several or _spell_numbers(true) != _spell_numbers(predicted):

@@ -31,7 +31,10 @@ def read_multilabel_target(frame: Frame, options: DataOptions) -> Target:
 def _marks(frame: Frame, field: str) -> Bools:
     matrix = frame.matrix_like(field, "y_true")
     marks: Bools = matrix == 1
-    detail = "A matrix of labels holds 0 and 1. Scores go in y_score."
+    detail = (
+        "A matrix of labels holds 0 and 1. Scores go in y_score. If these are the names of each "
+        "row's labels, set label_sets to true."
+    )
     frame.refuse(~marks & (matrix != 0), field, detail)
     return marks
 

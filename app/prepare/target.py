@@ -8,6 +8,7 @@ from app.core.classes import Classes, Label, is_zero_one
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.results import Note
+from app.core.summaries.tags import TagSets
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary, class_notes
@@ -35,12 +36,13 @@ class Target:
     labels: dict[str, Array]  # each label field, as codes or as a boolean matrix
     scores: dict[str, Array]  # each score field, a matrix's columns in the order of the classes
     notes: Sequence[Note] = ()
+    tag_sets: TagSets | None = None  # if there are any, `labels` holds places among them
 
 
 def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> Target:
     """For rows that have one label each."""
     fields = [field for field in LABEL_FIELDS if field in frame]
-    found = _checked_classes(frame, fields, vocabulary)
+    found = checked_classes(frame, fields, vocabulary)
     named = {
         field: named_classes(frame, field, vocabulary, found)
         for field in SCORE_FIELDS
@@ -81,7 +83,7 @@ def listed_classes(vocabulary: Vocabulary, options: DataOptions) -> Classes:
     return choose_classes(vocabulary, vocabulary.listed, vocabulary.listed, options)
 
 
-def _checked_classes(frame: Frame, fields: list[str], vocabulary: Vocabulary) -> list[Label]:
+def checked_classes(frame: Frame, fields: list[str], vocabulary: Vocabulary) -> list[Label]:
     found = found_classes(frame, fields, vocabulary)
     listed = set(vocabulary.listed)
     refuse_joined_tags(frame, fields, found, listed)

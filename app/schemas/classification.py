@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool, StrictInt, model_validator
 from app.prepare.conversion import LONGEST_LABEL
 from app.prepare.data_options import DataOptions
 from app.schemas.column_types import Numbers, Targets
-from app.schemas.data import Compared, FoldLabels, Grouped, Uncertain, Weighted
+from app.schemas.data import Compared, FoldLabels, Grouped, LabelSeparator, Uncertain, Weighted
 
 SentLabel = StrictBool | StrictInt | Annotated[str, Field(max_length=LONGEST_LABEL)] | float
 PosLabel = Annotated[
@@ -16,13 +16,15 @@ PosLabel = Annotated[
     Field(description="The class of interest. By default 1 or true, if the classes are 0/1."),
 ]
 
-_PREDICTIONS = "The predicted labels, or a 0/1 matrix of them."
+_PREDICTIONS = "The predicted labels, in the form of y_true."
 _SCORES = "Scores or probabilities: a list for pos_label, or a row with one for each class."
 _TRUTH = [0, 1, 1, 0, 1, 1]
 
 
 class _Classes(Weighted):
-    y_true: Targets = Field(description="The true labels, or a 0/1 matrix with a column per label.")
+    y_true: Targets = Field(
+        description="The true labels. For several in a row, lists of names or a 0/1 matrix."
+    )
     labels: list[SentLabel] | None = Field(
         None,
         min_length=1,
@@ -31,6 +33,10 @@ class _Classes(Weighted):
     )
     pos_label: PosLabel = None
     fold_labels: FoldLabels = False
+    label_sets: bool = Field(
+        False, description="Each row is a list of its labels' names, even if those are integers."
+    )
+    label_separator: LabelSeparator = None
 
     def data_options(self) -> DataOptions:
         return DataOptions(
@@ -39,6 +45,8 @@ class _Classes(Weighted):
             labels=self.labels,
             pos_label=self.pos_label,
             fold_labels=self.fold_labels,
+            label_sets=self.label_sets,
+            label_separator=self.label_separator,
         )
 
 

@@ -8,9 +8,9 @@ from pydantic import PlainValidator, WithJsonSchema
 from app.core.columns import Coded, Lists, Numeric
 from app.core.texts import Texts
 from app.decoding.layout import Kind
-from app.prepare.conversion import to_codes, to_groups, to_labels, to_numbers, to_targets
+from app.prepare.conversion import to_codes, to_groups, to_labels, to_numbers
 from app.prepare.ids import to_ids
-from app.prepare.list_columns import to_lists, to_number_rows, to_texts
+from app.prepare.list_columns import to_lists, to_number_rows, to_targets, to_texts
 from app.prepare.times import to_times
 
 
@@ -40,7 +40,6 @@ def _column_or_lists(*types: str) -> WithJsonSchema:
 
 _NUMBERS = _list_of("number", "null")
 _LABELS = _list_of("integer", "string", "boolean", "null")
-_MARKS = _rows_of(_list_of("number", "boolean", "null"))
 _KEYS = _list_of("string", "number", "boolean", "null")
 _IDS = _list_of("string", "integer")
 _TIMES = _list_of("string", "integer", "null")
@@ -55,10 +54,10 @@ Numbers = Annotated[
 ]
 Labels = Annotated[Coded, Holds("labels"), PlainValidator(to_labels), WithJsonSchema(_LABELS)]
 Targets = Annotated[
-    Coded | Numeric,
+    Coded | Numeric | Lists[Coded],
     Holds("labels"),
     PlainValidator(to_targets),
-    WithJsonSchema({"anyOf": [_LABELS, _MARKS]}),
+    WithJsonSchema({"anyOf": [_LABELS, _lists_of("number", "string", "boolean", "null")]}),
 ]
 Keys = Annotated[Coded, Holds("labels"), PlainValidator(to_labels), WithJsonSchema(_KEYS)]
 Groups = Annotated[

@@ -78,8 +78,8 @@ def test_every_union_has_the_form_that_generators_do_not_wrap(document):
 def test_a_union_still_says_exactly_what_it_takes(document):
     schema = document["components"]["schemas"]["F1ScoreRequest"]["properties"]["y_true"]
     takes = Draft202012Validator(schema).is_valid
-    assert all(map(takes, [[1, 2], ["a", None], [True], [[0, 1]]]))
-    assert not any(map(takes, [[], "a", [0.5], [{}], [["a"]]]))
+    assert all(map(takes, [[1, 2], ["a", None], [True], [[0, 1]], [["a"], []]]))
+    assert not any(map(takes, [[], "a", [0.5], [{}], [[{}]]]))
 
 
 @pytest.mark.parametrize("route", ["series", "report"])

@@ -239,7 +239,7 @@ def test_lists_among_labels(result):
         ["sea|sky", "sea"],
         ["sea,sky", "sky,sea"],
         ["sea;sky", "sea", "sky"],
-        ["['a', 'b']", "['a']"],
+        ["['a', 'b']", "a"],
     ],
 )
 def test_joined_tags_are_no_classes_unless_listed(client, classes):

@@ -47,6 +47,17 @@ def rate(counted, rest):
     return metric
 
 
+def per_label(loss):
+    """For a matrix of labels, the mean of each one's binary loss."""
+
+    def metric(y_true, y_score, **options):
+        if y_true.ndim == 1:
+            return loss(y_true, y_score, **options)
+        return np.mean([loss(*each, **options) for each in zip(y_true.T, y_score.T, strict=True)])
+
+    return metric
+
+
 def ks_statistic(y_true, y_score, sample_weight=None):
     fpr, tpr, _ = sk.roc_curve(y_true, y_score, sample_weight=sample_weight)
     return np.abs(tpr - fpr).max()

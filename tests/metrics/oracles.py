@@ -161,11 +161,15 @@ ORACLES = {
         _label_counts, ANY_LABELS + on("multilabel", {"samplewise": True})
     ),
     "class_likelihood_ratios": Oracle(_ratios, on("binary")),
-    "log_loss": Oracle(sk.log_loss, PROBABILITIES + on("scores", {"normalize": False})),
+    "log_loss": Oracle(
+        own.per_label(sk.log_loss),
+        PROBABILITIES + on("scores", {"normalize": False}) + on("marked_scores"),
+    ),
     "brier_score_loss": Oracle(
-        sk.brier_score_loss,
+        own.per_label(sk.brier_score_loss),
         [
             *PROBABILITIES,
+            ("marked_scores", {}),
             ("scores", {"scale_by_half": False}),
             ("score_matrix", {"scale_by_half": True}),
         ],

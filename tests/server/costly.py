@@ -181,6 +181,17 @@ REQUESTS = {
         y_true=[digits(10) for _ in range(N // 10)],
         y_score=[digits(10) for _ in range(N // 10)],
     ),
+    "many tags": lambda: as_json(
+        EVALUATE,
+        y_true=[words(digits(5, 20_000)) for _ in range(N // 5)],
+        y_pred=[words(digits(5, 20_000)) for _ in range(N // 5)],
+    ),
+    "joined tags": lambda: as_json(
+        REPORT,
+        y_true=["|".join(words(digits(5, 60))) for _ in range(N // 5)],
+        y_pred=["a|b|c|d|e|f|g|h|c1"] * (N // 5),
+        label_separator="|",
+    ),
     "lists of ids": lambda: as_json(
         "ranking/evaluate",
         retrieved=[[f"d{n}" for n in digits(20, 100_000)] for _ in range(N // 20)],

@@ -1,5 +1,6 @@
 """Metrics of scores and probabilities."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -41,25 +42,30 @@ _THREE_CLASSES = {
 def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     """The mean of -log(the probability given to the true class): the cross-entropy."""
     p = data.probabilities
-    if data.is_column:
+    if data.is_per_label:
+        data.reserve_scratch(32 * data.n_cells)
+        log_p = _log_of_own_side(p, data.y_true)
+    elif data.is_column:
         log_p = _log_of_own_side(p, data.is_positive)
     else:
         log_p = np.log(np.maximum(data.own_score, 0))
     floor = np.log(_EPSILON)
     message = "A true class has a probability below machine epsilon, and was clipped to it."
-    flag = Flag(data.rows.sum(log_p < floor) > 0, "clipped", message)
+    flag = Flag(data.rows.sum(any_in_row(log_p < floor)) > 0, "clipped", message)
     total = -data.rows.sum(log_p.clip(floor, np.log1p(-_EPSILON), out=log_p))
-    value = total / data.rows.total if normalize else total
-    return Scores(
-        value, [flag], choices=_choices(data), is_total=not normalize, size=np.ones(len(value))
-    )
+    scores = _of_losses(data, (total.T / data.rows.total).T if normalize else total)
+    scores.flags.append(flag)
+    scores.is_total = not normalize
+    scores.size = np.ones(len(total))
+    return scores
 
 
 @section.metric(Scale(0, 2, "lower"), default=True, is_mean=True)
 def brier_score_loss(data: Scored, *, scale_by_half: ScaleByHalf = "auto") -> Scores:
     """The mean squared error of the probabilities."""
-    halve = data.width <= 2 if scale_by_half == "auto" else scale_by_half
-    return Scores(_squared_error(data) / (2 if halve else 1), choices=_choices(data))
+    has_two_sides = data.width <= 2 or data.is_per_label
+    halve = has_two_sides if scale_by_half == "auto" else scale_by_half
+    return _of_losses(data, _squared_error(data) / (2 if halve else 1))
 
 
 @section.metric(SKILL, undefined=_ONE_CLASS)
@@ -67,16 +73,16 @@ def d2_log_loss_score(data: Scored) -> Scores:
     """The share of log loss that the model saves over predicting the class frequencies."""
     scores = log_loss(data)
     share, rest = _class_shares(data)
-    entropy = np.where(share > 0, share * np.log1p(rest / share), 0).sum(axis=1)
-    scores.value = 1 - scores.value / entropy
-    return scores
+    entropy = _per_choice(data, np.where(share > 0, share * np.log1p(rest / share), 0))
+    return replace(scores, value=1 - scores.value / entropy, parts=None)
 
 
 @section.metric(SKILL, undefined=_ONE_CLASS)
 def d2_brier_score(data: Scored) -> Scores:
     """The share of the Brier score that the model saves over predicting the class frequencies."""
     share, rest = _class_shares(data)
-    return Scores(1 - _squared_error(data) / (share * rest).sum(axis=1), choices=_choices(data))
+    scores = _of_losses(data, _squared_error(data))
+    return replace(scores, value=1 - scores.value / _per_choice(data, share * rest), parts=None)
 
 
 @section.metric(SHARE, default=True, undefined=_ONE_CLASS)
@@ -158,6 +164,22 @@ def _choices(data: Scored) -> Choices:
     return {"average": None, "pos_label": None}
 
 
+def _of_losses(data: Scored, losses: Floats) -> Scores:
+    """From each group's loss or, where labels are independent, from groups by labels."""
+    if not data.is_per_label:
+        return Scores(losses, choices=_choices(data))
+    message = "A row may have several labels, so this is the mean of each label's binary loss."
+    flag = Flag(np.ones(len(losses), bool), "per_label", message)
+    choices: Choices = {"average": "macro", "pos_label": None}
+    return Scores(losses.mean(axis=1), [flag], losses, data.classes.shown, choices=choices)
+
+
+def _per_choice(data: Scored, terms: Floats) -> Floats:
+    """A sum over the classes. Independent labels are each a choice of two, and are averaged."""
+    total: Floats = terms.sum(axis=1) / (data.width if data.is_per_label else 1)
+    return total
+
+
 def _log_of_own_side(p: Floats, is_positive: Bools) -> Floats:
     """log(p) or log(1 - p), by arithmetic: choosing row by row costs more than the logarithm."""
     signed = p - ~is_positive
@@ -169,6 +191,9 @@ def _log_of_own_side(p: Floats, is_positive: Bools) -> Floats:
 
 def _squared_error(data: Scored) -> Floats:
     """Summed over the classes, of which one column stands for two."""
+    if data.is_per_label:
+        data.reserve_scratch(24 * data.n_cells)
+        return 2 * data.rows.mean(np.square(data.probabilities - data.y_true))
     if data.is_column:
         return 2 * data.rows.mean(np.square(data.probabilities - data.is_positive))
     error = data.probabilities.copy()
@@ -179,6 +204,9 @@ def _squared_error(data: Scored) -> Floats:
 
 def _class_shares(data: Scored) -> tuple[Floats, Floats]:
     """Each class's share of the weight, and the others' share, which `1 - share` could lose."""
+    if data.is_per_label:
+        sides = [data.rows.mean(data.y_true), data.rows.mean(~data.y_true)]
+        return np.hstack(sides), np.hstack(sides[::-1])
     share = data.class_weights / data.class_weights.sum(axis=1, keepdims=True)
     largest = np.arange(share.shape[1]) == share.argmax(axis=1)[:, None]
     return share, np.where(largest, (share * ~largest).sum(axis=1, keepdims=True), 1 - share)

@@ -27,6 +27,7 @@ class Scored(Dataset):
     y_score: Floats  # a column for the positive class, or a matrix with one for each class shown
     classes: Classes
     field: str = "y_score"  # the scores' name in the request
+    is_per_label: bool = False  # each label has a probability of its own, as from a sigmoid
 
     @property
     def is_column(self) -> bool:
@@ -78,7 +79,7 @@ class Scored(Dataset):
         if p.min() < 0 or p.max() > 1:
             self.refuse(outside_unit(p), self.field, f"A probability lies in [0, 1]. {hint}")
             p = p.clip(0, 1)
-        if not self.is_column:
+        if not (self.is_column or self.is_per_label):
             detail = f"A row's probabilities must sum to 1, to within rounding. {hint}"
             self.refuse(rows_not_summing_to_one(p), self.field, detail)
         return p

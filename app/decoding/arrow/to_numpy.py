@@ -36,6 +36,8 @@ def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     budget.reserve(SCRATCH, 10 * len(column) if column.null_count else 0)
     if _is(type_, _LISTS) and kind == "item_lists":
         return _lists(column, "items", budget)
+    if _is(type_, _LISTS) and kind in ("labels", "ids") and _holds_text(type_.value_type):
+        return _lists(column, "keys", budget)
     if kind == "items" and _is(type_.value_type if types.is_dictionary(type_) else type_, _IDS):
         return texts(column, budget)
     return _by_type(column, kind, budget)
@@ -178,6 +180,10 @@ def _lists(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
         if isinstance(items, Texts)
         else Lists(spans, to_codes(items), gaps)
     )
+
+
+def _holds_text(type_: pa.DataType) -> bool:
+    return _is(type_.value_type if types.is_dictionary(type_) else type_, _TEXT)
 
 
 def _holds_objects(type_: pa.DataType) -> bool:

@@ -1,0 +1,105 @@
+"""Predictions of many tags, as lists. A matrix of rows by tags would be nearly all zeros."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Array, Bools, Floats, Ints, tally
+from app.core.caching import cached
+from app.core.spans import Spans
+from app.core.summaries.predictions import Counts, Predictions
+
+_TO_MATCH = 72  # bytes for each tag
+
+
+@dataclass(frozen=True)
+class TagSets:
+    """Each set has its tags' codes once, in rising order."""
+
+    spans: Spans
+    codes: Ints
+
+    @classmethod
+    def of(cls, owners: Ints, codes: Ints, n_sets: int, n_tags: int) -> "TagSets":
+        cells = np.sort(owners * n_tags + codes)
+        cells = cells[np.diff(cells, prepend=-1) > 0]
+        return cls(Spans(np.searchsorted(cells, np.arange(n_sets + 1) * n_tags)), cells % n_tags)
+
+    def take(self, index: Ints) -> "TagSets":
+        spans, places = self.spans.take(index)
+        return TagSets(spans, self.codes[places])
+
+    def as_matrix(self, n_tags: int) -> Bools:
+        marks = np.zeros((len(self.spans), n_tags), bool)
+        marks[self.spans.owners(), self.codes] = True
+        return marks
+
+
+@dataclass(frozen=True, kw_only=True)
+class TagPredictions(Predictions):
+    """`y_true` and `y_pred` hold each row's place in `sets`."""
+
+    sets: TagSets
+
+    @property
+    def width(self) -> int:
+        return 1 + self.sets.spans.n_items // len(self.sets.spans)
+
+    @property
+    def class_columns(self) -> list[Array]:
+        """Each row's rarest true tag: intervals need to know how rare a class can be."""
+        true = self._sides[0]
+        counts = np.bincount(true.codes, minlength=self.n_parts)
+        rarest = np.full(len(self.rows), len(self.rows) * self.n_parts + counts.argmax())
+        np.minimum.at(rarest, true.spans.owners(), (counts * self.n_parts)[true.codes] + true.codes)
+        return [rarest % self.n_parts]
+
+    @cached
+    def hits(self) -> Bools:
+        hits: Bools = self.counts_by_row.fp + self.counts_by_row.fn == 0
+        return hits
+
+    @cached
+    def counts(self) -> Counts:
+        true, predicted = self._sides
+        is_found, is_right = self._matches
+        self.reserve_summary(32 * self.rows.n_groups * self.n_parts)
+        tp = self._by_tag(true, is_found)
+        fp = self._by_tag(predicted, ~is_right)
+        fn = self._by_tag(true, ~is_found)
+        return Counts(tp, fp, fn, np.maximum(self.rows.total[:, None] - (tp + fp + fn), 0))
+
+    @cached
+    def counts_by_row(self) -> Counts:
+        true, predicted = self._sides
+        self.reserve_summary(48 * len(self.rows))
+        tp = true.spans.add(self._matches[0])
+        fp = predicted.spans.sizes - tp
+        fn = true.spans.sizes - tp
+        return Counts(tp, fp, fn, self.n_parts - (tp + fp + fn))
+
+    @cached
+    def _sides(self) -> tuple[TagSets, TagSets]:
+        sizes = self.sets.spans.sizes
+        n_cells = int(sizes[self.y_true].sum() + sizes[self.y_pred].sum()) + 4 * len(self.rows)
+        self.reserve_summary(9 * n_cells)
+        self.reserve_scratch(_TO_MATCH * n_cells)
+        return self.sets.take(self.y_true), self.sets.take(self.y_pred)
+
+    @cached
+    def _matches(self) -> tuple[Bools, Bools]:
+        """Which true tags are predicted, and which predicted ones are true."""
+        true, predicted = (each.spans.owners() * self.n_parts + each.codes for each in self._sides)
+        return _are_among(true, predicted), _are_among(predicted, true)
+
+    def _by_tag(self, side: TagSets, counted: Bools) -> Floats:
+        """Groups by tags."""
+        rows = side.spans.owners()[counted]
+        slots = self.rows.group[rows] * self.n_parts + side.codes[counted]
+        weight = None if self.rows.weight is None else self.rows.weight[rows]
+        return tally(slots, weight, self.rows.n_groups * self.n_parts).reshape(-1, self.n_parts)
+
+
+def _are_among(cells: Ints, ordered: Ints) -> Bools:
+    found: Bools = np.append(ordered, -1)[np.searchsorted(ordered, cells)] == cells
+    return found
