@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypeVar, cast
 
 from typing_extensions import TypedDict
 
-from app.core.results import Difference, Figure, Noted, Spread
+from app.core.results import Difference, Figure, Noted, Spread, Tallies
 from app.core.rows import Rows
 from app.prepare.sample import Sample
 
@@ -21,7 +21,7 @@ class Counted(Noted):
     n_units: NotRequired[int]
 
 
-class Answer(Counted):
+class Answer(Counted, Tallies):
     n_dropped: NotRequired[int]
 
 
@@ -81,7 +81,7 @@ def with_sample_notes(answer: A, sample: Sample) -> A:
     answer["notes"] = sample.notes + answer["notes"]
     if sample.n_dropped is not None:
         answer["n_dropped"] = sample.n_dropped
-    return with_units([answer], sample.rows)[0]
+    return with_units([extended(answer, sample.tallies)], sample.rows)[0]
 
 
 def with_units(groups: list[C], rows: Rows) -> list[C]:

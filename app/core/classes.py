@@ -26,6 +26,7 @@ class Classes:
     multilabel: bool = False
     unlisted: InvalidInput | None = None  # for metrics that need every class to be in `labels`
     macro_for_two: bool = False  # average two classes with no positive one, instead of asking
+    has_unknown: bool = False  # a prediction may be no class, and then has the code after the last
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -31,6 +31,13 @@ class Noted(TypedDict):
     notes: list[Note]
 
 
+class Tallies(TypedDict, total=False):
+    """How many rows an option treated in a way of their own."""
+
+    n_unknown: int
+    baseline_n_unknown: int
+
+
 class Choices(TypedDict, total=False):
     average: Averaging | None
     pos_label: Label | None

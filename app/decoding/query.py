@@ -51,8 +51,10 @@ class Query:
         return {*unmapped, *values, *(part for value in values for part in value.split(","))}
 
     def kind_of(self, field: str) -> Kind:
-        """Cells that join several tags are no labels yet, so no reader should judge them."""
+        """Joined tags and a model's free answers are no labels yet, so no reader judges them."""
         kind = self.layout[field]
+        if field.endswith("_pred") and self.options.get("unknown_predictions"):
+            return "keys"
         return "ids" if kind == "labels" and self.options.get("label_separator") else kind
 
     def column_fields(self) -> list[str]:

@@ -25,6 +25,14 @@ from app.prepare.multilabel import read_multilabel_target
 from app.prepare.sample import Sample
 from app.prepare.tag_lists import are_tags, read_tag_target, with_tag_lists
 from app.prepare.target import LABEL_FIELDS, Target, read_target
+from app.prepare.unknown_predictions import (
+    Answers,
+    count_unknown,
+    dropped_answer_notes,
+    pointing_to_unknown_predictions,
+    set_aside,
+    with_answers,
+)
 
 USUAL_THRESHOLD = 0.5
 
@@ -44,13 +52,32 @@ def prepare_classification(columns: Columns, options: DataOptions, budget: Budge
         frame, rows, _ = clean_frame(with_tag_lists(Frame.of(columns, budget), options), options)
         target = read_tag_target(frame, options)
     elif _has_one_label_per_row(columns, fields):
-        check_lengths({field: columns[field] for field in fields})
-        frame, rows, (vocabulary,) = clean(columns, options, budget, fields)
-        target = read_target(frame, vocabulary, options)
+        frame, rows, target = _with_single_labels(columns, fields, options, budget)
     else:
         frame, rows, _ = clean(columns, options, budget)
         target = read_multilabel_target(frame, options)
+    if options.unknown_predictions and not target.classes.has_unknown:
+        detail = "This option is for predicted labels, one in each row. Remove it."
+        raise InvalidInput(detail, "unknown_predictions")
     return classification_sample(frame, rows, target, options, budget)
+
+
+def _with_single_labels(
+    columns: Columns, fields: list[str], options: DataOptions, budget: Budget
+) -> tuple[Frame, Rows, Target]:
+    answers: Answers = {}
+    if options.unknown_predictions:
+        columns, answers = set_aside(columns)
+    fields = [field for field in fields if field not in answers]
+    with pointing_to_unknown_predictions(columns):
+        check_lengths({field: columns[field] for field in fields})
+        frame, rows, (vocabulary,) = clean(columns, options, budget, fields)
+    target = read_target(frame, vocabulary, options)
+    if answers:
+        target = with_answers(target, frame, answers, vocabulary)
+    elif frame.n_dropped:
+        target = replace(target, notes=[*target.notes, *dropped_answer_notes(columns)])
+    return frame, rows, target
 
 
 def classification_sample(
@@ -67,9 +94,11 @@ def classification_sample(
     notes = list(target.notes)
     if target.classes.undecided and options.macro_for_two:
         notes.append(_MACRO_AVERAGE)
-    if Predictions in ours and ours[Predictions].n_parts < len(target.classes):
+    predictions = ours.get(Predictions)
+    if isinstance(predictions, Predictions) and len(predictions.classes) < len(target.classes):
         notes.append(_ONE_AGAINST_REST)
-    return Sample.of(frame, budget, ours, theirs, notes)
+    sample = Sample.of(frame, budget, ours, theirs, notes)
+    return replace(sample, tallies=count_unknown(target, rows))
 
 
 def _refuse_idle_thresholds(target: Target, options: DataOptions) -> None:

@@ -8,6 +8,9 @@ from app.prepare.values import Value
 
 Missing = Literal["refuse", "drop"]
 Ties = Literal["average", "by_id"]
+UnknownPredictions = Literal["wrong"]
+
+IF_NO_CLASS = 'To count a prediction that is no class as wrong, set unknown_predictions to "wrong".'
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class DataOptions:
     baseline_threshold: float | None = None
     predicts_labels: bool = False  # a model that has only scores gets labels from them
     macro_for_two: bool = False  # two classes with no positive one are averaged, not refused
+    unknown_predictions: UnknownPredictions | None = None
     label_sets: bool = False
     label_separator: str | None = None
     ties: Ties = "average"

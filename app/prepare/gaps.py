@@ -9,10 +9,15 @@ import numpy as np
 from app.core.arrays import Array, Bools, any_in_row
 from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
-from app.prepare.data_options import Missing
+from app.prepare.data_options import IF_NO_CLASS, Missing
 from app.prepare.frame import Frame, path_of
 from app.prepare.values import is_blank
 
+_MISSING = 'The value is missing. Fill it in, or set missing to "drop".'
+_NO_ANSWER = (
+    f"The prediction is missing. {IF_NO_CLASS} "
+    'Setting missing to "drop" leaves its row out, which flatters the model.'
+)
 _INFINITE = "The value is infinite. Send a finite number."
 
 
@@ -23,7 +28,7 @@ def without_gaps(frame: Frame, missing: Missing, optional: Collection[str] = ())
     if missing == "drop":
         return _drop(frame, gaps)
     for field, gap in gaps.items():
-        frame.refuse(gap, field, 'The value is missing. Fill it in, or set missing to "drop".')
+        frame.refuse(gap, field, _NO_ANSWER if is_predicted_label(frame, field) else _MISSING)
     return frame
 
 
@@ -35,6 +40,10 @@ def without_blank_rows(frame: Frame) -> Frame:
         if isinstance(column, Coded)
     }
     return without_gaps(frame.with_columns(marked), "drop")
+
+
+def is_predicted_label(frame: Frame, field: str) -> bool:
+    return field in ("y_pred", "baseline_pred") and frame.is_coded(field)
 
 
 def refuse_infinities(frame: Frame, field: str, values: Array) -> None:

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from app.core.classes import Label
+from app.core.classes import Label, is_zero_one
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
+from app.core.results import Note, note
+from app.prepare.data_options import IF_NO_CLASS
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary, count_labels, spelling_key
 from app.prepare.values import read_value
@@ -60,6 +62,15 @@ def refuse_foreign_predictions(frame: Frame, field: str, listed: Collection[Labe
             "is wrong, list all the classes in labels.",
             field,
         )
+
+
+def predicted_only_notes(frame: Frame, found: list[Label]) -> list[Note]:
+    """Free text among the predictions drags an average over the classes down."""
+    never_true = sorted(set(found).difference(frame.coded("y_true").values))
+    if not never_true or is_zero_one(found):
+        return []
+    message = f"These are scored as classes, though only predicted: {listing(never_true)}."
+    return [note("predicted_only", f"{message} {IF_NO_CLASS}")]
 
 
 def fault_at_label(frame: Frame, fields: Sequence[str], label: Label, detail: str) -> InvalidInput:

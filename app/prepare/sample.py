@@ -1,11 +1,11 @@
 """What preparation ends in, and analysis starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.core.budget import Budget
 from app.core.dataset import Datasets, rows_of
-from app.core.results import Note
+from app.core.results import Note, Tallies
 from app.core.rows import Rows
 from app.prepare.frame import Frame
 from app.prepare.groups import Groups, find_groups
@@ -21,6 +21,7 @@ class Sample:
     notes: list[Note]
     n_sent: int
     n_dropped: int | None
+    tallies: Tallies = field(default_factory=Tallies, kw_only=True)
 
     @classmethod
     def of(

@@ -9,12 +9,13 @@ from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.results import Note
 from app.core.summaries.tags import TagSets
-from app.prepare.data_options import DataOptions
+from app.prepare.data_options import IF_NO_CLASS, DataOptions
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary, class_notes
 from app.prepare.mistaken_labels import (
     fault_at_label,
     found_classes,
+    predicted_only_notes,
     refuse_foreign_predictions,
     refuse_joined_tags,
 )
@@ -27,7 +28,7 @@ from app.prepare.values import Value
 
 LABEL_FIELDS = ("y_true", "y_pred", "baseline_pred")
 SCORE_FIELDS = ("y_score", "baseline_score")
-_MODELS = (("y_pred", "y_score"), ("baseline_pred", "baseline_score"))
+MODELS = (("y_pred", "y_score"), ("baseline_pred", "baseline_score"))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Target:
 
 def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> Target:
     """For rows that have one label each."""
-    fields = [field for field in LABEL_FIELDS if field in frame]
+    fields = [field for field in LABEL_FIELDS if frame.is_coded(field)]
     found = checked_classes(frame, fields, vocabulary)
     named = {
         field: named_classes(frame, field, vocabulary, found)
@@ -53,17 +54,22 @@ def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> T
 
     classes = choose_classes(vocabulary, shown, found, options)
     if outside := _not_among(found, shown):
-        detail = f"The class {quote(outside[0])} is not in labels. Add it there, or drop its rows."
+        detail = f"The class {quote(outside[0])} is not in labels. Add it there"
+        is_true = outside[0] in frame.coded("y_true").values
+        detail += ", or drop its rows." if is_true else f". {IF_NO_CLASS}"
         classes = replace(classes, unlisted=fault_at_label(frame, fields, outside[0], detail))
 
     labels = {field: frame.recoded(field, classes.labels) for field in fields}
     scores = {field: ordered_scores(frame, field, classes, order) for field, order in named.items()}
-    for label_field, score_field in _MODELS:
+    for label_field, score_field in MODELS:
         if label_field in labels and score_field in scores:
             refuse_scores_of_predicted_class(
                 labels[label_field], scores[score_field], classes, score_field
             )
-    return Target(classes, labels, scores, class_notes(found, vocabulary.listed))
+    notes = class_notes(found, vocabulary.listed)
+    if not (vocabulary.listed or orders):
+        notes += predicted_only_notes(frame, found)
+    return Target(classes, labels, scores, notes)
 
 
 def choose_classes(

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, StrictInt, model_validator
 
 from app.prepare.conversion import LONGEST_LABEL
-from app.prepare.data_options import DataOptions
+from app.prepare.data_options import DataOptions, UnknownPredictions
 from app.schemas.column_types import Numbers, Targets
 from app.schemas.data import Compared, FoldLabels, Grouped, LabelSeparator, Uncertain, Weighted
 
@@ -14,6 +14,10 @@ SentLabel = StrictBool | StrictInt | Annotated[str, Field(max_length=LONGEST_LAB
 PosLabel = Annotated[
     SentLabel | None,
     Field(description="The class of interest. By default 1 or true, if the classes are 0/1."),
+]
+Unknowns = Annotated[
+    UnknownPredictions | None,
+    Field(description="Count a prediction that is missing or no class as wrong, not as a class."),
 ]
 
 _PREDICTIONS = "The predicted labels, in the form of y_true."
@@ -50,7 +54,14 @@ class _Classes(Weighted):
         )
 
 
-class PredictionsData(_Classes):
+class _Predicted(_Classes):
+    unknown_predictions: Unknowns = None
+
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), unknown_predictions=self.unknown_predictions)
+
+
+class PredictionsData(_Predicted):
     example = {"y_true": _TRUTH, "y_pred": [0, 1, 0, 1, 1, 1]}
 
     y_pred: Targets = Field(description=_PREDICTIONS)
@@ -62,7 +73,7 @@ class ScoredData(_Classes):
     y_score: Numbers = Field(description=_SCORES)
 
 
-class _Model(_Classes):
+class _Model(_Predicted):
     y_pred: Targets | None = Field(None, description=_PREDICTIONS)
     y_score: Numbers | None = Field(None, description=_SCORES)
     threshold: float | None = Field(

@@ -53,7 +53,7 @@ def hamming_loss(data: Predictions) -> Scores:
 @section.metric(Scale(-1, 1, "higher"), default=True, undefined="Adjusting needs two true classes.")
 def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) -> Scores:
     """The mean recall of the classes. It is negative only when adjusted and worse than chance."""
-    counts = _single_label(data)
+    counts = _single_label(data)[: len(data.classes)]
     value = mean_of_defined(RECALL.of(counts))
     seen = counts.actual > 0
     if adjusted:
@@ -114,7 +114,7 @@ def specificity_score(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
     """Of the rows not of a class, the share that are not predicted as it."""
-    return Rate(lambda c: (c.tn, c.fp)).averaged(data, average, zero_division)
+    return Rate(lambda c: (c.tn, c.fp)).averaged(data.decided, average, zero_division)
 
 
 @section.metric(SHARE, selects_classes=True, undefined="Every row is predicted as the class.")
@@ -122,7 +122,7 @@ def negative_predictive_value(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
     """Of the rows not predicted as a class, the share that truly are not."""
-    return Rate(lambda c: (c.tn, c.fn)).averaged(data, average, zero_division)
+    return Rate(lambda c: (c.tn, c.fn)).averaged(data.decided, average, zero_division)
 
 
 @section.metric(ERROR_RATE, selects_classes=True, undefined=_NO_NEGATIVES)
@@ -130,7 +130,7 @@ def false_positive_rate(
     data: Predictions, *, average: Average = "auto", zero_division: ZeroDivision = None
 ) -> Scores:
     """Of the rows not of a class, the share that are predicted as it."""
-    return Rate(lambda c: (c.fp, c.tn)).averaged(data, average, zero_division)
+    return Rate(lambda c: (c.fp, c.tn)).averaged(data.decided, average, zero_division)
 
 
 @section.metric(ERROR_RATE, selects_classes=True, undefined=_NO_POSITIVES)
@@ -146,14 +146,14 @@ def false_negative_rate(
 )
 def positive_likelihood_ratio(data: Predictions) -> Scores:
     """How much a positive prediction raises the odds: recall over the false positive rate."""
-    c = data.counts[data.classes.require_positive("A likelihood ratio")]
+    c = data.decided.counts[data.classes.require_positive("A likelihood ratio")]
     return _for_positive(data, c.tp * (c.fp + c.tn) / (c.fp * c.actual))
 
 
 @section.metric(LOSS, needs_positive=True, undefined="It needs a positive row and a true negative.")
 def negative_likelihood_ratio(data: Predictions) -> Scores:
     """How much of the odds a negative prediction leaves: the miss rate over specificity."""
-    c = data.counts[data.classes.require_positive("A likelihood ratio")]
+    c = data.decided.counts[data.classes.require_positive("A likelihood ratio")]
     return _for_positive(data, c.fn * (c.fp + c.tn) / (c.tn * c.actual))
 
 
@@ -179,6 +179,8 @@ def cohen_kappa_score(
         value = _covariance(c) / (c.actual * (c.tn + c.fn)).sum(axis=1)
     else:
         data.reserve_scratch(24 * len(data.rows))
+        detail = "An answer that is no class has no distance from the truth. Remove weights."
+        data.refuse(data.y_pred == len(data.classes), "y_pred", detail)
         total = data.rows.total[:, None]
         gap = np.abs(data.y_true - data.y_pred) ** (1 if weights == "linear" else 2)
         by_chance = _chance_gap(c.actual / total, c.predicted / total, weights)

@@ -57,10 +57,11 @@ class ClassificationReport(Noted):
 
 
 class ConfusionMatrix(Noted):
-    """Rows are true labels, and columns predicted ones."""
+    """Rows are true labels, and columns predicted ones. `unknown` is a column for no class."""
 
     labels: list[Label]
     matrix: list[list[Count]]
+    unknown: NotRequired[list[Count]]
 
 
 class LabelCounts(TypedDict):
@@ -137,13 +138,24 @@ def confusion_matrix(data: Predictions, *, normalize: MatrixNormalize = None) ->
     data.budget.check(CONFUSION_CLASSES, n)
     data.budget.spend(COUNTS if normalize is None and data.rows.whole else NUMBERS, n * n)
     data.reserve_scratch((9 if normalize is None else 18) * n * n)
-    table = data.table[0, :n, :n]
+    table = data.table[0, :n]
     if normalize is None:
         notes = results.overflow_notes([results.number(table.max())])
-        return {"labels": data.classes.shown, "matrix": results.counts(table), "notes": notes}
-    sums = table.sum(axis={"true": 1, "pred": 0, "all": None}[normalize], keepdims=True)
-    notes = [] if sums.all() else [note("undefined", "A class with no rows has no shares.")]
-    return {"labels": data.classes.shown, "matrix": results.numbers(table / sums), "notes": notes}
+        cells = results.counts
+    else:
+        sums = table.sum(axis={"true": 1, "pred": 0, "all": None}[normalize], keepdims=True)
+        is_defined = sums[:, :n].all()
+        notes = [] if is_defined else [note("undefined", "A class with no rows has no shares.")]
+        table = table / sums
+        cells = results.numbers
+    matrix: ConfusionMatrix = {
+        "labels": data.classes.shown,
+        "matrix": cells(table[:, :n]),
+        "notes": notes,
+    }
+    if data.classes.has_unknown:
+        matrix["unknown"] = cells(np.nan_to_num(table[:, -1]))
+    return matrix
 
 
 @section.metric(selects_classes=True)

@@ -1,6 +1,6 @@
 """Classification: each class's true and false positives and negatives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -57,7 +57,7 @@ class Predictions(Dataset):
 
     @property
     def n_parts(self) -> int:
-        return len(self.classes)
+        return len(self.classes) + self.classes.has_unknown
 
     def reserve_usual_scratch(self) -> None:
         is_counted = self.rows.weight is None and self.rows.n_groups == self.y_true.ndim == 1
@@ -65,7 +65,7 @@ class Predictions(Dataset):
 
     def regrouped(self, rows: Rows, order: Ints | None) -> Self:
         """Four counts for each class in each group can outgrow the rows."""
-        self.budget.spend(GROUP_COUNTS, 4 * rows.n_groups * len(self.classes))
+        self.budget.spend(GROUP_COUNTS, 4 * rows.n_groups * self.n_parts)
         return super().regrouped(rows, order)
 
     @property
@@ -78,14 +78,24 @@ class Predictions(Dataset):
         self.reserve_summary(len(self.rows))
         return ~any_in_row(self.y_true != self.y_pred)
 
+    @cached
+    def decided(self) -> "Predictions":
+        """For what counts true negatives. Of two classes, a wrong answer stands for the other."""
+        if not self.classes.has_unknown or len(self.classes) != 2:
+            return self
+        self.reserve_summary(8 * len(self.rows))
+        self.reserve_scratch(9 * len(self.rows))
+        y_pred = np.where(self.hits, self.y_true, 1 - self.y_true)
+        return replace(self, y_pred=y_pred, classes=replace(self.classes, has_unknown=False))
+
     @property
     def _has_small_table(self) -> bool:
-        return self.rows.n_groups * len(self.classes) ** 2 <= len(self.rows)
+        return self.rows.n_groups * self.n_parts**2 <= len(self.rows)
 
     @cached
     def table(self) -> Floats:
         """Groups by true classes by predicted classes."""
-        n = len(self.classes)
+        n = self.n_parts
         if n == 2 and self.rows.n_groups == 1 and self.rows.weight is None:
             return _two_by_two(self.y_true, self.y_pred)
         self.reserve_summary(8 * self.rows.n_groups * n * n)
@@ -99,7 +109,7 @@ class Predictions(Dataset):
         """Groups by classes."""
         if self.classes.multilabel:
             return Counts(*map(self.rows.sum, _outcomes(self.y_true, self.y_pred)))
-        n = len(self.classes)
+        n = self.n_parts
         if self._has_small_table:
             table = self.table
             tp = table.diagonal(axis1=1, axis2=2)

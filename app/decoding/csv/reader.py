@@ -30,7 +30,7 @@ from app.decoding.csv.sheet import Sheet
 from app.decoding.csv.strays import false_classes, second_header
 from app.decoding.csv.totals import totals
 from app.decoding.query import Mark, Query
-from app.decoding.table import Pick, RawColumn, Table
+from app.decoding.table import Pick, RawColumn, Table, plain_name
 from app.prepare.values import NULL_WORDS, is_number
 
 _SAMPLE = 8
@@ -176,9 +176,20 @@ class Csv(Table):
         at_ends = dict(enumerate(last_rows, n_rows - len(last_rows))) | dict(enumerate(self.sample))
         arrays = {at: each for at, each in figures.items() if isinstance(each, np.ndarray)}
         sheet = Sheet(self.names, n_rows, arrays, labels, at_ends, lambda row: self._row(row)[1])
-        strays = chain(totals(sheet), second_header(sheet), false_classes(sheet, self._listed))
+        strays = chain(
+            totals(sheet),
+            second_header(sheet),
+            false_classes(sheet, self._listed, self._predicted()),
+        )
         if stray := next(strays, None):
             raise InvalidInput(f"{self._locate(stray.row, stray.position)}: {stray.detail}")
+
+    def _predicted(self) -> set[str]:
+        """The plain names of the columns in which `unknown_predictions` would allow any text."""
+        if "unknown_predictions" not in self.query.layout:
+            return set()
+        names = (self.query.mapping.get(field, [field]) for field in ("y_pred", "baseline_pred"))
+        return set(map(plain_name, chain(*names)))
 
     def _last_rows(self) -> list[list[str]]:
         tail = self.body[max(self.header.end, len(self.body) - _TAIL) :]

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator
 from app.core.columns import Coded
 from app.core.messages import quote
 from app.decoding.csv.sheet import Sheet, Stray, is_filled
+from app.decoding.table import plain_name
+from app.prepare.data_options import IF_NO_CLASS
 from app.prepare.values import is_number, read_number
 
 _ERROR = re.compile(r"\s*#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!|#{4,})\s*")
@@ -27,7 +29,9 @@ def second_header(sheet: Sheet) -> Iterator[Stray]:
         yield Stray(rows.pop(), min(sheet.labels), "The header appears again. Remove this line.")
 
 
-def false_classes(sheet: Sheet, listed: Collection[str] | None) -> Iterator[Stray]:
+def false_classes(
+    sheet: Sheet, listed: Collection[str] | None, predicted: Collection[str]
+) -> Iterator[Stray]:
     """`listed` has the classes that the request vouches for, if it has a way to."""
     remedy = "send the rows as JSON" if listed is None else "list the classes in labels"
     for position, column in sheet.labels.items():
@@ -35,6 +39,8 @@ def false_classes(sheet: Sheet, listed: Collection[str] | None) -> Iterator[Stra
             if label not in (listed or ()):
                 row = column.first_row(column.values.index(label))
                 advice = f"Correct or remove it or, if it is a class, {remedy}."
+                if plain_name(sheet.names[position]) in predicted:
+                    advice += f" {IF_NO_CLASS}"
                 yield Stray(row, position, f"{quote(label)} {reason}. {advice}")
 
 
