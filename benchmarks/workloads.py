@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from app.core.metrics import CATALOG
+from app.core.summaries.points import Points
+from app.core.summaries.quantiles import Quantiles, ScaledErrors
 from tests.metrics.oracles import ORACLES
 from tests.metrics.samples import simulate, weights
 
@@ -88,7 +90,8 @@ def _with_baseline(columns: Columns, random: np.random.Generator) -> Columns:
 
 def _defaults(*families: str) -> dict[str, list[str]]:
     usual = (m for m in CATALOG.values() if m.default and m.is_scalar and m.family in families)
-    return {"metrics": [metric.name for metric in usual if metric.data.needs != "X"]}
+    unsent = Points, Quantiles, ScaledErrors
+    return {"metrics": [metric.name for metric in usual if metric.data not in unsent]}
 
 
 CLASSIFICATION_DEFAULTS = _defaults("classification", "probability")

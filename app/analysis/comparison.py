@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from app.analysis.answers import Comparison, GroupComparison, with_sample_notes, with_units
 from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited, write_figures
@@ -13,6 +15,7 @@ from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.resources import RECORDS
 from app.core.results import Difference, Figure, Verdict, note
 from app.core.scorer import Scorer
+from app.core.scores import Flag
 from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.paired import Pair, paired_intervals
 from app.prepare.groups import Groups
@@ -20,6 +23,7 @@ from app.prepare.sample import Sample
 
 USUAL_LEVEL = 0.95
 
+_NO_VERDICT = "Neither direction is better. The bounds and the p-value tell whether it changed."
 _UNADJUSTED = note(
     "unadjusted",
     "The p-values are not adjusted across metrics and groups: among many, some differ by chance.",
@@ -96,6 +100,8 @@ def _write_differences(
             flag._replace(message=f"In the baseline: {flag.message}") for flag in theirs.flags
         ]
         sheet.flag(name, ours.flags + of_baseline + bounds[name].flags)
+        if scorer.metric.scale.direction is None:
+            sheet.flag(name, [Flag(~np.isnan(ours.value), "no_verdict", _NO_VERDICT)])
     return sheet
 
 
@@ -127,7 +133,7 @@ def _verdict(
     upper: float | None,
     direction: Direction | None,
 ) -> Verdict:
-    if lower is None or upper is None or lower <= 0 <= upper:
+    if direction is None or lower is None or upper is None or lower <= 0 <= upper:
         return "inconclusive"
     if direction == "zero":
         return "better" if abs(value or 0) < abs(baseline or 0) else "worse"

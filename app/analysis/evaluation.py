@@ -38,9 +38,6 @@ from app.prepare.sample import Sample
 _MOST_UNASKED_CLASSES = 1000  # in a matrix that the request did not name
 _CELLS_FOR_A_PART = 10  # in a table that has a line for each class
 _VALUES_FOR_A_CELL = 4  # as a Python object, a cell takes the memory of that many
-_NO_SCORE = note(
-    "no_score", "There is no accuracy without predicted labels. Send y_pred, or a threshold."
-)
 
 
 def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> Evaluation:
@@ -107,7 +104,7 @@ def _headline(
     """The scores behind `score`. If its metric is not among those chosen, also its notes."""
     scorer = selection.headline
     if scorer is None:
-        return None, [_NO_SCORE]
+        return None, [note("no_score", selection.why_no_headline)]
     if scorer in selection.scalars:
         return scores.get(scorer.name), []
     try:

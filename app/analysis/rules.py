@@ -72,7 +72,7 @@ def _check_relative(rule: Rule, metric: Metric) -> None:
             f"{metric.name} is best near 0, so neither side of the baseline is better. "
             f"Bound it on both sides, as in {metric.name}>=-1 and {metric.name}<=1."
         )
-    if rule.is_floor != (direction == "higher"):
+    if direction and rule.is_floor != (direction == "higher"):
         example = ">=baseline-0.01" if direction == "higher" else "<=baseline+0.01"
         raise InvalidInput(
             f"A {direction} {metric.name} is better, so a worse model would pass this rule. "

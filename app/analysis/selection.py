@@ -22,6 +22,7 @@ class Selection:
     tables: list[Scorer]
     named: Collection[str]  # those that the request names, and so must get or be refused
     headline: Scorer | None  # gives `score`
+    why_no_headline: str
     unasked_tables: list[Scorer]  # every evaluation shows these where it can
 
 
@@ -33,6 +34,7 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
     fields = dict.fromkeys(names, "metrics") | {n: "require" for n in ruled if n not in names}
     chosen = [_named(name, kinds, options, field) for name, field in fields.items()]
     headline = next((metric for metric in possible if metric.headline), None)
+    first = next(metric for metric in offered if metric.headline)
     usual_tables = [metric for metric in possible if metric.default and not metric.is_scalar]
 
     # A slow headline takes options too, so that a request can make it quick.
@@ -44,6 +46,7 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
         tables=[scorer for scorer in chosen if not scorer.metric.is_scalar],
         named={*(question.metrics or ()), *ruled},
         headline=_scorer(headline, options) if headline else None,
+        why_no_headline=f"There is no score: {first.name} needs {first.data.needs}.",
         unasked_tables=[_scorer(each, options) for each in usual_tables if each.name not in fields],
     )
 

@@ -12,6 +12,7 @@ from app.core.metrics import CATALOG
 from app.core.summaries.contingency import Partitions
 from app.core.summaries.points import Points
 from app.core.summaries.predictions import Predictions
+from app.core.summaries.quantiles import Quantiles, ScaledErrors
 from app.core.summaries.queries import Queries
 from app.core.summaries.residuals import Residuals
 from app.core.summaries.scored import Scored
@@ -62,7 +63,11 @@ _FAMILIES = [
     Family(
         "regression",
         prepare_regression,
-        {Residuals: regression.RegressionData},
+        {
+            Residuals: regression.RegressionData,
+            ScaledErrors: regression.ScaledData,
+            Quantiles: regression.QuantileData,
+        },
         has_intervals=True,
         evaluation=regression.RegressionEvaluation,
         comparison=regression.RegressionComparison,

@@ -21,7 +21,9 @@ class Body(BaseModel):
 
 class Regression(Body):
     y_true: Numbers
-    y_pred: Numbers
+    y_pred: Numbers | None = None
+    y_quantiles: Numbers | None = None
+    scale: Numbers | None = None
 
 
 class Classification(Body):

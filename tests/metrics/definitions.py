@@ -1,5 +1,7 @@
 """Metrics that scikit-learn lacks, written from their definitions on top of what it has."""
 
+from functools import partial
+
 import numpy as np
 from sklearn import metrics as sk
 
@@ -19,6 +21,36 @@ def weighted_absolute_percentage_error(y_true, y_pred, sample_weight=None):
 def adjusted_r2_score(y_true, y_pred, n_features, sample_weight=None):
     n, r2 = len(y_true), sk.r2_score(y_true, y_pred, sample_weight=sample_weight)
     return 1 - (1 - r2) * (n - 1) / (n - n_features - 1)
+
+
+def mean_absolute_scaled_error(y_true, y_pred, scale, sample_weight=None):
+    return sk.mean_absolute_error(y_true / scale, y_pred / scale, sample_weight=sample_weight)
+
+
+def mean_quantile_loss(y_true, y_quantiles, quantiles, sample_weight=None):
+    columns = zip(y_quantiles.T, quantiles, strict=True)
+    loss = partial(sk.mean_pinball_loss, y_true, sample_weight=sample_weight)
+    return np.mean([loss(column, alpha=level) for column, level in columns])
+
+
+def weighted_quantile_loss(y_true, y_quantiles, quantiles, sample_weight=None):
+    loss = mean_quantile_loss(y_true, y_quantiles, quantiles, sample_weight)
+    return 2 * loss / np.average(np.abs(y_true), weights=sample_weight)
+
+
+def of_interval(term):
+    """The mean of a term of the truth, the outermost quantiles, and the levels of their tails."""
+
+    def metric(y_true, y_quantiles, quantiles, sample_weight=None):
+        tails = quantiles[0], 1 - quantiles[-1]
+        terms = term(y_true, y_quantiles[:, 0], y_quantiles[:, -1], *tails)
+        return np.average(terms, weights=sample_weight)
+
+    return metric
+
+
+def winkler_score(y_true, lower, upper, below, above):
+    return upper - lower + (lower - y_true).clip(0) / below + (y_true - upper).clip(0) / above
 
 
 def residual_sample(y_true, y_pred, sample_weight=None):  # noqa: ARG001

@@ -11,7 +11,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from tests.metrics import definitions as own
-from tests.metrics.definitions import at_ranks, curve, mean_of, rate, records
+from tests.metrics.definitions import at_ranks, curve, mean_of, of_interval, rate, records
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,16 @@ class Oracle:
         return {"values": found.tolist()} if np.ndim(found) else {"value": float(found)}
 
 
-_COLUMNS = ("y_true", "y_pred", "y_score", "X", "labels", "labels_true", "labels_pred")
+_COLUMNS = (
+    "y_true",
+    "y_pred",
+    "y_score",
+    "y_quantiles",
+    "X",
+    "labels",
+    "labels_true",
+    "labels_pred",
+)
 
 
 def on(shape, *options):
@@ -84,6 +93,7 @@ AMOUNTS = on("amounts")
 OUTPUTS = AMOUNTS + on("outputs", {}, *each("multioutput", "raw_values", [1, 0, 2, 0.5]))
 SCORE_OUTPUTS = OUTPUTS + on("outputs", {"multioutput": "variance_weighted"})
 QUANTILES = OUTPUTS + on("amounts", *each("alpha", 0.1, 0.75))
+LEVELS = on("quantiles", {"quantiles": [0.1, 0.5, 0.8]})
 POWERS = on("amounts", *each("power", 1.5, -1, 0, 1, 1.2, 1.9, 2, 3))
 SINGLE = on("binary") + on("classes") + on("text")
 ANY_LABELS = SINGLE + on("multilabel")
@@ -128,6 +138,12 @@ ORACLES = {
     "d2_absolute_error_score": Oracle(sk.d2_absolute_error_score, OUTPUTS),
     "d2_pinball_score": Oracle(sk.d2_pinball_score, QUANTILES),
     "d2_tweedie_score": Oracle(sk.d2_tweedie_score, POWERS),
+    "mean_absolute_scaled_error": Oracle(own.mean_absolute_scaled_error, on("scaled")),
+    "mean_quantile_loss": Oracle(own.mean_quantile_loss, LEVELS),
+    "weighted_quantile_loss": Oracle(own.weighted_quantile_loss, LEVELS),
+    "interval_coverage": Oracle(of_interval(lambda t, lo, hi, *_: (lo <= t) & (t <= hi)), LEVELS),
+    "interval_width": Oracle(of_interval(lambda _, lo, hi, *__: hi - lo), LEVELS),
+    "interval_score": Oracle(of_interval(own.winkler_score), LEVELS),
     "residual_sample": Oracle(own.residual_sample, AMOUNTS),
     "accuracy_score": Oracle(sk.accuracy_score, ANY_LABELS + SUMS),
     "zero_one_loss": Oracle(sk.zero_one_loss, ANY_LABELS + SUMS),

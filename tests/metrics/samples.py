@@ -21,6 +21,13 @@ def _amounts(size, random):
     return {"y_true": y_true, "y_pred": np.abs(y_true + random.normal(0.2, 1.5, size)) + 1}
 
 
+def _quantiles(n, random, *_):
+    """At the levels 0.1, 0.5 and 0.8."""
+    fields = _amounts(n, random)
+    steps = np.array([-2, 0, 1.3]) * random.uniform(0.5, 1.5, (n, 1))
+    return {"y_true": fields["y_true"], "y_quantiles": fields["y_pred"][:, None] + steps}
+
+
 def _each_present(n, random, classes):
     codes = random.integers(classes, size=n)
     codes[random.choice(n, min(classes, n), replace=False)] = np.arange(min(classes, n))
@@ -79,6 +86,8 @@ def _grades(n, random, _classes, width):
 _SHAPES = {
     "amounts": lambda n, r, *_: _amounts(n, r),
     "outputs": lambda n, r, _, w: _amounts((n, w), r),
+    "scaled": lambda n, r, *_: _amounts(n, r) | {"scale": r.uniform(0.5, 3, n)},
+    "quantiles": _quantiles,
     "binary": lambda n, r, *_: _labels(n, r, 2),
     "classes": lambda n, r, k, _: _labels(n, r, k),
     "text": _text,

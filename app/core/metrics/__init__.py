@@ -6,6 +6,7 @@ from app.core.metrics import (
     calibration,
     classification,
     curves,
+    forecasts,
     geometry,
     probability,
     ranking,
@@ -17,6 +18,7 @@ from app.core.metrics import (
 
 _MODULES = (
     regression,
+    forecasts,
     residual_plot,
     classification,
     reports,
