@@ -36,6 +36,7 @@ class Tallies(TypedDict, total=False):
 
     n_unknown: int
     baseline_n_unknown: int
+    n_noise: int
 
 
 class Choices(TypedDict, total=False):

@@ -27,6 +27,7 @@ class DataOptions:
     unknown_predictions: UnknownPredictions | None = None
     label_sets: bool = False
     label_separator: str | None = None
+    noise_label: Value = None
     quantiles: Sequence[float] = ()
     ties: Ties = "average"
 

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from app.core.errors import InvalidInput
 from app.prepare.data_options import DataOptions
+from app.schemas.classification import SentLabel
 from app.schemas.column_types import Labels, Numbers
 from app.schemas.data import Data, FoldLabels, Grouped
 
@@ -16,9 +17,14 @@ _TRUTH = "The true class of each row."
 
 class _Clusters(Data):
     fold_labels: FoldLabels = False
+    noise_label: SentLabel | None = Field(
+        None, description="Points with this label, such as DBSCAN's -1, are left out and counted."
+    )
 
     def data_options(self) -> DataOptions:
-        return DataOptions(missing=self.missing, fold_labels=self.fold_labels)
+        return DataOptions(
+            missing=self.missing, fold_labels=self.fold_labels, noise_label=self.noise_label
+        )
 
 
 class PointsData(_Clusters):

@@ -121,6 +121,11 @@ def silhouette_profile(X, labels):
     return {"value": values.mean(), "per_label": records(label=np.unique(labels), value=means)}
 
 
+def inertia(X, labels):
+    clusters = (X[labels == label] for label in np.unique(labels))
+    return sum(np.square(points - points.mean(axis=0)).sum() for points in clusters)
+
+
 def at_ranks(measure):
     """A measure of each query's relevant items in order of score, for scores without ties."""
 

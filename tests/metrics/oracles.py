@@ -234,6 +234,7 @@ ORACLES = {
     "silhouette_profile": Oracle(own.silhouette_profile, on("points"), weighted=False),
     "calinski_harabasz_score": Oracle(sk.calinski_harabasz_score, on("points"), weighted=False),
     "davies_bouldin_score": Oracle(sk.davies_bouldin_score, on("points"), weighted=False),
+    "within_cluster_sum_of_squares": Oracle(own.inertia, on("points"), weighted=False),
     "adjusted_rand_score": Oracle(sk.adjusted_rand_score, PARTITIONS, weighted=False),
     "rand_score": Oracle(sk.rand_score, PARTITIONS, weighted=False),
     "fowlkes_mallows_score": Oracle(sk.fowlkes_mallows_score, PARTITIONS, weighted=False),

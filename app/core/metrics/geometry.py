@@ -1,4 +1,4 @@
-"""How compact clusters are around their centroids, whatever their scale and position."""
+"""How compact clusters are around their centroids."""
 
 import numpy as np
 
@@ -46,6 +46,14 @@ def davies_bouldin_score(data: Points) -> Scores:
     work = sum(group.clusters.n_groups**2 for group in data.geometries) * data.width
     data.budget.spend(CENTROID_PAIRS, work)
     return Scores(np.array([_mean_worst_ratio(group, data.budget) for group in data.geometries]))
+
+
+@section.metric(LOSS, lacks=_lacks_coordinates)
+def within_cluster_sum_of_squares(data: Points) -> Scores:
+    """The inertia: the squared distances to the centroids. More clusters always lower it."""
+    groups = data.budget.paced(data.geometries)
+    sums = [np.ldexp(each.squared_radii.sum(), -2 * each.power) for each in groups]
+    return Scores(np.array(sums))
 
 
 def _variance_ratio(group: Geometry) -> float:

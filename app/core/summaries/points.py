@@ -18,6 +18,7 @@ class Geometry:
     clusters: Rows
     points: Floats
     order: Ints  # each point's row in the dataset
+    power: int = 0  # of two, by which the points were scaled
 
     @cached
     def _from_centroid(self) -> tuple[Floats, Floats]:
@@ -68,4 +69,6 @@ class Points(Dataset):
         power = unit_scale(points)
         if abs(power) > 64:
             np.ldexp(points, power, out=points)
-        return Geometry(Rows.of_sizes(np.bincount(codes)), points, order)
+        else:
+            power = 0
+        return Geometry(Rows.of_sizes(np.bincount(codes)), points, order, power)
