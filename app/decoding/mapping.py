@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.budget import Budget
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.resources import PARSED
@@ -19,6 +19,7 @@ from app.decoding.query import Query
 from app.decoding.table import Pick, RawColumn, Table, plain_name
 
 _NEAR_MISS = 0.85
+_ONE_OR_PLAIN = "Name one column of lists, or equally long plain columns."
 _IN_A_MATRIX: dict[Kind, Kind] = {"labels": "numbers", "items": "keys", "item_lists": "keys"}
 
 
@@ -138,11 +139,13 @@ def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -
         return dict(zip(names, columns, strict=True))
     if len(columns) == 1 and (kind != "numbers" or names == [field]):
         return columns[0]
+    if Lists in map(type, columns):
+        raise InvalidInput(_ONE_OR_PLAIN, field)
     arrays = list(map(_as_array, columns))
     if len(arrays) == 1:
         return Numeric(arrays[0], names if arrays[0].ndim == 1 else None)
     if any(each.shape != (len(arrays[0]),) for each in arrays):
-        raise InvalidInput("Name one column of lists, or equally long plain columns.", field)
+        raise InvalidInput(_ONE_OR_PLAIN, field)
     # numpy would turn booleans beside numbers into numbers, which is for the schema to decide.
     kinds = {each.dtype.kind for each in arrays}
     dtype = None if kinds <= set("iuf") or len(kinds) == 1 else object

@@ -204,7 +204,7 @@ class _Models:
             return False
         y_score = next(iter(self.target.scores.values()))
         is_one_hot = (row_sums(self.y_true) == 1).all()
-        return not is_one_hot or bool(rows_not_summing_to_one(y_score).mean() > 0.5)
+        return not is_one_hot or bool(rows_not_summing_to_one(y_score).mean() >= 0.5)
 
     def _predictions(self, y_pred: Array) -> Predictions:
         if sets := self.target.tag_sets:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Array, Floats, factorize
-from app.core.columns import Coded, Columns, Numeric
+from app.core.columns import Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.prepare.values import read_number
@@ -76,6 +76,8 @@ def to_groups(columns: Any) -> dict[str, Coded]:
 def as_rows(column: Any) -> Array | Coded | list[Any]:
     if isinstance(column, dict):
         raise InvalidInput("Send a list with one value per row, not an object.")
+    if isinstance(column, Lists):
+        raise InvalidInput("Send one value per row, not a list.")
     if not isinstance(column, list | np.ndarray | Coded):
         return [column]  # R sends a column of one row as its bare value
     if not len(column):

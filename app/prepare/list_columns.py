@@ -54,7 +54,7 @@ def to_lists(column: Any) -> Lists[Any] | Coded:
     rows = as_rows(column.array if isinstance(column, Numeric) else column)
     if isinstance(rows, np.ndarray) and rows.ndim == 2:
         return Lists(Spans.regular(*rows.shape), to_codes(rows.ravel()))
-    if isinstance(rows, list) and list in map(type, rows):
+    if isinstance(rows, list) and not {list, dict}.isdisjoint(map(type, rows)):
         return flattened(rows, coded_items)
     return to_codes(rows)
 
@@ -100,4 +100,6 @@ def coded_items(items: list[Any]) -> Coded:
         return Coded.of(items)
     except TypeError:
         place = next(place for place, item in enumerate(items) if isinstance(item, list | dict))
-        raise InvalidInput("An item of a list is one integer or string.", place) from None
+        raise InvalidInput(
+            "Send a flat list for each row, with an integer or string for each item.", place
+        ) from None

@@ -126,6 +126,9 @@ def _queries(
         if field not in _OF_ITEMS:
             columns[field] = _of_each_query(table, field, query, is_named)
     frame = replace(table, columns=columns, n_rows=len(is_named), origin=_first_rows(query))
+    if options.missing == "drop" and not is_named.all():
+        # The rows that have no query stand as one here, and each of them counts as dropped.
+        frame = replace(frame, n_dropped=int((~is_named)[query.codes].sum()) - 1)
     frame, rows, _ = clean_frame(frame, options)
     return frame, rows
 

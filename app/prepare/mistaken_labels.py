@@ -40,10 +40,11 @@ def refuse_joined_tags(
         stand_alone = [frozenset([tag]) in tag_sets for tag in own]
         enough = any if _ONLY_FOR_TAGS.search(label) else all
         if enough(stand_alone) or tag_sets[own] > 1:
+            in_brackets = label.startswith("[")
+            option = "label_sets to true" if in_brackets else "label_separator to the mark in it"
             detail = (
-                f"{quote(label)} looks like several labels. Send lists of names, or set "
-                "label_separator to the mark between them. If it is one class, list the classes "
-                "in labels."
+                f"{quote(label)} looks like several labels. Send lists of names, or set {option}. "
+                "If it is one class, list the classes in labels."
             )
             raise fault_at_label(frame, fields, label, detail)
 

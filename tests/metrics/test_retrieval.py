@@ -185,6 +185,11 @@ def test_refusals(client, fields, pointer, words):
     assert words in response.json()["detail"]
 
 
+def test_each_row_with_no_query_counts_as_dropped(client):
+    found = client.result(EVALUATE, **LONG | {"query": [None, None, 2]}, missing="drop")
+    assert (found["n_samples"], found["n_dropped"]) == (1, 2)
+
+
 def test_ranks_are_not_taken_for_scores(client):
     body = "query,y_true,rank\nq,1,1\nq,0,2\n"
     assert "minus" in client.post(f"/v1/{EVALUATE}?y_score=rank", content=body).json()["detail"]

@@ -87,6 +87,19 @@ def test_integer_names(client, query, body):
     assert (found["labels"], found["values"]) == ([0, 1, 7], [0, 1, 1])
 
 
+@pytest.mark.parametrize(
+    "route",
+    [
+        "clustering/rand_score?labels_true=y_true&labels_pred=y_pred",
+        "classification/f1_score?y_true=y_true,y_pred&y_pred=y_pred&label_separator=|",
+        "ranking/ndcg_score?query=y_true&y_true=number&y_score=number",
+    ],
+)
+def test_lists_are_refused_where_a_row_has_one_value(client, route):
+    body = TYPED["parquet"](TAGS | {"number": [0, 1, 2, 3]})
+    assert "list" in client.post(f"/v1/{route}", content=body).json()["detail"]
+
+
 def test_labels_pick_tags_and_a_note_names_the_rest(client):
     found = client.result("classification/accuracy_score", **TAGS, labels=["b"])
     assert (found["value"], found["notes"][0]["code"]) == (1, "unlisted_tags")

@@ -36,7 +36,7 @@ def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     budget.reserve(SCRATCH, 10 * len(column) if column.null_count else 0)
     if _is(type_, _LISTS) and kind == "item_lists":
         return _lists(column, "items", budget)
-    if _is(type_, _LISTS) and kind in ("labels", "ids") and _holds_text(type_.value_type):
+    if _is(type_, _LISTS) and kind in ("labels", "keys", "ids") and _holds_text(type_.value_type):
         return _lists(column, "keys", budget)
     if kind == "items" and _is(type_.value_type if types.is_dictionary(type_) else type_, _IDS):
         return texts(column, budget)
@@ -183,7 +183,9 @@ def _lists(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
 
 
 def _holds_text(type_: pa.DataType) -> bool:
-    return _is(type_.value_type if types.is_dictionary(type_) else type_, _TEXT)
+    """Lists that are all empty have items of no type."""
+    items = type_.value_type if types.is_dictionary(type_) else type_
+    return _is(items, (*_TEXT, types.is_null))
 
 
 def _holds_objects(type_: pa.DataType) -> bool:
