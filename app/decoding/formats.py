@@ -52,10 +52,15 @@ def _open(format_: Format, body: Buffer, query: Query, budget: Budget) -> Table 
 
             return Parquet(body, budget)
         case "ndjson":
-            return Lines(body, query.names(), budget)
+            return Lines(body, _wanted(query), budget)
         case "json" if _ARRAY.match(body):
-            return Records(body, query.names(), budget)
+            return Records(body, _wanted(query), budget)
     document = read_json(body, budget)
     if not isinstance(document, dict):
         raise InvalidInput("Send a JSON object of columns, or a table.")
     return document
+
+
+def _wanted(query: Query) -> set[str]:
+    """The keys of records to keep. An empty set stands for all."""
+    return set() if query.field_for_spare_columns() else query.names()

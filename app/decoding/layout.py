@@ -10,11 +10,13 @@ Kind = Literal[
     "ids",  # keys, where CSV's words for null are gaps
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
+    "features",  # named columns of numbers or text; by default, those that a table has to spare
     "list",  # an option with several values
     "option",
     "table",  # the whole table, not yet read
 ]
 Layout = Mapping[str, Kind]
 
-COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "times", "groups")
+NAMED_KINDS = ("groups", "features")
+COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "times", *NAMED_KINDS)
 OPTION_KINDS = ("list", "option")

@@ -14,9 +14,11 @@ from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
-from app.decoding.layout import COLUMN_KINDS, Kind
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind
 from app.decoding.query import Query
+from app.decoding.spare_columns import spare_positions, usable_features
 from app.decoding.table import Pick, RawColumn, Table, plain_name
+from app.prepare.features import MOST_FEATURES
 
 _NEAR_MISS = 0.85
 
@@ -67,6 +69,8 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
         field: _field(field, query.layout[field], sources[field], [columns[p] for p in each])
         for field, each in picks.items()
     }
+    if (spare := query.field_for_spare_columns()) in fields:
+        fields[spare] = usable_features(fields[spare]) or None
     return DecodedTable(fields | query.options, table, query, sources)
 
 
@@ -82,8 +86,10 @@ class _ColumnFinder:
         """The columns of each field. A parameter left empty gives its field none."""
         found = {field: self._mapped(field, values) for field, values in query.mapping.items()}
         # With y_score=y_pred, that column is no longer taken for y_pred.
-        taken = {at for field in found if query.layout[field] != "groups" for at in found[field]}
-        unmapped = [field for field in query.column_fields() if field not in found]
+        exclusive = (field for field in found if query.layout[field] not in NAMED_KINDS)
+        taken = {at for field in exclusive for at in found[field]}
+        spare = query.field_for_spare_columns()
+        unmapped = [field for field in query.column_fields() if field not in (*found, spare)]
         for field in unmapped:
             # A column x is one coordinate, and not the matrix X.
             if len(field) > 1 or field in self.names:
@@ -93,7 +99,16 @@ class _ColumnFinder:
         for field in unmapped:
             if not found.get(field):
                 self._refuse_near_miss(field, unused)
+        if spare:
+            found[spare] = self._spare(spare, taken)
         return {field: each for field, each in found.items() if each}
+
+    def _spare(self, field: str, taken: set[int]) -> list[int]:
+        names = [self.names[at] for at in spare_positions(self.names, taken)]
+        if len(names) > MOST_FEATURES:
+            detail = f"The table has {len(names):,} other columns. Name up to {MOST_FEATURES}"
+            raise InvalidInput(f"{detail} in the query, as in ?{field}=age,plan.", field)
+        return [at for name in names for at in self._find(name, field) if at not in taken]
 
     def _mapped(self, field: str, values: list[str]) -> list[int]:
         positions = []
@@ -133,7 +148,7 @@ def _wanted_as(kind: Kind, n_columns: int) -> Kind:
 def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -> Any:
     if not len(columns[0]):
         raise InvalidInput("The table has no rows. Send at least one.")
-    if kind == "groups":
+    if kind in NAMED_KINDS:
         return dict(zip(names, columns, strict=True))
     if len(columns) == 1 and (kind != "numbers" or names == [field]):
         return columns[0]

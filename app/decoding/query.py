@@ -50,6 +50,11 @@ class Query:
         unmapped = [name for name in self.column_fields() if name not in self.mapping]
         return {*unmapped, *values, *(part for value in values for part in value.split(","))}
 
+    def field_for_spare_columns(self) -> str | None:
+        """The field that takes a table's other columns, unless the query names some for it."""
+        fields = (name for name, kind in self.layout.items() if kind == "features")
+        return next((name for name in fields if name not in self.mapping), None)
+
     def column_fields(self) -> list[str]:
         return [name for name, kind in self.layout.items() if kind in COLUMN_KINDS]
 

@@ -1,9 +1,10 @@
 """Whatever form a column arrives in, it leaves as one `Numeric` or `Coded`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from types import NoneType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from app.core.columns import Coded, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.prepare.values import read_number
+
+C = TypeVar("C")
 
 LONGEST_LABEL = 1000
 _MOST_GROUP_COLUMNS = 16
@@ -64,18 +67,22 @@ def to_targets(column: Any) -> Coded | Numeric:
 
 
 def to_groups(columns: Any) -> dict[str, Coded]:
-    if not isinstance(columns, dict) or not 0 < len(columns) <= _MOST_GROUP_COLUMNS:
-        detail = f'Send 1 to {_MOST_GROUP_COLUMNS} named columns, such as {{"region": [...]}}.'
-        raise InvalidInput(detail)
-    coded = {}
+    return to_named(columns, to_labels, _MOST_GROUP_COLUMNS, example="region")
+
+
+def to_named(columns: Any, convert: Callable[[Any], C], most: int, example: str) -> dict[str, C]:
+    """A field that holds several columns, by their names."""
+    if not isinstance(columns, dict) or not 0 < len(columns) <= most:
+        raise InvalidInput(f'Send 1 to {most} named columns, such as {{"{example}": [...]}}.')
+    converted = {}
     for name, column in columns.items():
         if len(name) > LONGEST_LABEL:
             raise InvalidInput(f"A column's name has at most {LONGEST_LABEL:,} characters.", name)
         try:
-            coded[name] = to_labels(column)
+            converted[name] = convert(column)
         except InvalidInput as error:
             raise InvalidInput(error.detail, name, *error.path) from None
-    return coded
+    return converted
 
 
 def _as_rows(column: Any) -> Array | Coded | list[Any]:

@@ -1,4 +1,4 @@
-"""Rows that lack a value are refused, or else dropped and counted."""
+"""Rows that lack a value are refused, or else dropped and counted. A feature may lack any."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,13 +9,15 @@ from app.core.arrays import Bools, any_in_row
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.prepare.data_options import Missing
+from app.prepare.features import FEATURES
 from app.prepare.frame import Frame, path_of
 from app.prepare.values import is_blank
 
 
 def without_gaps(frame: Frame, missing: Missing, optional: Collection[str] = ()) -> Frame:
     """A gap is None among coded values, and NaN among numbers. `optional` fields may have some."""
-    found = {field: _gaps_in(frame, field) for field in frame.columns}
+    fields = (field for field in frame.columns if not field.startswith(FEATURES))
+    found = {field: _gaps_in(frame, field) for field in fields}
     gaps = {field: gap for field, gap in found.items() if gap is not None and field not in optional}
     if missing == "drop":
         return _drop(frame, gaps)
@@ -29,7 +31,7 @@ def without_blank_rows(frame: Frame) -> Frame:
     marked = {
         field: column.map(lambda value: None if is_blank(value) else value)
         for field, column in frame.columns.items()
-        if isinstance(column, Coded)
+        if isinstance(column, Coded) and not field.startswith(FEATURES)
     }
     return without_gaps(frame.with_columns(marked), "drop")
 

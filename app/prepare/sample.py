@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.core.budget import Budget
+from app.core.columns import Columns
 from app.core.dataset import Datasets, rows_of
 from app.core.results import Note
 from app.core.rows import Rows
+from app.prepare.features import features_of
 from app.prepare.frame import Frame
 from app.prepare.groups import Groups, find_groups
 
@@ -21,6 +23,7 @@ class Sample:
     notes: list[Note]
     n_sent: int
     n_dropped: int | None
+    features: Columns
 
     @classmethod
     def of(
@@ -32,7 +35,15 @@ class Sample:
         notes: Sequence[Note] = (),
     ) -> "Sample":
         groups = find_groups(frame, rows_of(datasets), budget)
-        return cls(datasets, baseline or {}, groups, list(notes), frame.n_sent, frame.n_dropped)
+        return cls(
+            datasets,
+            baseline or {},
+            groups,
+            list(notes),
+            frame.n_sent,
+            frame.n_dropped,
+            features_of(frame),
+        )
 
     @property
     def rows(self) -> Rows:

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator, WithJsonSchema
 
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Column, Numeric
 from app.decoding.layout import Kind
 from app.prepare.conversion import to_groups, to_labels, to_numbers, to_targets
+from app.prepare.features import to_features
 from app.prepare.ids import to_ids
 from app.prepare.times import to_times
 
@@ -55,6 +56,12 @@ Groups = Annotated[
     dict[str, Coded],
     Holds("groups"),
     PlainValidator(to_groups),
+    WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
+]
+Features = Annotated[
+    dict[str, Column],
+    Holds("features"),
+    PlainValidator(to_features),
     WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
 ]
 Ids = Annotated[Coded, Holds("ids"), PlainValidator(to_ids), WithJsonSchema(_IDS)]

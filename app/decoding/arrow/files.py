@@ -64,7 +64,7 @@ class _TypedTable(Table):
                 column = pa.chunked_array([column.combine_chunks()])
             return convert(column, pick.kind, self.budget)
         except (pa.ArrowException, ValueError, OverflowError, KeyError, TypeError):
-            if pick.kind == "any":
+            if pick.kind in ("any", "features"):
                 return [[]] * len(column)
             raise InvalidInput(
                 f"The column {quote(self.names[pick.position])} is of type "

@@ -35,6 +35,8 @@ from app.prepare.values import NULL_WORDS, is_number
 _SAMPLE = 8
 _TAIL = 1 << 16
 _FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]")
+_NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?([eE][-+]\d+)?\s*")
+_CODE = re.compile(r"\s*(0\d|\+)")  # such as a postcode, or a dialling code
 
 
 class Csv(Table):
@@ -117,7 +119,9 @@ class Csv(Table):
             if pick.kind == "labels":
                 are_numbers = labels_are_numbers
             else:
-                may_be_numbers = pick.kind in ("groups", "any") and self.separator != ","
+                may_be_numbers = (
+                    pick.kind in ("groups", "features", "any") and self.separator != ","
+                )
                 are_numbers = may_be_numbers and have_decimal_commas(column.values)
             if are_numbers:
                 texts[pick] = with_points(column)
@@ -147,6 +151,9 @@ class Csv(Table):
         if pick.kind == "any":
             cells = (row[pick.position] for row in self.sample if pick.position < len(row))
             return any(map(_FRACTION.match, cells))
+        if pick.kind == "features":
+            firsts = [row[pick.position] for row in self.sample if pick.position < len(row)]
+            return any(map(_NUMBER.fullmatch, firsts)) and not any(map(_CODE.match, firsts))
         return pick.kind == "numbers"
 
     def _usual_mark(self) -> Mark | None:

@@ -11,7 +11,7 @@ from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.decoding.decoded import Decoded
-from app.decoding.layout import COLUMN_KINDS, OPTION_KINDS, Layout
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, OPTION_KINDS, Layout
 from app.decoding.mapping import decode_table
 from app.decoding.query import Query
 from app.decoding.table import Pick, RawColumn, Table
@@ -58,13 +58,17 @@ class ObjectTable(Table):
 
 
 def decode_object(document: dict[str, Any], query: Query, budget: Budget) -> Decoded:
-    if not (query.mapping or query.options) and set(map(type, document.values())) <= _PLAIN:
+    spare = query.field_for_spare_columns()
+    is_table = bool(query.mapping) or (spare is not None and spare not in document)
+    if not (is_table or query.options) and set(map(type, document.values())) <= _PLAIN:
         return Decoded(document)
     if "data" in document and not document.keys().isdisjoint(("columns", "schema")):
         raise InvalidInput('Send a data frame as records: in pandas, to_json(orient="records").')
-    if not query.mapping:
+    if not is_table:
         return _respell(_merge(document, query.options), query.layout)
-    no_columns = {k for k, kind in query.layout.items() if kind in (*OPTION_KINDS, "groups")}
+    if spare in document:
+        query.mapping[spare] = []
+    no_columns = {k for k, kind in query.layout.items() if kind in OPTION_KINDS + NAMED_KINDS}
     table = ObjectTable({k: v for k, v in document.items() if k not in no_columns})
     decoded = decode_table(table, query, budget)
     others = {name: value for name, value in document.items() if name not in table.columns}
@@ -89,9 +93,9 @@ def _respell(fields: dict[str, Any], layout: Layout) -> Decoded:
     columns: dict[Path, Any] = {}
     for field, value in fields.items():
         kind = layout.get(field)
-        if kind == "groups" and isinstance(value, dict):
+        if kind in NAMED_KINDS and isinstance(value, dict):
             columns |= {(field, name): each for name, each in value.items()}
-        elif kind != "groups" and kind in COLUMN_KINDS and value is not None:
+        elif kind not in NAMED_KINDS and kind in COLUMN_KINDS and value is not None:
             columns[field,] = value
     for path, column in columns.items():
         _refuse_base64(column, path)

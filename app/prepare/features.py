@@ -1,0 +1,85 @@
+"""`features`: named columns of numbers or text, in which any value may be missing.
+
+Numbers are a `Numeric` with NaN for a gap. Anything else is a `Coded` of distinct texts and None.
+"""
+
+from types import NoneType
+from typing import Any
+
+import numpy as np
+
+from app.core.columns import Coded, Column, Numeric
+from app.core.errors import InvalidInput
+from app.prepare.conversion import to_labels, to_named, to_numbers
+from app.prepare.frame import Frame
+from app.prepare.values import NULL_WORDS, is_blank, read_value
+
+FEATURES = "features/"
+MOST_FEATURES = 200
+
+_NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
+
+
+def to_features(columns: Any) -> dict[str, Column]:
+    return to_named(columns, to_feature, MOST_FEATURES, example="age")
+
+
+def to_feature(column: Any) -> Column:
+    if isinstance(column, Numeric):
+        column = column.array
+    if _is_plain_numbers(column):
+        return to_numbers(column)
+    try:
+        cells = to_labels(column)
+    except InvalidInput as fault:
+        detail = fault.detail.replace("label", "feature's value")
+        raise InvalidInput(detail, *fault.path) from None
+    return _as_numbers(cells) or _as_text(cells)
+
+
+def features_of(frame: Frame) -> dict[str, Column]:
+    named = (field for field in frame.columns if field.startswith(FEATURES))
+    return {field.removeprefix(FEATURES): frame.columns[field] for field in named}
+
+
+def is_number_or_gap(cell: Any) -> bool:
+    """A code with a leading zero, such as 02139, is text."""
+    return _number(cell) is not None
+
+
+def _is_plain_numbers(column: Any) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.ndim == 1 and column.dtype.kind in "iuf"
+    return isinstance(column, list) and set(map(type, column)) <= {int, float, NoneType}
+
+
+def _as_numbers(cells: Coded) -> Numeric | None:
+    numbers = []
+    for cell in cells.values:
+        if (number := _number(cell)) is None:
+            return None
+        numbers.append(number)
+    return Numeric(to_numbers(numbers).array[cells.codes])
+
+
+def _number(cell: Any) -> float | None:
+    """NaN for a gap, and None for text and booleans."""
+    value = read_value(cell)
+    if value is None or (isinstance(value, str) and value.strip() in NULL_WORDS):
+        return np.nan
+    return None if isinstance(value, str | bool) else value
+
+
+def _as_text(cells: Coded) -> Coded:
+    texts = Coded.of(list(map(_text, cells.values)))
+    if len(texts.values) == len(cells.values):
+        return Coded(cells.codes, texts.values)
+    return Coded(texts.codes[cells.codes], texts.values)
+
+
+def _text(cell: Any) -> str | None:
+    if is_blank(cell) or cell in _NAN:
+        return None
+    if not isinstance(cell, str):
+        return str(cell).lower()
+    return cell.lower() if cell in ("True", "TRUE", "False", "FALSE") else cell
