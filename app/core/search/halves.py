@@ -1,0 +1,66 @@
+"""The rows dealt at random into those that are searched and those that test what is found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.rows import Rows
+from app.core.search.proposals import Searched
+
+_MOST_SEARCHED = 200_000  # rows: more would cost time, and serve the test better
+_LEAST_WEIGHT = 4  # of a segment among the searched rows
+_TAMED_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Half:
+    index: Ints  # its rows' places among all
+    rows: Rows
+
+    @classmethod
+    def of(cls, rows: Rows, weight: Floats) -> "Half":
+        """A row with no `weight` is in the other half."""
+        index = np.flatnonzero(weight)
+        own = None if rows.weight is None else weight[index]
+        unit = None if rows.unit is None else rows.unit[index]
+        return cls(index, Rows(np.array([0, len(index)]), own, rows.frequencies, unit=unit))
+
+
+def deal(rows: Rows, random_state: int) -> tuple[Half, Half]:
+    """The half to search, and the half to test on. A unit's rows stay together."""
+    random = np.random.default_rng(random_state)
+    share = min(0.5, _MOST_SEARCHED / len(rows))
+    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+    if rows.frequencies and rows.unit is None:
+        searched = random.binomial(weight.astype(np.int64), share).astype(np.float64)
+    else:
+        weight = weight if rows.frequencies else weight / weight.max()
+        n_draws = int(rows.unit_number.max()) + 1
+        is_searched = random.permutation(n_draws) < max(share * n_draws, 1)
+        searched = weight * is_searched[rows.unit_number]
+    return Half.of(rows, searched), Half.of(rows, weight - searched)
+
+
+def to_search(half: Half, losses: Floats, floor: float, least_share: float) -> Searched:
+    """A row's excess is its loss less the mean loss, or less `floor` if that is higher."""
+    weight = np.ones(len(half.index)) if half.rows.weight is None else half.rows.weight
+    if not half.rows.frequencies:
+        weight = weight / weight.max()
+        weight = weight * (weight.sum() / (weight @ weight))
+    tamed = _tamed(losses[half.index])
+    mean = np.average(tamed, weights=weight)
+    deviation = np.sqrt(np.average(np.square(tamed - mean), weights=weight))
+    excess = (tamed - max(mean, floor)) / (deviation or 1)
+    return Searched(half.index, weight, excess, max(_LEAST_WEIGHT, least_share * weight.sum()))
+
+
+def _tamed(losses: Floats) -> Floats:
+    """Without the extremes, each of which would draw the search to its own row."""
+    usual = np.median(losses)
+    distances = np.abs(losses[losses != usual] - usual)
+    if not len(distances):
+        return losses
+    reach = np.quantile(distances, 1 - _TAMED_SHARE)
+    tamed: Floats = losses.clip(usual - reach, usual + reach)
+    return tamed
