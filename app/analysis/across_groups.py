@@ -1,0 +1,87 @@
+"""Each metric across the groups: its spread, and the gap and the ratio between its extremes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.analysis.figures import ScoresByName
+from app.core import results
+from app.core.arrays import Floats
+from app.core.dataset import Datasets, rows_of
+from app.core.results import Note, Spread
+from app.core.scorer import Scorer
+from app.core.uncertainty.bounds import Confidence
+from app.core.uncertainty.disparity import Disparity, disparities
+
+_ONE_GROUP = "A gap or a ratio needs two groups in which the metric is defined."
+_NO_RATIO = "A ratio across groups needs values that are not negative, and not all 0."
+_NO_BOUND = "Some group has no interval, so the gap is not bounded on both sides."
+
+
+class Across(NamedTuple):
+    spreads: dict[str, Spread]
+    notes: list[Note]
+
+
+def across_groups(
+    scorers: list[Scorer], scores: ScoresByName, datasets: Datasets, confidence: Confidence | None
+) -> Across:
+    spreads = {scorer.name: _spread(scores[scorer.name].value) for scorer in scorers}
+    if confidence:
+        compared = [scorer for scorer in scorers if spreads[scorer.name]["n_groups"] > 1]
+        found = disparities(compared, scores, datasets, confidence) if compared else {}
+        for name, spread in spreads.items():
+            _add_bounds(spread, found.get(name, Disparity()))
+    if rows_of(datasets).n_groups == 1:
+        return Across(spreads, [results.note("no_gap", _ONE_GROUP)])
+    return Across(spreads, [note for each in spreads.items() if (note := _reason_for_null(*each))])
+
+
+def across_no_groups(scorers: list[Scorer], confidence: Confidence | None) -> Across:
+    spreads = {scorer.name: _spread(np.empty(0)) for scorer in scorers}
+    for spread in spreads.values() if confidence else ():
+        _add_bounds(spread, Disparity())
+    return Across(spreads, [results.note("no_gap", _ONE_GROUP)])
+
+
+def _spread(values: Floats) -> Spread:
+    defined = values[~np.isnan(values)].astype(np.longdouble)
+    spread: Spread = {
+        "mean": None,
+        "std": None,
+        "min": None,
+        "max": None,
+        "gap": None,
+        "ratio": None,
+        "n_groups": len(defined),
+    }
+    if not len(defined):
+        return spread
+    low = spread["min"] = float(defined.min())
+    high = spread["max"] = float(defined.max())
+    spread["mean"] = results.number(defined.mean().clip(low, high))
+    if len(defined) > 1:
+        spread["std"] = results.number((defined - defined[0]).std(ddof=1))
+        spread["gap"] = results.number(high - low)
+        spread["ratio"] = low / high if low >= 0 and high > 0 else None
+    return spread
+
+
+def _add_bounds(spread: Spread, found: Disparity) -> None:
+    has_ratio = spread["ratio"] is not None
+    spread["gap_lower"] = results.number(found.gap_lower)
+    spread["gap_upper"] = results.number(found.gap_upper)
+    spread["ratio_lower"] = results.number(found.ratio_lower) if has_ratio else None
+    spread["ratio_upper"] = results.number(found.ratio_upper) if has_ratio else None
+
+
+def _reason_for_null(name: str, spread: Spread) -> Note | None:
+    if spread["n_groups"] < 2:
+        return {"code": "no_gap", "message": _ONE_GROUP, "metric": name}
+    if spread["gap"] is None:
+        return {"code": "overflow", "message": results.OUT_OF_RANGE, "metric": name}
+    if spread.get("gap_upper", 0) is None:
+        return {"code": "no_gap_interval", "message": _NO_BOUND, "metric": name}
+    if spread["ratio"] is None:
+        return {"code": "no_ratio", "message": _NO_RATIO, "metric": name}
+    return None

@@ -1,0 +1,187 @@
+"""Where the model does worse than on the other rows, or than a baseline does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NotRequired
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from app.analysis.answers import Answer, with_sample_notes, with_units
+from app.analysis.comparison import USUAL_LEVEL
+from app.analysis.question import Question
+from app.analysis.selection import select
+from app.core import results
+from app.core.arrays import Bools, Floats
+from app.core.catalog import Metric
+from app.core.dataset import Dataset, Datasets, rows_of
+from app.core.errors import InvalidInput
+from app.core.grouping import Grouping
+from app.core.results import Note, note
+from app.core.rows import Rows
+from app.core.scorer import Scorer
+from app.core.search.conditions import Condition, in_words
+from app.core.search.confirmation import Finding, Losses, find_weak
+from app.core.search.proposals import MOST_PAIRED
+from app.core.uncertainty.bounds import Confidence
+from app.core.uncertainty.excess import ExcessTest
+from app.core.uncertainty.intervals import intervals
+from app.core.uncertainty.paired import paired_intervals
+from app.prepare.sample import Sample
+
+_NONE_FOUND = note(
+    "no_weak_segment",
+    "No segment is shown to be weak. One that is small or mild takes more rows to find.",
+)
+_WORSE_OVERALL = note(
+    "worse_overall",
+    "The model is worse than the baseline on the rows as a whole. "
+    "A segment is listed only if the model loses more there than elsewhere.",
+)
+_SOME_PAIRS = note(
+    "some_pairs",
+    f"Each feature was searched alone, and the {MOST_PAIRED} that showed most in pairs.",
+)
+
+
+class Measured(TypedDict):
+    """The metric on some rows."""
+
+    n_samples: int
+    n_units: NotRequired[int]
+    value: float | None
+    baseline: NotRequired[float | None]
+    difference: NotRequired[float | None]
+    lower: float | None
+    upper: float | None
+    notes: list[Note]
+
+
+class Described(TypedDict):
+    description: str
+    conditions: list[Condition]
+
+
+class WeakSegment(Described, Measured):
+    """`rest` is the metric on all other rows. With a baseline, the bounds are of the difference."""
+
+    rest: float | None
+    rest_baseline: NotRequired[float | None]
+    p_value: float
+
+
+class WeakSegments(Answer):
+    """`value` is the metric on all the rows, and `features` are the ones that were searched."""
+
+    metric: str
+    value: float | None
+    baseline: NotRequired[float | None]
+    features: list[str]
+    segments: list[WeakSegment]
+
+
+def weak_segments(offered: Sequence[Metric], sample: Sample, question: Question) -> WeakSegments:
+    confidence = question.confidence or Confidence(USUAL_LEVEL)
+    scorer = _scorer(offered, sample, question)
+    kind = scorer.metric.data
+    models: list[Datasets] = [
+        {kind: each[kind]} for each in (sample.datasets, sample.baseline) if each
+    ]
+    values = _values(scorer, models)
+    losses = _losses(scorer, [each[kind] for each in models])
+    least_size = question.min_group_size or 1
+    findings = find_weak(losses, sample.features, least_size, confidence, models[0][kind].budget)
+    answer: WeakSegments = {
+        "metric": scorer.name,
+        "value": values[0],
+        "n_samples": sample.n_samples,
+        "features": list(sample.features),
+        "segments": [_segment(each, scorer, models, sample, confidence) for each in findings],
+        "notes": [] if findings else [_NONE_FOUND],
+    }
+    if losses.are_paired:
+        answer["baseline"] = values[1]
+        if _is_worse_overall(losses, confidence):
+            answer["notes"].insert(0, _WORSE_OVERALL)
+    if len(sample.features) > MOST_PAIRED:
+        answer["notes"].append(_SOME_PAIRS)
+    return with_sample_notes(answer, sample)
+
+
+def _scorer(offered: Sequence[Metric], sample: Sample, question: Question) -> Scorer:
+    try:
+        return select(offered, sample.datasets, question).scalars[0]
+    except InvalidInput as fault:
+        if fault.path == ("metrics",):
+            raise InvalidInput(fault.detail, "metric") from None
+        raise
+
+
+def _losses(scorer: Scorer, models: list[Dataset]) -> Losses:
+    ours, *theirs = (_row_losses(scorer, data) for data in models)
+    values = ours / 2 - theirs[0] / 2 if theirs else ours  # halves cannot overflow
+    return Losses(models[0].rows, values, are_paired=bool(theirs))
+
+
+def _row_losses(scorer: Scorer, data: Dataset) -> Floats:
+    """The metric of each row as a group of its own, turned so that higher is worse."""
+    data.budget.spend(ROWS_SCORED_ALONE, len(data.rows) * data.width)
+    alone = Rows(np.arange(len(data.rows) + 1), origin=data.rows.origin)
+    values = scorer.metric.score(replace(data, rows=alone), scorer.options).value
+    detail = f"This row has no {scorer.name}. {scorer.metric.undefined} Choose another metric."
+    data.refuse(np.isnan(values), "y_true", detail)
+    return values if scorer.metric.scale.direction == "lower" else -values
+
+
+def _is_worse_overall(losses: Losses, confidence: Confidence) -> bool:
+    every_row = np.ones(len(losses.rows), bool)
+    p_value = ExcessTest(losses.rows, losses.values).above_zero(every_row)
+    return p_value < (1 - confidence.level) / 2
+
+
+def _segment(
+    finding: Finding, scorer: Scorer, models: list[Datasets], sample: Sample, confidence: Confidence
+) -> WeakSegment:
+    rest = _values(scorer, _within(models, ~finding.inside))
+    segment: WeakSegment = {
+        "description": in_words(finding.conditions, sample.features),
+        "conditions": finding.conditions,
+        **_measured(scorer, _within(models, finding.inside), confidence),
+        "rest": rest[0],
+        "p_value": finding.p_value,
+    }
+    if sample.baseline:
+        segment["rest_baseline"] = rest[1]
+    return segment
+
+
+def _measured(scorer: Scorer, models: list[Datasets], confidence: Confidence) -> Measured:
+    name = scorer.name
+    ours, *theirs = (scorer.score(datasets) for datasets in models)
+    if theirs:
+        bounds = paired_intervals([scorer], {name: (ours, theirs[0])}, models, confidence)[name]
+    else:
+        bounds = intervals([scorer], {name: ours}, models[0], confidence)[name]
+    rows = rows_of(models[0])
+    flags = ours.flags + bounds.flags
+    measured: Measured = {
+        "n_samples": rows.counts[0],
+        "value": results.number(ours.value[0]),
+        "lower": results.number(bounds.lower[0]),
+        "upper": results.number(bounds.upper[0]),
+        "notes": [note(flag.code, flag.message) for flag in flags if flag.applies[0]],
+    }
+    if theirs:
+        measured["baseline"] = results.number(theirs[0].value[0])
+        measured["difference"] = results.number(bounds.value[0])
+    return with_units([measured], rows)[0]
+
+
+def _values(scorer: Scorer, models: list[Datasets]) -> list[float | None]:
+    return [results.number(scorer.score(datasets).value[0]) for datasets in models]
+
+
+def _within(models: list[Datasets], chosen: Bools) -> list[Datasets]:
+    index = np.flatnonzero(chosen)
+    grouping = Grouping(rows_of(models[0]).take(index, np.array([0, len(index)])), index)
+    return [grouping.apply(datasets) for datasets in models]

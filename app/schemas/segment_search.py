@@ -1,0 +1,55 @@
+"""Requests for weak segments."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from app.analysis.comparison import USUAL_LEVEL
+from app.analysis.question import Question
+from app.core.catalog import Metric
+from app.core.errors import InvalidInput
+from app.core.options import RandomState
+from app.prepare.data_options import DataOptions
+from app.schemas.classification import TwoModels
+from app.schemas.column_types import Features, Numbers
+from app.schemas.data import Asking, GroupSize, Level, Uncertain
+from app.schemas.regression import RegressionData
+
+_PLANS = {"plan": ["free", "paid"] * 30}
+
+
+class SearchOptions(Asking):
+    """`requests.py` adds `metric` and its options."""
+
+    confidence: Level = Field(
+        USUAL_LEVEL,
+        description="The level of the intervals, and the chance that noise gives no segment.",
+    )
+    min_group_size: GroupSize | None = Field(None, description="The fewest rows in a segment.")
+    random_state: RandomState = Field(0, description="The seed that picks the rows to search.")
+
+    def question(self, metrics: Sequence[Metric]) -> Question:
+        return replace(super().question(metrics), metrics=[vars(self)["metric"]])
+
+
+class _Search(SearchOptions, Uncertain):
+    features: Features = Field(
+        description="Named columns of numbers or text to search, in which values may be missing."
+    )
+
+
+class RegressionSearch(_Search, RegressionData):
+    example = {"y_true": [3, 5] * 30, "y_pred": [1, 5] * 30, "features": _PLANS}
+
+    baseline_pred: Numbers | None = Field(
+        None, description="Another model's predictions, to find where this one is worse."
+    )
+
+
+class ClassificationSearch(_Search, TwoModels):
+    example = {"y_true": [0, 1] * 30, "y_pred": [1, 1] * 30, "features": _PLANS}
+
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), macro_for_two=False)
