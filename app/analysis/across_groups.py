@@ -15,33 +15,42 @@ from app.core.uncertainty.disparity import Disparity, disparities
 
 _ONE_GROUP = "A gap or a ratio needs two groups in which the metric is defined."
 _NO_RATIO = "A ratio across groups needs values that are not negative, and not all 0."
+_SOME_GROUPS = "The gap and the ratio leave out the groups in which the metric is undefined."
 _NO_BOUND = "Some group has no interval, so the gap is not bounded on both sides."
 
 
 class Across(NamedTuple):
     spreads: dict[str, Spread]
     notes: list[Note]
+    n_groups: int  # with those in which a metric is undefined
 
 
 def across_groups(
     scorers: list[Scorer], scores: ScoresByName, datasets: Datasets, confidence: Confidence | None
 ) -> Across:
+    n_groups = rows_of(datasets).n_groups
     spreads = {scorer.name: _spread(scores[scorer.name].value) for scorer in scorers}
+    if n_groups == 1:
+        return _without_gaps(spreads, confidence, n_groups)
     if confidence:
         compared = [scorer for scorer in scorers if spreads[scorer.name]["n_groups"] > 1]
         found = disparities(compared, scores, datasets, confidence) if compared else {}
         for name, spread in spreads.items():
             _add_bounds(spread, found.get(name, Disparity()))
-    if rows_of(datasets).n_groups == 1:
-        return Across(spreads, [results.note("no_gap", _ONE_GROUP)])
-    return Across(spreads, [note for each in spreads.items() if (note := _reason_for_null(*each))])
+    notes = [note for each in spreads.items() if (note := _caveat(*each, n_groups))]
+    return Across(spreads, notes, n_groups)
 
 
 def across_no_groups(scorers: list[Scorer], confidence: Confidence | None) -> Across:
     spreads = {scorer.name: _spread(np.empty(0)) for scorer in scorers}
-    for spread in spreads.values() if confidence else ():
-        _add_bounds(spread, Disparity())
-    return Across(spreads, [results.note("no_gap", _ONE_GROUP)])
+    return _without_gaps(spreads, confidence, 0)
+
+
+def _without_gaps(spreads: dict[str, Spread], confidence: Confidence | None, n: int) -> Across:
+    if confidence:
+        for spread in spreads.values():
+            _add_bounds(spread, Disparity())
+    return Across(spreads, [results.note("no_gap", _ONE_GROUP)], n)
 
 
 def _spread(values: Floats) -> Spread:
@@ -75,7 +84,7 @@ def _add_bounds(spread: Spread, found: Disparity) -> None:
     spread["ratio_upper"] = results.number(found.ratio_upper) if has_ratio else None
 
 
-def _reason_for_null(name: str, spread: Spread) -> Note | None:
+def _caveat(name: str, spread: Spread, n_groups: int) -> Note | None:
     if spread["n_groups"] < 2:
         return {"code": "no_gap", "message": _ONE_GROUP, "metric": name}
     if spread["gap"] is None:
@@ -84,4 +93,6 @@ def _reason_for_null(name: str, spread: Spread) -> Note | None:
         return {"code": "no_gap_interval", "message": _NO_BOUND, "metric": name}
     if spread["ratio"] is None:
         return {"code": "no_ratio", "message": _NO_RATIO, "metric": name}
+    if spread["n_groups"] < n_groups:
+        return {"code": "partial_gap", "message": _SOME_GROUPS, "metric": name}
     return None

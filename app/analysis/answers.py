@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from app.core.results import Difference, Figure, Noted, Spread
 from app.core.rows import Rows
+from app.prepare.groups import Key
 from app.prepare.sample import Sample
 
 A = TypeVar("A", bound="Answer")
@@ -39,14 +40,14 @@ class Figures(TypedDict):
 
 
 class Group(Counted):
-    key: dict[str, str]
+    key: Key
 
 
 class Check(TypedDict):
-    """A rule in one group, or overall. Against a baseline, the figures are of the difference."""
+    """A rule in one group, or overall. Its figures may be those of a difference, gap or ratio."""
 
     rule: str
-    key: dict[str, str] | None
+    key: Key | None
     value: float | None
     lower: float | None
     upper: float | None

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from app.analysis.across_groups import across_groups
 from app.analysis.answers import Comparison, GroupComparison, with_sample_notes, with_units
 from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited, write_figures
+from app.analysis.group_choice import choose_groups
 from app.analysis.question import Question
+from app.analysis.rules import Rule
 from app.analysis.selection import select
 from app.core import results
 from app.core.catalog import Direction, Metric
@@ -13,6 +18,7 @@ from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.resources import RECORDS
 from app.core.results import Difference, Figure, Verdict, note
 from app.core.scorer import Scorer
+from app.core.scores import Flag
 from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.paired import Pair, paired_intervals
 from app.prepare.groups import Groups
@@ -20,6 +26,7 @@ from app.prepare.sample import Sample
 
 USUAL_LEVEL = 0.95
 
+_NO_VERDICT = "Neither direction is better. The bounds and the p-value tell whether it changed."
 _UNADJUSTED = note(
     "unadjusted",
     "The p-values are not adjusted across metrics and groups: among many, some differ by chance.",
@@ -28,6 +35,7 @@ _UNADJUSTED = note(
 
 def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Comparison:
     confidence = question.confidence or Confidence(USUAL_LEVEL)
+    groups, group_notes = choose_groups(sample, question)
     selection = select(offered, sample.datasets, question)
     models = [sample.datasets, sample.baseline]
     scorers, scores, notes = score_suited(selection, models)
@@ -35,15 +43,12 @@ def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Co
     comparison: Comparison = {
         "metrics": sheet.metrics[0],
         "n_samples": sample.n_samples,
-        "notes": [*notes, *sheet.notes[0], _UNADJUSTED],
+        "notes": [*notes, *sheet.notes[0], *group_notes, _UNADJUSTED],
     }
     if sample.groups:
-        comparison["groups"] = _by_group(sample.groups, scorers, models, confidence)
+        comparison["groups"] = _by_group(groups, scorers, models, confidence) if groups else []
     if question.rules:
-        # A rule with a fixed bound is about the model alone, and needs its own interval.
-        fixed = {rule.metric for rule in question.rules if not rule.is_relative}
-        alone = [scorer for scorer in scorers if scorer.name in fixed]
-        evidence = _evidence(comparison, alone, sample, confidence)
+        evidence = _evidence(comparison, question.rules, scorers, sample, groups, confidence)
         add_checks(comparison, question.rules, evidence, by_interval=True)
     return with_sample_notes(comparison, sample)
 
@@ -63,17 +68,32 @@ def _by_group(
 
 
 def _evidence(
-    comparison: Comparison, alone: list[Scorer], sample: Sample, confidence: Confidence
+    comparison: Comparison,
+    rules: Sequence[Rule],
+    scorers: list[Scorer],
+    sample: Sample,
+    groups: Groups | None,
+    confidence: Confidence,
 ) -> Iterator[Evidence]:
+    """A rule with a fixed bound is about the model alone, and needs its own interval."""
+    fixed = {rule.metric for rule in rules if not (rule.is_relative or rule.across)}
+    gapped = {rule.metric for rule in rules if rule.across}
+    alone = [scorer for scorer in scorers if scorer.name in fixed]
+    spread = [scorer for scorer in scorers if scorer.name in gapped]
+
     def figures(datasets: Datasets) -> list[dict[str, Figure]]:
         scores = score_all(alone, datasets)
         return write_figures(alone, scores, datasets, confidence, all_parts=False).metrics
 
-    yield Evidence(None, figures(sample.datasets)[0], comparison["metrics"])
-    if sample.groups:
-        by_group = figures(sample.groups.grouping.apply(sample.datasets))
-        for group, own in zip(comparison["groups"], by_group, strict=True):
-            yield Evidence(group["key"], own, group["metrics"])
+    overall = Evidence(None, figures(sample.datasets)[0], comparison["metrics"])
+    if groups is None:
+        yield overall
+        return
+    grouped = groups.grouping.apply(sample.datasets)
+    across = across_groups(spread, score_all(spread, grouped), grouped, confidence)
+    yield overall._replace(across=across)
+    for group, own in zip(comparison["groups"], figures(grouped), strict=True):
+        yield Evidence(group["key"], own, group["metrics"])
 
 
 def _write_differences(
@@ -96,6 +116,8 @@ def _write_differences(
             flag._replace(message=f"In the baseline: {flag.message}") for flag in theirs.flags
         ]
         sheet.flag(name, ours.flags + of_baseline + bounds[name].flags)
+        if scorer.metric.scale.direction is None:
+            sheet.flag(name, [Flag(~np.isnan(ours.value), "no_verdict", _NO_VERDICT)])
     return sheet
 
 
@@ -127,7 +149,7 @@ def _verdict(
     upper: float | None,
     direction: Direction | None,
 ) -> Verdict:
-    if lower is None or upper is None or lower <= 0 <= upper:
+    if direction is None or lower is None or upper is None or lower <= 0 <= upper:
         return "inconclusive"
     if direction == "zero":
         return "better" if abs(value or 0) < abs(baseline or 0) else "worse"

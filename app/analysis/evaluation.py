@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from app.analysis.across_groups import Across, across_groups, across_no_groups
 from app.analysis.answers import (
     Evaluation,
     GroupEvaluation,
@@ -17,9 +18,9 @@ from app.analysis.figures import (
     left_out,
     score_all,
     score_suited,
-    spread,
     write_figures,
 )
+from app.analysis.group_choice import choose_groups
 from app.analysis.measurement import whole_table
 from app.analysis.question import Question
 from app.analysis.selection import Selection, select
@@ -28,7 +29,7 @@ from app.core.catalog import Metric
 from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.errors import InvalidInput, LimitExceeded, Refusal
 from app.core.resources import GROUP_TABLES, RECORDS
-from app.core.results import Figure, Note, Noted, Spread, note
+from app.core.results import Figure, Note, Noted, note
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.uncertainty.bounds import Confidence
@@ -44,6 +45,7 @@ _NO_SCORE = note(
 
 
 def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> Evaluation:
+    chosen = choose_groups(sample, question)
     selection = select(offered, sample.datasets, question)
     scorers, (scores,), notes = score_suited(selection, [sample.datasets])
     sheet = write_figures(scorers, scores, sample.datasets, question.confidence, all_parts=True)
@@ -55,17 +57,20 @@ def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> E
         "n_samples": sample.n_samples,
         "notes": notes + headline_notes + table_notes + sheet.notes[0],
     }
+    across = None
     if sample.groups:
         # The groups get what the whole sample has turned out to suit.
         suited = replace(
             selection, scalars=scorers, headline=selection.headline if headline else None
         )
-        groups, across = _by_group(suited, sample.groups, sample.datasets, question.confidence)
+        groups, across = _by_group(suited, chosen.groups, sample.datasets, question.confidence)
         evaluation["groups"] = groups
-        evaluation["across_groups"] = across
+        evaluation["across_groups"] = across.spreads
+        evaluation["notes"] += chosen.notes + across.notes
     if question.rules:
         by_interval = question.confidence is not None
-        add_checks(evaluation, question.rules, _evidence(evaluation), by_interval=by_interval)
+        evidence = _evidence(evaluation, across)
+        add_checks(evaluation, question.rules, evidence, by_interval=by_interval)
     return with_sample_notes(extended(evaluation, tables), sample)
 
 
@@ -77,15 +82,17 @@ def evaluation_of_nothing(question: Question, reason: Note) -> Evaluation:
     return evaluation
 
 
-def _evidence(evaluation: Evaluation) -> Iterator[Evidence]:
-    yield Evidence(None, evaluation["metrics"])
+def _evidence(evaluation: Evaluation, across: Across | None = None) -> Iterator[Evidence]:
+    yield Evidence(None, evaluation["metrics"], across=across)
     for group in evaluation.get("groups", ()):
         yield Evidence(group["key"], group["metrics"])
 
 
 def _by_group(
-    selection: Selection, groups: Groups, whole: Datasets, confidence: Confidence | None
-) -> tuple[list[GroupEvaluation], dict[str, Spread]]:
+    selection: Selection, groups: Groups | None, whole: Datasets, confidence: Confidence | None
+) -> tuple[list[GroupEvaluation], Across]:
+    if groups is None:
+        return [], across_no_groups(selection.scalars, confidence)
     datasets = groups.grouping.apply(whole)
     scores = score_all(selection.scalars, datasets)
     sheet = write_figures(selection.scalars, scores, datasets, confidence, all_parts=False)
@@ -97,7 +104,7 @@ def _by_group(
         for key, n_samples, score, metrics, notes in columns
     ]
     evaluations = with_units(evaluations, groups.grouping.rows)
-    across = {name: spread(each.value) for name, each in scores.items()}
+    across = across_groups(selection.scalars, scores, datasets, confidence)
     return _with_tables(evaluations, selection.tables, datasets), across
 
 

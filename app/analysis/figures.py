@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-
 from app.analysis.selection import Selection
 from app.core import results
-from app.core.arrays import Floats
 from app.core.budget import Budget
 from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.errors import Refusal, UnsuitedData
 from app.core.resources import NUMBERS, RECORDS
-from app.core.results import Figure, Note, Spread
+from app.core.results import Figure, Note
 from app.core.scorer import Scorer
 from app.core.scores import Flag, Scores
 from app.core.uncertainty.bounds import Bounds, Confidence
@@ -100,20 +97,6 @@ def write_figures(
             _add_bounds(figures, bounds[name])
             sheet.flag(name, bounds[name].flags)
     return sheet
-
-
-def spread(values: Floats) -> Spread:
-    defined = values[~np.isnan(values)].astype(np.longdouble)
-    if not len(defined):
-        return {"mean": None, "std": None, "min": None, "max": None, "n_groups": 0}
-    shifted = defined - defined[0]
-    return {
-        "mean": results.number(defined.mean().clip(defined.min(), defined.max())),
-        "std": results.number(shifted.std(ddof=1)) if len(defined) > 1 else None,
-        "min": results.number(defined.min()),
-        "max": results.number(defined.max()),
-        "n_groups": len(defined),
-    }
 
 
 def _figures(scores: Scores, budget: Budget, *, with_parts: bool) -> list[Figure]:

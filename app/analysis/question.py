@@ -14,3 +14,4 @@ class Question:
     options: Options = field(default_factory=dict)  # only those given: formulas have defaults
     confidence: Confidence | None = None
     rules: Sequence[Rule] = ()
+    min_group_size: int | None = None

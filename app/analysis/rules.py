@@ -1,4 +1,4 @@
-"""The rules of `require`, such as `roc_auc_score>=0.85` and `log_loss<=baseline+0.02`."""
+"""The rules of `require`, such as `log_loss<=baseline+0.02` and `recall_score.gap<=0.05`."""
 
 import math
 import re
@@ -10,10 +10,14 @@ from app.core.errors import InvalidInput
 from app.core.messages import nearest, quote
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_RULE = re.compile(r"\s*(?P<name>\w+)\s*(?P<sign>>=|<=)\s*(?P<bound>.*\S)\s*")
+_RULE = re.compile(
+    r"\s*(?P<name>\w+)(?:\.(?P<across>gap|ratio))?\s*(?P<sign>>=|<=)\s*(?P<bound>.*\S)\s*"
+)
 _FIXED = re.compile(rf"[-+]?{_NUMBER}")
 _FROM_BASELINE = re.compile(rf"baseline(?:\s*(?P<sign>[-+ ])\s*(?P<margin>{_NUMBER}))?")
-_FORMS = "Write it like roc_auc_score>=0.85, log_loss<=0.4 or roc_auc_score>=baseline-0.01."
+_FORMS = (
+    "Write it like roc_auc_score>=0.85, recall_score.gap<=0.05 or roc_auc_score>=baseline-0.01."
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Rule:
     is_floor: bool  # the figure has to be at least the bound, and otherwise at most
     bound: float
     is_relative: bool  # the figure is the model's value less the baseline's
+    across: str | None  # "gap" or "ratio", if the figure is that across the groups
 
 
 def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -> Rule:
@@ -34,7 +39,9 @@ def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -
         raise InvalidInput(f"{quote(rule.metric)} is not a metric of this route. {hint}")
     if not metric.is_scalar:
         raise InvalidInput(f"{metric.name} is not one number, so no rule can bound it.")
-    if not rule.is_relative:
+    if rule.across:
+        _check_across(rule, metric)
+    elif not rule.is_relative:
         _check_fixed(rule, metric)
     elif has_baseline:
         _check_relative(rule, metric)
@@ -46,15 +53,17 @@ def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -
 def _parse(text: str) -> Rule:
     if parts := _RULE.fullmatch(text):
         name = parts["name"]
-        sign = parts["sign"]
-        if _FIXED.fullmatch(parts["bound"]):
-            bound = parts["bound"]
-            return Rule(name + sign + bound, name, sign == ">=", float(bound), is_relative=False)
-        if relative := _FROM_BASELINE.fullmatch(parts["bound"]):
+        across = parts["across"]
+        start = name + (f".{across}" if across else "") + parts["sign"]
+        is_floor = parts["sign"] == ">="
+        if _FIXED.fullmatch(bound := parts["bound"]):
+            return Rule(start + bound, name, is_floor, float(bound), False, across)
+        if relative := _FROM_BASELINE.fullmatch(bound):
             side = "-" if relative["sign"] == "-" else "+"  # a query turns + into a space
             margin = side + relative["margin"] if relative["margin"] else ""
-            text = f"{name}{sign}baseline{margin}"
-            return Rule(text, name, sign == ">=", float(margin or 0), is_relative=True)
+            return Rule(
+                f"{start}baseline{margin}", name, is_floor, float(margin or 0), True, across
+            )
     raise InvalidInput(f"{quote(text)} is not a rule. {_FORMS}")
 
 
@@ -67,6 +76,25 @@ def _check_fixed(rule: Rule, metric: Metric) -> None:
         )
 
 
+def _check_across(rule: Rule, metric: Metric) -> None:
+    low, high, direction = metric.scale
+    is_ratio = rule.across == "ratio"
+    example = f"{metric.name}.ratio>=0.8" if is_ratio else f"{metric.name}.gap<=0.05"
+    if rule.is_relative:
+        raise InvalidInput(f"A {rule.across} takes a fixed bound. Write it like {example}.")
+    if is_ratio and direction == "zero":
+        detail = f"{metric.name} may have either sign, so its ratio means nothing."
+        raise InvalidInput(f"{detail} Bound {metric.name}.gap.")
+    if rule.is_floor != is_ratio:
+        raise InvalidInput(f"Unequal groups would pass this rule. Write it like {example}.")
+    if not (0 < rule.bound <= 1 if is_ratio else 0 <= rule.bound < high - low):
+        top = 1 if is_ratio else high - low
+        raise InvalidInput(
+            f"This {rule.across} lies between 0 and {top:g}, so a bound of {rule.bound:g} tests "
+            f"nothing. Write it like {example}."
+        )
+
+
 def _check_relative(rule: Rule, metric: Metric) -> None:
     low, high, direction = metric.scale
     if direction == "zero":
@@ -74,7 +102,7 @@ def _check_relative(rule: Rule, metric: Metric) -> None:
             f"{metric.name} is best near 0, so neither side of the baseline is better. "
             f"Bound it on both sides, as in {metric.name}>=-1 and {metric.name}<=1."
         )
-    if rule.is_floor != (direction == "higher"):
+    if direction and rule.is_floor != (direction == "higher"):
         example = ">=baseline-0.01" if direction == "higher" else "<=baseline+0.01"
         raise InvalidInput(
             f"A {direction} {metric.name} is better, so a worse model would pass this rule. "

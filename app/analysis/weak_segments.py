@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NotRequired
 
 import numpy as np
-from typing_extensions import TypedDict
 
-from app.analysis.answers import Answer, with_sample_notes, with_units
+from app.analysis.answers import Answer, Counted, with_sample_notes, with_units
 from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.analysis.selection import select
@@ -17,13 +16,14 @@ from app.core.catalog import Metric
 from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.errors import InvalidInput
 from app.core.grouping import Grouping
-from app.core.results import Note, note
+from app.core.resources import ROWS_SCORED_ALONE
+from app.core.results import note
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.search.conditions import Condition, in_words
 from app.core.search.confirmation import Finding, Losses, find_weak
 from app.core.search.proposals import MOST_PAIRED
-from app.core.uncertainty.bounds import Confidence
+from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.excess import ExcessTest
 from app.core.uncertainty.intervals import intervals
 from app.core.uncertainty.paired import paired_intervals
@@ -44,30 +44,19 @@ _SOME_PAIRS = note(
 )
 
 
-class Measured(TypedDict):
-    """The metric on some rows."""
-
-    n_samples: int
-    n_units: NotRequired[int]
-    value: float | None
-    baseline: NotRequired[float | None]
-    difference: NotRequired[float | None]
-    lower: float | None
-    upper: float | None
-    notes: list[Note]
-
-
-class Described(TypedDict):
-    description: str
-    conditions: list[Condition]
-
-
-class WeakSegment(Described, Measured):
+class WeakSegment(Counted):
     """`rest` is the metric on all other rows. With a baseline, the bounds are of the difference."""
 
+    description: str
+    conditions: list[Condition]
+    value: float | None
+    lower: float | None
+    upper: float | None
     rest: float | None
-    rest_baseline: NotRequired[float | None]
     p_value: float
+    baseline: NotRequired[float | None]
+    difference: NotRequired[float | None]
+    rest_baseline: NotRequired[float | None]
 
 
 class WeakSegments(Answer):
@@ -143,38 +132,34 @@ def _segment(
     finding: Finding, scorer: Scorer, models: list[Datasets], sample: Sample, confidence: Confidence
 ) -> WeakSegment:
     rest = _values(scorer, _within(models, ~finding.inside))
+    inside = _within(models, finding.inside)
+    rows = rows_of(inside[0])
+    bounds = _bounds(scorer, inside, confidence)
+    flags = bounds.scores[0].flags + bounds.flags
     segment: WeakSegment = {
         "description": in_words(finding.conditions, sample.features),
         "conditions": finding.conditions,
-        **_measured(scorer, _within(models, finding.inside), confidence),
+        "n_samples": rows.counts[0],
+        "value": results.number(bounds.values[0, 0]),
+        "lower": results.number(bounds.lower[0]),
+        "upper": results.number(bounds.upper[0]),
         "rest": rest[0],
         "p_value": finding.p_value,
+        "notes": [note(flag.code, flag.message) for flag in flags if flag.applies[0]],
     }
-    if sample.baseline:
+    if bounds.is_paired:
+        segment["baseline"] = results.number(bounds.values[1, 0])
+        segment["difference"] = results.number(bounds.value[0])
         segment["rest_baseline"] = rest[1]
-    return segment
+    return with_units([segment], rows)[0]
 
 
-def _measured(scorer: Scorer, models: list[Datasets], confidence: Confidence) -> Measured:
+def _bounds(scorer: Scorer, models: list[Datasets], confidence: Confidence) -> Bounds:
     name = scorer.name
     ours, *theirs = (scorer.score(datasets) for datasets in models)
     if theirs:
-        bounds = paired_intervals([scorer], {name: (ours, theirs[0])}, models, confidence)[name]
-    else:
-        bounds = intervals([scorer], {name: ours}, models[0], confidence)[name]
-    rows = rows_of(models[0])
-    flags = ours.flags + bounds.flags
-    measured: Measured = {
-        "n_samples": rows.counts[0],
-        "value": results.number(ours.value[0]),
-        "lower": results.number(bounds.lower[0]),
-        "upper": results.number(bounds.upper[0]),
-        "notes": [note(flag.code, flag.message) for flag in flags if flag.applies[0]],
-    }
-    if theirs:
-        measured["baseline"] = results.number(theirs[0].value[0])
-        measured["difference"] = results.number(bounds.value[0])
-    return with_units([measured], rows)[0]
+        return paired_intervals([scorer], {name: (ours, theirs[0])}, models, confidence)[name]
+    return intervals([scorer], {name: ours}, models[0], confidence)[name]
 
 
 def _values(scorer: Scorer, models: list[Datasets]) -> list[float | None]:

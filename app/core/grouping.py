@@ -30,5 +30,10 @@ class Grouping:
         bounds = Rows.of_sizes(rows.sizes[chosen]).bounds
         return cls(rows.take(order, bounds), order)
 
+    def only(self, chosen: Bools) -> "Grouping":
+        """Some of these groups, taken from the same rows as all of them are."""
+        some = Grouping.of_chosen(self.rows, chosen)
+        return some if self.order is None else Grouping(some.rows, self.order[some.order])
+
     def apply(self, datasets: Datasets) -> Datasets:
         return {kind: data.regrouped(self.rows, self.order) for kind, data in datasets.items()}

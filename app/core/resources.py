@@ -88,6 +88,12 @@ RESAMPLED_CELLS = Resource(
 DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(80))
 REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
 
+# Searching for weak segments
+ROWS_SCORED_ALONE = Resource("cells of rows that are scored alone", memory=_bytes_each(64))
+TESTED_ROWS = Resource("rows that are dealt and tested", memory=_bytes_each(100))
+SEARCHED_VALUES = Resource("values of features that are searched", memory=_bytes_each(3))
+PAIR_TABLES = Resource("cells in the tables of pairs of features", memory=_bytes_each(8))
+
 # Answering
 RECORDS = _in_the_answer("figures, points, notes and lines of tables", 240)
 NUMBERS = _in_the_answer("numbers", 32)

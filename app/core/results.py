@@ -64,13 +64,22 @@ class Difference(Choices):
 
 
 class Spread(TypedDict):
-    """A metric across the groups where it is defined: unweighted, `std` dividing by n - 1."""
+    """A metric across the groups where it is defined: unweighted, `std` dividing by n - 1.
+
+    `gap` is `max` minus `min`, and `ratio` is `min` over `max`.
+    """
 
     mean: float | None
     std: float | None
     min: float | None
     max: float | None
+    gap: float | None
+    ratio: float | None
     n_groups: int
+    gap_lower: NotRequired[float | None]
+    gap_upper: NotRequired[float | None]
+    ratio_lower: NotRequired[float | None]
+    ratio_upper: NotRequired[float | None]
 
 
 def note(code: str, message: str) -> Note:

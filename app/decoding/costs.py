@@ -9,7 +9,7 @@ from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
 from app.core.resources import PARSED, SCRATCH
 from app.decoding.buffers import Buffer, count_byte, is_ascii
-from app.decoding.layout import COLUMN_KINDS, Kind, Layout
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind, Layout
 
 _PER_BYTE = 5
 _PER_WIDE_BYTE = 18  # one emoji makes a whole string four bytes a character
@@ -38,12 +38,13 @@ def reserve_conversions(fields: dict[str, Any], layout: Layout, budget: Budget) 
     for field, value in fields.items():
         kind = layout.get(field)
         if kind in COLUMN_KINDS:
-            is_named = kind == "groups" and isinstance(value, dict)
+            is_named = kind in NAMED_KINDS and isinstance(value, dict)
             for column in value.values() if is_named else [value]:
-                _reserve_conversion(column, kind, budget)
+                reserve_conversion(column, kind, budget)
 
 
-def _reserve_conversion(column: Any, kind: Kind, budget: Budget) -> None:
+def reserve_conversion(column: Any, kind: Kind, budget: Budget) -> None:
+    kind = "numbers" if kind == "features" else kind  # text among them costs no more
     column = column.array if isinstance(column, Numeric) else column
     if isinstance(column, np.ndarray) and column.size > _FEW_ROWS:
         _reserve_for_array(column, kind, budget)

@@ -60,8 +60,10 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
-    for each in picks.values():
-        if len(each) > 1:  # they are stacked, after text has been spelt out
+    for field, each in picks.items():
+        if (
+            len(each) > 1 and query.layout[field] != "features"
+        ):  # they are stacked, after text has been spelt out
             n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
             budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))
     sources = {field: [table.names[each] for each in found] for field, found in positions.items()}
@@ -70,7 +72,7 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
         for field, each in picks.items()
     }
     if (spare := query.field_for_spare_columns()) in fields:
-        fields[spare] = usable_features(fields[spare]) or None
+        fields[spare] = usable_features(fields[spare], budget) or None
     return DecodedTable(fields | query.options, table, query, sources)
 
 

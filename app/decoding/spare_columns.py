@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from app.core.budget import Budget
 from app.core.columns import Coded, Column
 from app.core.errors import InvalidInput
+from app.decoding.costs import reserve_conversion
 from app.decoding.table import RawColumn, plain_name
 from app.prepare.features import is_number_or_gap, to_feature
 
@@ -21,12 +23,13 @@ def spare_positions(names: Sequence[str], used: Collection[int]) -> list[int]:
     return [at for at, name in enumerate(names) if at not in used and not _is_id_name(name)]
 
 
-def usable_features(columns: Mapping[str, RawColumn]) -> dict[str, Column]:
+def usable_features(columns: Mapping[str, RawColumn], budget: Budget) -> dict[str, Column]:
     """Without the ids, and without what is neither numbers nor short text."""
     features = {}
     for name, column in columns.items():
         if isinstance(column, Coded) and _are_text_ids(column):  # before each value is looked at
             continue
+        reserve_conversion(column, "features", budget)
         try:
             feature = to_feature(column)
         except InvalidInput:

@@ -28,7 +28,7 @@ from app.operations.families import FAMILIES, MONITORING
 from app.prepare.classification import USUAL_THRESHOLD, classification_sample
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
-from app.prepare.groups import GROUP_BY
+from app.prepare.groups import GROUP_BY, with_binned_keys
 from app.prepare.regression import regression_sample
 from app.prepare.sample import Sample
 from app.prepare.score_columns import refuse_scores_of_predicted_class
@@ -92,7 +92,7 @@ class Scoring:
         self, records: Array, keys: Mapping[str, Coded], options: DataOptions, budget: Budget
     ) -> Sample:
         columns = self._columns(records) | {GROUP_BY + name: each for name, each in keys.items()}
-        frame = Frame.of(columns, budget)
+        frame = with_binned_keys(Frame.of(columns, budget), options.bins)
         rows = weighted_rows(frame, frequencies=options.frequency_weights)
         if self._classes is None:
             return regression_sample(frame, rows, budget)

@@ -43,6 +43,9 @@ class Series:
     ) -> None:
         if rows.query.question.rules:
             raise InvalidInput("Rules are for a range of time. Ask the report.", "require")
+        if rows.query.data_options.bins or rows.query.question.min_group_size:
+            option = "bins" if rows.query.data_options.bins else "min_group_size"
+            raise InvalidInput("This option is for a range of time. Ask the report.", option)
         if tables := scoring.selection.tables:
             detail = f"{tables[0].name} is not one number. Ask the report for it."
             raise InvalidInput(detail, "metrics")

@@ -24,6 +24,7 @@ from app.prepare.sample import Sample
 from app.schemas import batches, classification, clustering, ranking, regression
 from app.schemas.data import Data
 from app.schemas.monitor_queries import StoredClassOptions, StoredRowOptions
+from app.schemas.segment_search import ClassificationSearch, RegressionSearch
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Monitoring:
 
 
 @dataclass(frozen=True)
+class Search:
+    """What a family's search for weak segments takes."""
+
+    data: type[Data]
+    metric: str  # unless the request names another
+
+
+@dataclass(frozen=True)
 class Family:
     name: str  # as its metrics' section of the catalogue has it
     prepare: Callable[[Columns, DataOptions, Budget], Sample]
@@ -44,7 +53,8 @@ class Family:
     has_intervals: bool = False
     evaluation: type[Data] | None = None
     comparison: type[Data] | None = None
-    companion: str | None = None  # another family, whose metrics those two routes offer too
+    search: Search | None = None
+    companion: str | None = None  # another family, whose metrics those routes offer too
     monitoring: Monitoring | None = None
 
     @cached
@@ -57,6 +67,12 @@ class Family:
         names = self.name, self.companion
         return [metric for metric in CATALOG.values() if metric.family in names]
 
+    @cached
+    def searchable(self) -> list[Metric]:
+        """The metrics that say of each row how well it is predicted."""
+        means = (metric for metric in self.offered if metric.is_mean)
+        return [metric for metric in means if metric.scale.direction in ("higher", "lower")]
+
 
 _FAMILIES = [
     Family(
@@ -66,6 +82,7 @@ _FAMILIES = [
         has_intervals=True,
         evaluation=regression.RegressionEvaluation,
         comparison=regression.RegressionComparison,
+        search=Search(RegressionSearch, "mean_absolute_error"),
         monitoring=Monitoring(
             batches.RegressionPredictions,
             batches.RegressionActuals,
@@ -80,6 +97,7 @@ _FAMILIES = [
         has_intervals=True,
         evaluation=classification.ClassificationEvaluation,
         comparison=classification.ClassificationComparison,
+        search=Search(ClassificationSearch, "accuracy_score"),
         companion="probability",
         monitoring=Monitoring(
             batches.ClassificationPredictions,

@@ -9,12 +9,13 @@ from app.analysis.comparison import compare
 from app.analysis.evaluation import evaluate
 from app.analysis.measurement import measure, tabulate
 from app.analysis.question import Question
+from app.analysis.weak_segments import WeakSegments, weak_segments
 from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.catalog import Metric
 from app.core.columns import Coded
 from app.core.scorer import Scorer
-from app.operations.families import FAMILIES, Family
+from app.operations.families import FAMILIES, Family, Search
 from app.prepare.groups import GROUP_BY
 from app.prepare.sample import Sample
 from app.schemas import requests, responses
@@ -108,6 +109,27 @@ class Compare(Operation):
         return compare(self.metrics, sample, question)
 
 
+class FindWeakSegments(Operation):
+    def __init__(self, family: Family, search: Search) -> None:
+        description = "Where the model does worse than on the other rows, or than a baseline does."
+        name = f"weak_segments_{family.name}"
+        super().__init__(family, "weak_segments", name, description, family.searchable, search.data)
+        self.search = search
+
+    def is_slow(self, body: Data) -> bool:  # noqa: ARG002
+        return True
+
+    def _request(self) -> type[Data]:
+        name = f"{title(self.family.name)}WeakSegmentsRequest"
+        return requests.for_search(name, self.data, self.metrics, self.search.metric)
+
+    def _response(self) -> type:
+        return WeakSegments
+
+    def _analyse(self, sample: Sample, question: Question) -> WeakSegments:
+        return weak_segments(self.metrics, sample, question)
+
+
 class OneMetric(Operation):
     def __init__(self, family: Family, metric: Metric) -> None:
         data = family.data[metric.data]
@@ -141,6 +163,8 @@ def _operations_of(family: Family) -> Iterator[Operation]:
         yield Evaluate(family, family.evaluation)
     if family.comparison:
         yield Compare(family, family.comparison)
+    if family.search:
+        yield FindWeakSegments(family, family.search)
     for metric in family.metrics:
         yield OneMetric(family, metric)
 

@@ -9,13 +9,13 @@ from app.core.rows import Rows
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
 from app.prepare.gaps import without_blank_rows, without_gaps
-from app.prepare.groups import with_text_keys
+from app.prepare.groups import key_fields, with_binned_keys, with_text_keys
 from app.prepare.labels import Vocabulary, with_typed_labels
 from app.prepare.weights import weighted_rows, without_weightless_rows
 
 
 class Cleaned(NamedTuple):
-    frame: Frame  # with no gaps, typed labels, and keys as text
+    frame: Frame  # with gaps only in keys and features, typed labels, and keys as text
     rows: Rows
     vocabularies: list[Vocabulary]  # one for each set of label fields
 
@@ -31,7 +31,7 @@ def clean(
     if options.missing == "drop":
         frame = without_blank_rows(frame)
 
-    frame = with_text_keys(frame)
+    frame = with_text_keys(with_binned_keys(frame, options.bins))
     vocabularies = []
     for fields in label_sets:
         coded = [frame.coded(field) for field in fields]
@@ -40,5 +40,6 @@ def clean(
         vocabularies.append(vocabulary)
 
     # Only those types tell whether "NA" is a class or a gap.
-    frame = without_gaps(frame, options.missing)
+    optional = () if options.missing == "drop" else key_fields(frame)
+    frame = without_gaps(frame, options.missing, optional)
     return Cleaned(frame, weighted_rows(frame, frequencies=options.frequency_weights), vocabularies)

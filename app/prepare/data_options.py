@@ -13,6 +13,7 @@ Missing = Literal["refuse", "drop"]
 class DataOptions:
     missing: Missing = "refuse"
     frequency_weights: bool = False
+    bins: int | None = None
     labels: Sequence[Value] | None = None
     pos_label: Value = None
     fold_labels: bool = False

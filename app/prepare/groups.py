@@ -3,27 +3,51 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from app.core.arrays import Ints, combine
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.grouping import Grouping
-from app.core.resources import GROUPED_ROWS, GROUPS, SCRATCH
+from app.core.resources import COPIED_VALUES, GROUPED_ROWS, GROUPS, SCRATCH
 from app.core.rows import Rows
+from app.prepare.bins import binned, lower_end
 from app.prepare.frame import Frame
 from app.prepare.units import RESAMPLE_BY
 from app.prepare.values import Value, read_value
+from app.prepare.weights import WEIGHT
 
 GROUP_BY = "group_by/"
 
-Key = dict[str, str]
+Key = dict[str, str | None]  # None where a row has no key
 
 
 @dataclass(frozen=True)
 class Groups:
     keys: list[Key]
     grouping: Grouping
+
+    def at_least(self, n_samples: int) -> "Groups | None":
+        """The groups that are so large, if any is."""
+        is_large = self.grouping.rows.n_samples >= n_samples
+        if is_large.all() or not is_large.any():
+            return self if is_large.any() else None
+        return Groups(list(compress(self.keys, is_large)), self.grouping.only(is_large))
+
+
+def key_fields(frame: Frame) -> list[str]:
+    return [field for field in frame.columns if field.startswith(GROUP_BY)]
+
+
+def with_binned_keys(frame: Frame, n_bins: int | None) -> Frame:
+    if n_bins is None:
+        return frame
+    weight = frame.array(WEIGHT).ravel() if WEIGHT in frame else None
+    fields = frame.budget.paced(key_fields(frame))
+    frame.budget.spend(COPIED_VALUES, frame.n_rows * len(key_fields(frame)))
+    frame.budget.reserve(SCRATCH, 64 * frame.n_rows)
+    return frame.with_columns({each: binned(frame.coded(each), n_bins, weight) for each in fields})
 
 
 def with_text_keys(frame: Frame) -> Frame:
@@ -75,13 +99,17 @@ def sorted_keys(keys: Iterable[str]) -> list[str]:
 
 
 def in_key_order(column: Coded) -> Coded:
-    keys = sorted_keys(column.values)
+    """Ranges go by their lower ends, and the missing key comes last."""
+    keys: list[Any] = sorted_keys(key for key in column.values if key is not None)
+    if all(lower_end(key) is not None for key in keys):
+        keys.sort(key=lambda key: lower_end(key) or 0)
+    if None in column.values:
+        keys.append(None)
     return Coded(column.recoded(keys), keys)
 
 
 def _key_columns(frame: Frame) -> dict[str, Coded]:
-    fields = (field for field in frame.columns if field.startswith(GROUP_BY))
-    return {field.removeprefix(GROUP_BY): frame.coded(field) for field in fields}
+    return {field.removeprefix(GROUP_BY): frame.coded(field) for field in key_fields(frame)}
 
 
 def _has_plus(cell: Any) -> bool:

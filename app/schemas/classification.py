@@ -81,19 +81,21 @@ class ClassificationEvaluation(Grouped, Uncertain, _Model):
     example = PredictionsData.example | ScoredData.example
 
 
-class ClassificationComparison(Compared, _Model):
-    example = ScoredData.example | {"baseline_score": [0.4, 0.6, 0.3, 0.7, 0.45, 0.8]}
-
+class TwoModels(_Model):
     baseline_pred: Targets | None = Field(None, description="The other model's y_pred.")
     baseline_score: Numbers | None = Field(None, description="The other model's y_score.")
     baseline_threshold: float | None = Field(
         None, description="The other model's threshold, if it is not the same."
     )
 
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)
+
+
+class ClassificationComparison(Compared, TwoModels):
+    example = ScoredData.example | {"baseline_score": [0.4, 0.6, 0.3, 0.7, 0.45, 0.8]}
+
     @model_validator(mode="after")
     def _has_a_baseline(self) -> Self:
         self.require_either("baseline_pred", "baseline_score")
         return self
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.catalog import Metric
 from app.core.columns import Column, Columns
+from app.core.errors import InvalidInput
 from app.core.options import RandomState
 from app.core.uncertainty.bounds import Confidence
 from app.prepare.data_options import DataOptions, Missing
@@ -23,6 +24,7 @@ FrequencyWeights = Annotated[
     bool, Field(description="The weights are counts of rows, for intervals and n_samples too.")
 ]
 Level = Annotated[float, Field(ge=0.5, le=0.9999)]
+GroupSize = Annotated[int, Field(ge=1, le=2**53)]
 
 
 class Asking(Body):
@@ -32,7 +34,13 @@ class Asking(Body):
         given = self.model_fields_set
         names = (name for metric in metrics for name in metric.options if name in given)
         options = {name: getattr(self, name) for name in names}
-        return Question(vars(self).get("metrics"), options, rules=vars(self).get("require") or ())
+        asked = vars(self)
+        return Question(
+            asked.get("metrics"),
+            options,
+            rules=asked.get("require") or (),
+            min_group_size=asked.get("min_group_size"),
+        )
 
 
 class Data(Asking):
@@ -85,10 +93,29 @@ class Uncertain(IntervalOptions):
     )
 
 
-class Grouped(Body):
+class GroupOptions(Body):
+    bins: Annotated[int, Field(ge=2, le=1000)] | None = Field(
+        None, description="Cuts each group_by column with more numbers than this at its quantiles."
+    )
+    min_group_size: GroupSize | None = Field(
+        None, description="Groups with fewer rows are left out, but for the overall figures."
+    )
+
+
+class Grouped(GroupOptions, Data):
     group_by: Groups | None = Field(
         None, description="Named columns of keys. Each combination gets figures of its own."
     )
+
+    @model_validator(mode="after")
+    def _has_groups_for_its_options(self) -> Self:
+        for option in GroupOptions.model_fields:
+            if self.group_by is None and getattr(self, option) is not None:
+                raise InvalidInput("This option is for groups. Add group_by, or remove it.", option)
+        return self
+
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), bins=self.bins)
 
 
 class Compared(Grouped, Uncertain):

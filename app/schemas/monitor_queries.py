@@ -9,7 +9,7 @@ from app.prepare.data_options import DataOptions
 from app.prepare.times import duration
 from app.schemas.batches import Timezone
 from app.schemas.classification import PosLabel
-from app.schemas.data import FrequencyWeights, IntervalOptions, Level
+from app.schemas.data import FrequencyWeights, GroupOptions, IntervalOptions, Level
 
 
 class ReportParameters(BaseModel):
@@ -53,13 +53,13 @@ class SeriesParameters(ReportParameters):
             raise InvalidInput(error.detail, "step") from None
 
 
-class StoredRowOptions(IntervalOptions):
+class StoredRowOptions(GroupOptions, IntervalOptions):
     """The options of `evaluate` that apply to rows which are stored already."""
 
     frequency_weights: FrequencyWeights = False
 
     def data_options(self) -> DataOptions:
-        return DataOptions(frequency_weights=self.frequency_weights)
+        return DataOptions(frequency_weights=self.frequency_weights, bins=self.bins)
 
 
 class StoredClassOptions(StoredRowOptions):
@@ -69,6 +69,7 @@ class StoredClassOptions(StoredRowOptions):
     def data_options(self) -> DataOptions:
         return DataOptions(
             frequency_weights=self.frequency_weights,
+            bins=self.bins,
             pos_label=self.pos_label,
             threshold=self.threshold,
             predicts_labels=True,

@@ -26,22 +26,46 @@ def for_one_metric(metric: Metric, data: type[Data], *, has_interval: bool) -> t
 
 
 def for_several_metrics(name: str, base: type[A], metrics: Sequence[Metric]) -> type[A]:
-    options: dict[str, Option] = {}
-    # Where metrics share an option's name, a default metric has its widest form, and comes last.
-    for metric in sorted(metrics, key=lambda metric: metric.default):
-        options |= metric.shared_options
-    fields = {
-        option.name: _optional_field(option)
-        for option in options.values()
-        if option.name not in base.model_fields
-    }
+    fields = _shared_option_fields(base, metrics)
     fields["metrics"] = _metrics_field([metric.name for metric in metrics])
     fields["require"] = _rules_field(metrics, has_baseline=issubclass(base, Compared))
     return create_model(name, __base__=base, **fields)
 
 
+def for_search(name: str, base: type[A], metrics: Sequence[Metric], usual: str) -> type[A]:
+    """For weak segments, which take one of the metrics that judge each row."""
+    names = [metric.name for metric in metrics]
+
+    def known(metric: str) -> str:
+        if metric not in names:
+            detail = f"{quote(metric)} is not a mean of how well each row is predicted."
+            raise InvalidInput(f"{detail} Use one of {', '.join(names)}.")
+        return metric
+
+    annotation = Annotated[str, AfterValidator(known), _one_of(names)]
+    fields = _shared_option_fields(base, metrics)
+    fields["metric"] = annotation, Field(usual, description="A metric that is a mean over rows.")
+    return create_model(name, __base__=base, **fields)
+
+
 def title(name: str) -> str:
     return name.title().replace("_", "")
+
+
+def _shared_option_fields(base: type[Asking], metrics: Sequence[Metric]) -> dict[str, Any]:
+    options: dict[str, Option] = {}
+    # Where metrics share an option's name, a default metric has its widest form, and comes last.
+    for metric in sorted(metrics, key=lambda metric: metric.default):
+        options |= metric.shared_options
+    return {
+        option.name: _optional_field(option)
+        for option in options.values()
+        if option.name not in base.model_fields
+    }
+
+
+def _one_of(names: list[str]) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "enum": names})
 
 
 def _metrics_field(names: list[str]) -> Any:
@@ -51,8 +75,7 @@ def _metrics_field(names: list[str]) -> Any:
             raise InvalidInput(f"{quote(name)} is not a metric of this route. {hint}")
         return name
 
-    schema = WithJsonSchema({"type": "string", "enum": names})
-    annotation = list[Annotated[str, AfterValidator(known), schema]] | None
+    annotation = list[Annotated[str, AfterValidator(known), _one_of(names)]] | None
     description = "The metrics to compute. By default, the usual ones that the data allows."
     return annotation, Field(None, min_length=1, description=description)
 

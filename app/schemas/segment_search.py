@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.catalog import Metric
-from app.core.errors import InvalidInput
 from app.core.options import RandomState
 from app.prepare.data_options import DataOptions
 from app.schemas.classification import TwoModels

@@ -141,6 +141,17 @@ def false_negative_rate(
     return Rate(lambda c: (c.fn, c.tp)).averaged(data, average, zero_division)
 
 
+@section.metric(Scale(0, 1, None), needs_positive=True, is_mean=True)
+def selection_rate(data: Predictions) -> Scores:
+    """The share of rows that are predicted positive. Neither a high nor a low one is better."""
+    positive = data.classes.require_positive("The selection rate")
+    c = data.counts[positive]
+    scores = _for_positive(data, c.predicted / (c.predicted + c.tn + c.fn))
+    scores.trials = data.rows.total
+    scores.outcomes = lambda: data.y_pred == positive
+    return scores
+
+
 @section.metric(
     GAIN, needs_positive=True, undefined="It needs a positive row and a false positive."
 )

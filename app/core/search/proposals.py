@@ -80,10 +80,10 @@ class _Search:
         self.excess = searched.weight * searched.excess
         self.skew = max(float(np.average(searched.excess**3, weights=self.weight)), 0)
         self.feature_cost = 2 * math.log(len(features))
-        self.fine: list[Levels] = []
-        for name, column in features.items():
-            budget.checkpoint()
-            self.fine.append(levels_of(name, column, searched.rows, self.weight, self.excess))
+        self.fine = [
+            levels_of(name, column, searched.rows, self.weight, self.excess)
+            for name, column in budget.paced(features.items())
+        ]
         self.alone = [self._table(levels, slice(None)) for levels in self.fine]
         self.coarse = {place: self.fine[place].coarse() for place in self._places_to_pair()}
         self.pairs = self._pair_tables()
@@ -117,8 +117,7 @@ class _Search:
         self, rows: Ints | slice, columns: list[Floats]
     ) -> Iterator[tuple[tuple[int, int], Floats]]:
         codes = {place: levels.codes[rows] for place, levels in self.coarse.items()}
-        for one, other in combinations(self.coarse, 2):
-            self.budget.checkpoint()
+        for one, other in self.budget.paced(combinations(self.coarse, 2)):
             shape = self.coarse[one].size, self.coarse[other].size
             slots = (codes[one] * np.uint16(shape[1]) + codes[other]).astype(np.intp)
             sums = [np.bincount(slots, each, math.prod(shape)).reshape(shape) for each in columns]

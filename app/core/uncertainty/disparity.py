@@ -112,4 +112,4 @@ def _least_ratios(top: _Ranges, bottom: _Ranges) -> Floats:
     under = bottom.value / scale
     spare = over**2 - down**2
     ratios = spare / (over * under + np.sqrt((under * down) ** 2 + spare * up**2))
-    return np.nan_to_num(ratios, nan=0)
+    return np.where(np.isnan(ratios), 0, ratios)

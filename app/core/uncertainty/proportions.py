@@ -20,6 +20,22 @@ def wilson(share: Floats, n: Floats, z: float) -> Interval:
     return Interval(lower(share), 1 - lower(1 - share))
 
 
+def likelihood_interval(share: Floats, n: Floats, z: float) -> Interval:
+    """With a continuity correction, it holds for few trials and far into the tails."""
+
+    def lower(seen: Floats) -> Floats:
+        p = np.maximum(seen - 0.5 / n, 0)
+
+        def is_rejected(true: Floats) -> Bools:
+            divergence = p * np.log(p / true) + (1 - p) * (np.log1p(-p) - np.log1p(-true))
+            rejected: Bools = 2 * n * divergence > z * z
+            return rejected
+
+        return last_rejected(is_rejected, np.zeros(len(p)), p)
+
+    return Interval(lower(share), 1 - lower(1 - share))
+
+
 def mcnemar(wins: Floats, losses: Floats, n: Floats, z: float) -> Interval:
     """Tango's score interval, which inverts McNemar's test."""
     statistic = np.where(wins == losses, 0, (wins - losses) / np.sqrt(wins + losses))
