@@ -16,7 +16,7 @@ from app.core.uncertainty.disparity import Disparity, disparities
 _ONE_GROUP = "A gap or a ratio needs two groups in which the metric is defined."
 _NO_RATIO = "A ratio across groups needs values that are not negative, and not all 0."
 _SOME_GROUPS = "The gap and the ratio leave out the groups in which the metric is undefined."
-_NO_BOUND = "Some group has no interval, so the gap is not bounded on both sides."
+_NO_BOUND = "Some group is too small or has no interval, so the gap has no upper bound."
 
 
 class Across(NamedTuple):

@@ -72,9 +72,9 @@ def _matrix(rows: list[list[Any]], answer: Fields) -> str:
 
 
 def _table(records: Sequence[Fields]) -> str:
-    """Columns that are null throughout are left out, and so are the parts of a figure."""
-    given = (name for record in records for name, each in record.items() if each is not None)
-    wanted = {"value", *given} - {"values", "labels"}
+    """Columns that are empty throughout are left out, and so are parts that others sum up."""
+    given = (name for record in records for name, each in record.items() if each not in (None, []))
+    wanted = {"value", *given} - {"values", "labels", "conditions"}
     names = dict.fromkeys(name for record in records for name in record if name in wanted)
     shown = {name: [record.get(name) for record in records] for name in names}
     lines = [list(shown), *(list(map(_cell, row)) for row in zip(*shown.values(), strict=True))]

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded
 from app.core.cuts import even_shares, number_text, quantile_cuts, range_codes
-from app.prepare.features import to_feature
+from app.prepare.features import as_numbers
 from app.prepare.values import read_number
 
 _RANGE = re.compile(r"\[(-?(?:inf|[0-9.]+(?:e[-+][0-9]+)?)), [^,]+[)\]]")
@@ -16,8 +16,8 @@ _RANGE = re.compile(r"\[(-?(?:inf|[0-9.]+(?:e[-+][0-9]+)?)), [^,]+[)\]]")
 
 def binned(keys: Coded, n_bins: int, weight: Floats | None) -> Coded:
     """Text stays as it is, and so do numbers with no more than `n_bins` values."""
-    distinct = to_feature(keys.values) if len(keys.values) > n_bins else None
-    if not isinstance(distinct, Numeric):
+    distinct = as_numbers(Coded(np.arange(len(keys.values)), keys.values))
+    if distinct is None:
         return keys
     numbers = distinct.array
     present = np.unique(numbers[~np.isnan(numbers)])

@@ -17,6 +17,7 @@ from app.prepare.values import NULL_WORDS, is_blank, read_value
 FEATURES = "features/"
 MOST_FEATURES = 200
 
+_MOST_CODES = 50
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
 
 
@@ -34,7 +35,7 @@ def to_feature(column: Any) -> Column:
     except InvalidInput as fault:
         detail = fault.detail.replace("label", "feature's value")
         raise InvalidInput(detail, *fault.path) from None
-    return _as_numbers(cells) or _as_text(cells)
+    return (None if _are_codes(cells.values) else as_numbers(cells)) or _as_text(cells)
 
 
 def features_of(frame: Frame) -> dict[str, Column]:
@@ -53,7 +54,17 @@ def _is_plain_numbers(column: Any) -> bool:
     return isinstance(column, list) and set(map(type, column)) <= {int, float, NoneType}
 
 
-def _as_numbers(cells: Coded) -> Numeric | None:
+def _are_codes(cells: list[Any]) -> bool:
+    """A few whole numbers that were sent as text, such as "1" and "2", name categories."""
+    texts = [cell for cell in cells[: _MOST_CODES + 1] if not is_blank(cell)]
+    are_digits = all(isinstance(cell, str) and cell.isdigit() for cell in texts)
+    return len(cells) <= _MOST_CODES and are_digits
+
+
+def as_numbers(cells: Coded) -> Numeric | None:
+    """None if some cell is text, or a boolean."""
+    if _is_plain_numbers(cells.values):
+        return Numeric(to_numbers(cells.values).array[cells.codes])
     numbers = []
     for cell in cells.values:
         if (number := _number(cell)) is None:

@@ -12,17 +12,19 @@ import numpy as np
 
 from app.core.arrays import Bools, Floats, unit_scale
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.columns import Columns
 from app.core.resources import TESTED_ROWS
 from app.core.rows import Rows
 from app.core.search.conditions import Condition, rows_meeting
-from app.core.search.halves import Half, deal, to_search
 from app.core.search.proposals import propose
+from app.core.search.split import Part, deal, to_search
 from app.core.uncertainty.bounds import Confidence
 from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.excess import ExcessTest
 
-_NEAR_COPY = 0.5  # the rows that two segments share, over those in either
+_POCKET = 2  # within a weak segment, another needs this many times its excess loss
+_LEAST_P_VALUE = 1e-300
 
 
 class Finding(NamedTuple):
@@ -39,12 +41,22 @@ class Losses:
     values: Floats
     are_paired: bool
 
+    def excess(self, inside: Bools) -> float:
+        """How much worse a segment is than the other rows, or than the baseline is on it."""
+        return self._mean(inside) - (0 if self.are_paired else self._mean(~inside))
+
     def harm(self, inside: Bools) -> float:
-        """The loss that would go, were a segment as good as the rest or as the baseline."""
-        weight = np.ones(len(inside)) if self.rows.weight is None else self.rows.weight
-        weight = weight / weight.max()
-        bar = 0 if self.are_paired else np.average(self.values[~inside], weights=weight[~inside])
-        return float(weight[inside] @ (self.values[inside] - bar))
+        """The loss that would go with that excess."""
+        return self.excess(inside) * float(self._weight @ inside)
+
+    @cached
+    def _weight(self) -> Floats:
+        weight = self.rows.weight
+        return np.ones(len(self.rows)) if weight is None else weight / weight.max()
+
+    def _mean(self, chosen: Bools) -> float:
+        weight = self._weight * chosen
+        return float(weight @ self.values / weight.sum())
 
 
 def find_weak(
@@ -79,7 +91,7 @@ def _adjustments(n_proposals: int) -> Iterator[float]:
 class _Jury:
     """Keeps the proposals that are weak in the held-out rows, and add to those kept before."""
 
-    def __init__(self, losses: Losses, held_out: Half, risk: float) -> None:
+    def __init__(self, losses: Losses, held_out: Part, risk: float) -> None:
         self.losses = losses
         self.held_out = held_out
         self.risk = risk
@@ -92,23 +104,28 @@ class _Jury:
         p_value = self.test.above_the_rest(tested)
         if self.losses.are_paired:
             p_value = max(p_value, self.test.above_zero(tested))
-        is_weak = p_value * factor < self.risk and self.losses.harm(inside) > 0
+        is_weak = p_value * factor < self.risk and self.losses.excess(inside) > 0
         if is_weak and self._is_new(inside, tested):
-            self.findings.append(Finding(conditions, inside, p_value * factor))
+            self.findings.append(Finding(conditions, inside, max(p_value * factor, _LEAST_P_VALUE)))
             self._explain(tested)
 
     def _is_new(self, inside: Bools, tested: Bools) -> bool:
-        overlap = max((_overlap(inside, each.inside) for each in self.findings), default=0)
-        if overlap == 0 or overlap > _NEAR_COPY:
-            return overlap == 0
+        earlier = [each.inside for each in self.findings if (each.inside & inside).any()]
+        if not earlier:
+            return True
+        if any(self._is_near_copy(inside, other) for other in earlier):
+            return False
         return ExcessTest(self.held_out.rows, self.unexplained).above_the_rest(tested) < self.risk
+
+    def _is_near_copy(self, inside: Bools, other: Bools) -> bool:
+        shared = np.count_nonzero(inside & other)
+        if 2 * shared > np.count_nonzero(inside | other):
+            return True
+        is_mostly_within = 2 * shared > np.count_nonzero(inside)
+        return is_mostly_within and self.losses.excess(inside) < _POCKET * self.losses.excess(other)
 
     def _explain(self, tested: Bools) -> None:
         def mean(chosen: Bools) -> float:
             return float(np.average(self.unexplained[chosen], weights=self.test.weight[chosen]))
 
         self.unexplained[tested] -= mean(tested) - mean(~tested)
-
-
-def _overlap(one: Bools, other: Bools) -> float:
-    return float(np.count_nonzero(one & other) / np.count_nonzero(one | other))

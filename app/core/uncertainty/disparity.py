@@ -49,7 +49,7 @@ def disparities(
     found = {}
     with np.errstate(all="ignore"):
         for name, bounds in intervals(scorers, scores, datasets, strict).items():
-            ranges = _ranges(bounds, Draws(rows), strict.z)
+            ranges = _ranges(bounds, Draws(rows), strict)
             if np.count_nonzero(~np.isnan(bounds.lower)) and len(ranges.value) > 1:
                 found[name] = _by_pairs(ranges) if by_pairs else _by_extremes(ranges)
             else:
@@ -64,13 +64,16 @@ def _are_independent(rows: Rows) -> bool:
     return len(rows.units) == np.count_nonzero(np.bincount(rows.unit))
 
 
-def _ranges(bounds: Bounds, draws: Draws, z: float) -> _Ranges:
+def _ranges(bounds: Bounds, draws: Draws, strict: Confidence) -> _Ranges:
     """Of the groups that have a value. One without an interval may lie anywhere on the scale."""
-    lower = np.where(np.isnan(bounds.lower), bounds.scale.low, bounds.lower)
-    upper = np.where(np.isnan(bounds.upper), bounds.scale.high, bounds.upper)
+    # A handful of draws may all miss a long tail, which among many groups some will.
+    unbounded = np.isnan(bounds.lower) | draws.are_too_few(strict.level)
+    lower = np.where(unbounded, bounds.scale.low, bounds.lower)
+    upper = np.where(unbounded, bounds.scale.high, bounds.upper)
     if (trials := bounds.scores[0].trials) is not None:
         # So far out, Wilson's interval would take one error in a tiny group for proof.
-        exact = likelihood_interval(bounds.value, trials / draws.rows.total * draws.count, z)
+        n = trials / draws.rows.total * draws.count
+        exact = likelihood_interval(bounds.value, n, strict.z)
         lower = np.where(bounds.method == "wilson", exact.lower, lower)
         upper = np.where(bounds.method == "wilson", exact.upper, upper)
     defined = ~np.isnan(bounds.value)

@@ -8,29 +8,30 @@ from app.core.arrays import Floats, Ints
 from app.core.rows import Rows
 from app.core.search.proposals import Searched
 
+_SEARCHED_SHARE = 2 / 3  # finding a segment among many takes more rows than confirming it
 _MOST_SEARCHED = 200_000  # rows: more would cost time, and serve the test better
 _LEAST_WEIGHT = 4  # of a segment among the searched rows
 _TAMED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Half:
+class Part:
     index: Ints  # its rows' places among all
     rows: Rows
 
     @classmethod
-    def of(cls, rows: Rows, weight: Floats) -> "Half":
-        """A row with no `weight` is in the other half."""
+    def of(cls, rows: Rows, weight: Floats) -> "Part":
+        """A row with no `weight` is in the other part."""
         index = np.flatnonzero(weight)
         own = None if rows.weight is None else weight[index]
         unit = None if rows.unit is None else rows.unit[index]
         return cls(index, Rows(np.array([0, len(index)]), own, rows.frequencies, unit=unit))
 
 
-def deal(rows: Rows, random_state: int) -> tuple[Half, Half]:
-    """The half to search, and the half to test on. A unit's rows stay together."""
+def deal(rows: Rows, random_state: int) -> tuple[Part, Part]:
+    """The part to search, and the part to test on. A unit's rows stay together."""
     random = np.random.default_rng(random_state)
-    share = min(0.5, _MOST_SEARCHED / len(rows))
+    share = min(_SEARCHED_SHARE, _MOST_SEARCHED / len(rows))
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     if rows.frequencies and rows.unit is None:
         searched = random.binomial(weight.astype(np.int64), share).astype(np.float64)
@@ -39,20 +40,20 @@ def deal(rows: Rows, random_state: int) -> tuple[Half, Half]:
         n_draws = int(rows.unit_number.max()) + 1
         is_searched = random.permutation(n_draws) < max(share * n_draws, 1)
         searched = weight * is_searched[rows.unit_number]
-    return Half.of(rows, searched), Half.of(rows, weight - searched)
+    return Part.of(rows, searched), Part.of(rows, weight - searched)
 
 
-def to_search(half: Half, losses: Floats, floor: float, least_share: float) -> Searched:
+def to_search(part: Part, losses: Floats, floor: float, least_share: float) -> Searched:
     """A row's excess is its loss less the mean loss, or less `floor` if that is higher."""
-    weight = np.ones(len(half.index)) if half.rows.weight is None else half.rows.weight
-    if not half.rows.frequencies:
+    weight = np.ones(len(part.index)) if part.rows.weight is None else part.rows.weight
+    if not part.rows.frequencies:
         weight = weight / weight.max()
         weight = weight * (weight.sum() / (weight @ weight))
-    tamed = _tamed(losses[half.index])
+    tamed = _tamed(losses[part.index])
     mean = np.average(tamed, weights=weight)
     deviation = np.sqrt(np.average(np.square(tamed - mean), weights=weight))
     excess = (tamed - max(mean, floor)) / (deviation or 1)
-    return Searched(half.index, weight, excess, max(_LEAST_WEIGHT, least_share * weight.sum()))
+    return Searched(part.index, weight, excess, max(_LEAST_WEIGHT, least_share * weight.sum()))
 
 
 def _tamed(losses: Floats) -> Floats:
