@@ -36,7 +36,7 @@ def _metric(metric: Metric) -> str:
     name = f"**`{metric.name}`**" if metric.default else f"`{metric.name}`"
     data = (f"`{each}`" for each in describe(metric)["inputs"] if each not in _FAMILY_COLUMNS)
     low, high, direction = metric.scale
-    bounds = f"{_bound(low)} to {_bound(high)}" if direction else ""
+    bounds = f"{_bound(low)} to {_bound(high)}" if metric.is_scalar else ""
     options = (
         f"`{each.name}` (required)"
         if each.is_required

@@ -121,7 +121,7 @@ class _Jury:
         shared = np.count_nonzero(inside & other)
         if 2 * shared > np.count_nonzero(inside | other):
             return True
-        is_mostly_within = 2 * shared > np.count_nonzero(inside)
+        is_mostly_within = bool(2 * shared > np.count_nonzero(inside))
         return is_mostly_within and self.losses.excess(inside) < _POCKET * self.losses.excess(other)
 
     def _explain(self, tested: Bools) -> None:
