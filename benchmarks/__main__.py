@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for module in ("targets", "routes", "load", "monitors", "intervals"):
+for module in ("targets", "routes", "load", "monitors", "intervals", "segments"):
     print(f"## {module}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{module}"], check=True)

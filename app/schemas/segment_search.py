@@ -23,7 +23,7 @@ class SearchOptions(Asking):
 
     confidence: Level = Field(
         USUAL_LEVEL,
-        description="The level of the intervals, and the chance that noise gives no segment.",
+        description="The level of the intervals, and of the test that a segment has to pass.",
     )
     min_group_size: GroupSize | None = Field(None, description="The fewest rows in a segment.")
     random_state: RandomState = Field(0, description="The seed that picks the rows to search.")

@@ -85,6 +85,8 @@ def test_groups_are_sorted_and_summarised(client):
         "std": np.std([0.5, 1, 1], ddof=1),
         "min": 0.5,
         "max": 1,
+        "gap": 0.5,
+        "ratio": 0.5,
         "n_groups": 3,
     }
     assert found["across_groups"]["accuracy_score"] == pytest.approx(spread)

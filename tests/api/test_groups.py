@@ -114,7 +114,11 @@ def test_equal_groups_are_seldom_accused(model, sizes):
 
 
 def test_what_has_no_gap_or_ratio_is_null_with_a_reason(client):
-    fields = {"y_true": [0] * 4, "y_pred": [1, 2, -1, -2], "metrics": ["mean_error", "max_error"]}
+    fields = {
+        "y_true": [0, 1, 0, 1],
+        "y_pred": [1, 3, -1, -1],
+        "metrics": ["mean_error", "max_error"],
+    }
     answer = client.result("regression/evaluate", **fields, group_by={"by": list("aabb")})
     spread = answer["across_groups"]["mean_error"]
     assert (spread["gap"], spread["ratio"], answer["notes"][0]["code"]) == (3, None, "no_ratio")

@@ -103,7 +103,7 @@ INVALID = [
     (EVALUATE, PAIR | {"metrics": ["log_loss"]}, "/metrics", "needs y_score"),
     (EVALUATE, PAIR | {"metrics": ["fbeta_score"]}, "/beta", "needs beta"),
     (EVALUATE, PAIR | {"beta": 2}, "/beta", "fbeta_score"),
-    (EVALUATE, PAIR | {"group_by": {"a/b": [1, None]}}, "/group_by/a~1b/1", "missing"),
+    (EVALUATE, PAIR | {"group_by": {"a/b": [1, {}]}}, "/group_by/a~1b/1", "label"),
     (EVALUATE, PAIR | {"group_by": {"a": [1]}}, "/group_by/a", "1 rows"),
     (
         EVALUATE,

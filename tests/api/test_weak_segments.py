@@ -26,7 +26,9 @@ def table():
         {
             "age": random.integers(18, 81, n),
             "plan": random.choice(["free", "basic", "pro"], n),
-            "income": np.where(random.random(n) < 0.06, np.nan, random.lognormal(10, 1, n).round(2)),
+            "income": np.where(
+                random.random(n) < 0.06, np.nan, random.lognormal(10, 1, n).round(2)
+            ),
             "member": random.random(n) < 0.5,
             "y_true": random.integers(0, 2, n),
         }
@@ -185,7 +187,11 @@ def test_counts_are_searched_as_rows(client):
     fields = {"y_true": [1] * 4, "y_pred": [1, 0, 1, 0], "features": {"plan": list("aabb")}}
     fields["sample_weight"] = [900, 100, 60, 40]
     (segment,) = client.result(CLASSES, **fields, frequency_weights=True)["segments"]
-    assert (segment["description"], segment["n_samples"], segment["value"]) == ("plan = b", 100, 0.6)
+    assert (segment["description"], segment["n_samples"], segment["value"]) == (
+        "plan = b",
+        100,
+        0.6,
+    )
     assert not client.result(CLASSES, **fields)["segments"]
 
 

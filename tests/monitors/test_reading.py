@@ -292,3 +292,14 @@ def test_a_report_can_be_held_to_rules(service):
     empty = monitor.report(require=rules[0], to=START)
     assert (empty["passed"], empty["checks"][0]["status"]) == (False, "inconclusive")
     assert "Ask the report" in refusal(monitor.get("series", require=rules[0]))
+
+
+def test_a_report_takes_bins_small_groups_and_gaps(service):
+    monitor = Monitor(service, **BINARY, segments=["age"])
+    age = np.arange(100)
+    monitor.predict(y_true=age % 2, y_pred=(age < 50) * 1, segments={"age": age})
+    report = monitor.report(group_by="age", bins=2, require="selection_rate.gap<=0.1")
+    assert [group["key"]["age"] for group in report["groups"]] == ["[0, 50)", "[50, 99]"]
+    assert (report["checks"][0]["value"], report["checks"][0]["status"]) == (1, "failed")
+    assert monitor.report(group_by="age", min_group_size=2)["groups"] == []
+    assert "report" in refusal(monitor.get("series", group_by="age", bins=2))

@@ -142,6 +142,24 @@ REQUESTS = {
         "regression/compare", **pair(digits, N // 5), baseline_pred=digits(N // 5), n_resamples=50
     ),
     "digits, all classification": lambda: as_json(EVALUATE, **pair(digits)),
+    "weak segments": lambda: as_json(
+        "regression/weak_segments",
+        y_true=floats(),
+        y_pred=digits(),
+        baseline_pred=floats(),
+        resample_by=digits(N, 1000),
+        features={"a": floats(), "b": words(digits()), "c": words(ids())},
+    ),
+    "weak segments of a table": lambda: as_csv(
+        "classification/weak_segments",
+        y_true=(truth := digits()),
+        y_pred=digits(N, 3),
+        copy=truth,
+        a=floats(),
+        b=words(digits()),
+        c=words(ids()),
+    ),
+    "bins": lambda: as_json(EVALUATE, **pair(digits), group_by={"a": floats()}, bins=5),
     "digits with nulls": lambda: as_json(
         MSE, y_true=[None, *digits()], y_pred=[1, *digits()], missing="drop"
     ),

@@ -62,7 +62,7 @@ class Losses:
 def find_weak(
     losses: Losses, features: Columns, least_size: int, confidence: Confidence, budget: Budget
 ) -> list[Finding]:
-    """The most harmful first. On noise, there is one in at most 1 - confidence of all samples."""
+    """The most harmful first. Noise gives one as seldom as it passes one end of an interval."""
     budget.spend(TESTED_ROWS, len(losses.rows))
     values = np.ldexp(losses.values, unit_scale(losses.values))  # so that no square overflows
     losses = Losses(losses.rows, values, losses.are_paired)
@@ -72,7 +72,7 @@ def find_weak(
     floor = 0 if losses.are_paired else -math.inf
     least_share = least_size / losses.rows.counts[0]
     proposals = list(propose(features, to_search(searched, values, floor, least_share), budget))
-    jury = _Jury(losses, held_out, 1 - confidence.level)
+    jury = _Jury(losses, held_out, (1 - confidence.level) / 2)
     for conditions, factor in zip(proposals, _adjustments(len(proposals)), strict=True):
         budget.checkpoint()
         inside = rows_meeting(conditions, features)
