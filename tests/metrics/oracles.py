@@ -6,7 +6,6 @@ Every suite in this folder runs over it, and the benchmarks' peers serve it.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import fairlearn.metrics
 import numpy as np
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
@@ -147,7 +146,7 @@ ORACLES = {
     "negative_predictive_value": Oracle(rate("tn", "fn"), RATES),
     "false_positive_rate": Oracle(rate("fp", "tn"), RATES),
     "false_negative_rate": Oracle(rate("fn", "tp"), RATES),
-    "selection_rate": Oracle(fairlearn.metrics.selection_rate, on("binary")),
+    "selection_rate": Oracle(mean_of(lambda _, predicted: predicted == 1), on("binary")),
     "positive_likelihood_ratio": Oracle(lambda *d, **o: _ratios(*d, **o)["positive"], on("binary")),
     "negative_likelihood_ratio": Oracle(lambda *d, **o: _ratios(*d, **o)["negative"], on("binary")),
     "matthews_corrcoef": Oracle(sk.matthews_corrcoef, SINGLE),

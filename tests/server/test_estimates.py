@@ -82,6 +82,8 @@ def requests(operation):
             n_rows = len(next(iter(columns.values())))
             weights = {"sample_weight": np.linspace(1, 2, n_rows)}
             groups = {"group_by": {"key": np.arange(n_rows) % 7}}
+            if "features" in known:
+                required["features"] = {"number": np.linspace(0, 1, n_rows), **groups["group_by"]}
             for extra in {}, weights, groups, weights | groups, *OPTIONS:
                 if extra.keys() <= known:
                     yield columns | required | extra
