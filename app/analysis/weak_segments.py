@@ -17,7 +17,7 @@ from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.errors import InvalidInput
 from app.core.grouping import Grouping
 from app.core.resources import ROWS_SCORED_ALONE
-from app.core.results import note
+from app.core.results import Note, note
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.search.conditions import Condition, in_words
@@ -28,6 +28,8 @@ from app.core.uncertainty.excess import ExcessTest
 from app.core.uncertainty.intervals import intervals
 from app.core.uncertainty.paired import paired_intervals
 from app.prepare.sample import Sample
+
+_MANY_ROWS = 100
 
 _NONE_FOUND = note(
     "no_weak_segment",
@@ -92,6 +94,8 @@ def weak_segments(offered: Sequence[Metric], sample: Sample, question: Question)
         answer["baseline"] = values[1]
         if _is_worse_overall(losses, confidence):
             answer["notes"].insert(0, _WORSE_OVERALL)
+    elif np.isinf(scorer.metric.scale.high):
+        answer["notes"] += _about_a_ruling_row(losses)
     if len(sample.features) > MOST_PAIRED:
         answer["notes"].append(_SOME_PAIRS)
     return with_sample_notes(answer, sample)
@@ -126,6 +130,18 @@ def _is_worse_overall(losses: Losses, confidence: Confidence) -> bool:
     every_row = np.ones(len(losses.rows), bool)
     p_value = ExcessTest(losses.rows, losses.values).above_zero(every_row)
     return p_value < (1 - confidence.level) / 2
+
+
+def _about_a_ruling_row(losses: Losses) -> list[Note]:
+    if len(losses.rows) < _MANY_ROWS or not losses.values.any():
+        return []
+    parts = losses.values / losses.values.max() * losses.weight
+    if 2 * parts.max() <= parts.sum():
+        return []
+    row = losses.rows.as_sent(parts.argmax()) + 1
+    return [
+        note("one_row_rules", f"Row {row:,} has most of all the loss, which can hide segments.")
+    ]
 
 
 def _segment(

@@ -72,7 +72,9 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
         for field, each in picks.items()
     }
     if (spare := query.field_for_spare_columns()) in fields:
-        fields[spare] = usable_features(fields[spare], budget) or None
+        fields[spare] = usable_features(fields[spare], budget)
+        if not fields[spare]:  # so that the refusal tells how to name some
+            del fields[spare], sources[spare]
     return DecodedTable(fields | query.options, table, query, sources)
 
 

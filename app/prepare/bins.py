@@ -23,7 +23,9 @@ def binned(keys: Coded, n_bins: int, weight: Floats | None) -> Coded:
     present = np.unique(numbers[~np.isnan(numbers)])
     if len(present) <= n_bins:
         return keys
-    weights = np.bincount(keys.codes, None if weight is None else np.nan_to_num(weight))
+    if weight is not None:  # one that is not finite is refused later
+        weight = np.nan_to_num(weight, nan=1, posinf=1)
+    weights = np.bincount(keys.codes, None if weight is None else weight / weight.max())
     cuts = quantile_cuts(numbers, even_shares(n_bins), weights)
     ends = map(number_text, [present[0], *cuts, present[-1]])
     names = [f"[{low}, {high})" for low, high in pairwise(ends)]

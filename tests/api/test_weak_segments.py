@@ -183,6 +183,18 @@ def test_one_bad_unit_is_no_weak_segment(client):
         assert (answer["segments"], answer["n_units"]) == ([], 40)
 
 
+def test_a_stray_row_does_not_hide_a_segment_without_a_word(client):
+    random = np.random.default_rng(0)
+    is_weak = np.arange(3000) % 10 == 9
+    errors = random.normal(size=3000) * (1 + 2 * is_weak)
+    fields = trials.with_residuals(errors) | {"features": {"weak": is_weak}}
+    errors[4] = 2000
+    for seed in range(4):
+        assert descriptions(client.result(NUMBERS, **fields, random_state=seed)) == ["weak = true"]
+    errors[4] = 1e9
+    assert "Row 5 has most" in client.result(NUMBERS, **fields)["notes"][-1]["message"]
+
+
 def test_counts_are_searched_as_rows(client):
     fields = {"y_true": [1] * 4, "y_pred": [1, 0, 1, 0], "features": {"plan": list("aabb")}}
     fields["sample_weight"] = [900, 100, 60, 40]

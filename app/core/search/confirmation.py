@@ -18,12 +18,13 @@ from app.core.resources import TESTED_ROWS
 from app.core.rows import Rows
 from app.core.search.conditions import Condition, rows_meeting
 from app.core.search.proposals import propose
-from app.core.search.split import Part, deal, to_search
+from app.core.search.split import Part, deal, tamed, to_search
 from app.core.uncertainty.bounds import Confidence
 from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.excess import ExcessTest
 
 _POCKET = 2  # within a weak segment, another needs this many times its excess loss
+_TAMED_SHARE = 0.001  # so that a stray row elsewhere does not drown a segment
 _LEAST_P_VALUE = 1e-300
 
 
@@ -47,15 +48,16 @@ class Losses:
 
     def harm(self, inside: Bools) -> float:
         """The loss that would go with that excess."""
-        return self.excess(inside) * float(self._weight @ inside)
+        return self.excess(inside) * float(self.weight @ inside)
 
     @cached
-    def _weight(self) -> Floats:
+    def weight(self) -> Floats:
+        """As a share of the largest, so that sums of it do not overflow."""
         weight = self.rows.weight
         return np.ones(len(self.rows)) if weight is None else weight / weight.max()
 
     def _mean(self, chosen: Bools) -> float:
-        weight = self._weight * chosen
+        weight = self.weight * chosen
         return float(weight @ self.values / weight.sum())
 
 
@@ -95,7 +97,8 @@ class _Jury:
         self.losses = losses
         self.held_out = held_out
         self.risk = risk
-        self.test = ExcessTest(held_out.rows, losses.values[held_out.index])
+        self.plain_test = ExcessTest(held_out.rows, losses.values[held_out.index])
+        self.test = ExcessTest(held_out.rows, tamed(self.plain_test.losses, _TAMED_SHARE))
         self.unexplained = self.test.losses.copy()
         self.findings: list[Finding] = []
 
@@ -103,7 +106,7 @@ class _Jury:
         tested = inside[self.held_out.index]
         p_value = self.test.above_the_rest(tested)
         if self.losses.are_paired:
-            p_value = max(p_value, self.test.above_zero(tested))
+            p_value = max(p_value, self.plain_test.above_zero(tested))
         is_weak = p_value * factor < self.risk and self.losses.excess(inside) > 0
         if is_weak and self._is_new(inside, tested):
             self.findings.append(Finding(conditions, inside, max(p_value * factor, _LEAST_P_VALUE)))

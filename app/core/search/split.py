@@ -11,7 +11,7 @@ from app.core.search.proposals import Searched
 _SEARCHED_SHARE = 2 / 3  # finding a segment among many takes more rows than confirming it
 _MOST_SEARCHED = 200_000  # rows: more would cost time, and serve the test better
 _LEAST_WEIGHT = 4  # of a segment among the searched rows
-_TAMED_SHARE = 0.01
+_TAMED_SHARE = 0.01  # each extreme loss would draw the search to its own row
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,19 @@ def to_search(part: Part, losses: Floats, floor: float, least_share: float) -> S
     if not part.rows.frequencies:
         weight = weight / weight.max()
         weight = weight * (weight.sum() / (weight @ weight))
-    tamed = _tamed(losses[part.index])
-    mean = np.average(tamed, weights=weight)
-    deviation = np.sqrt(np.average(np.square(tamed - mean), weights=weight))
-    excess = (tamed - max(mean, floor)) / (deviation or 1)
+    searched = tamed(losses[part.index], _TAMED_SHARE)
+    mean = np.average(searched, weights=weight)
+    deviation = np.sqrt(np.average(np.square(searched - mean), weights=weight))
+    excess = (searched - max(mean, floor)) / (deviation or 1)
     return Searched(part.index, weight, excess, max(_LEAST_WEIGHT, least_share * weight.sum()))
 
 
-def _tamed(losses: Floats) -> Floats:
-    """Without the extremes, each of which would draw the search to its own row."""
+def tamed(losses: Floats, share: float) -> Floats:
+    """With that share of the unusual losses, the most extreme, pulled in to the next."""
     usual = np.median(losses)
     distances = np.abs(losses[losses != usual] - usual)
     if not len(distances):
         return losses
-    reach = np.quantile(distances, 1 - _TAMED_SHARE)
-    tamed: Floats = losses.clip(usual - reach, usual + reach)
-    return tamed
+    reach = np.quantile(distances, 1 - share, method="lower")
+    clipped: Floats = losses.clip(usual - reach, usual + reach)
+    return clipped

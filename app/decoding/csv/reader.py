@@ -153,6 +153,8 @@ class Csv(Table):
             return any(map(_FRACTION.match, cells))
         if pick.kind == "features":
             firsts = [row[pick.position] for row in self.sample if pick.position < len(row)]
+            if self.separator == "," and self.query.decimal != ",":
+                firsts = [cell for cell in firsts if "," not in cell]  # such as a list, "1,5"
             return any(map(_NUMBER.fullmatch, firsts)) and not any(map(_CODE.match, firsts))
         return pick.kind == "numbers"
 
