@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from app.analysis.across_groups import across_groups
 from app.analysis.answers import Comparison, GroupComparison, with_sample_notes, with_units
 from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited, write_figures
+from app.analysis.group_choice import choose_groups
 from app.analysis.question import Question
+from app.analysis.rules import Rule
 from app.analysis.selection import select
 from app.core import results
 from app.core.catalog import Direction, Metric
@@ -32,6 +35,7 @@ _UNADJUSTED = note(
 
 def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Comparison:
     confidence = question.confidence or Confidence(USUAL_LEVEL)
+    groups, group_notes = choose_groups(sample, question)
     selection = select(offered, sample.datasets, question)
     models = [sample.datasets, sample.baseline]
     scorers, scores, notes = score_suited(selection, models)
@@ -39,15 +43,12 @@ def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Co
     comparison: Comparison = {
         "metrics": sheet.metrics[0],
         "n_samples": sample.n_samples,
-        "notes": [*notes, *sheet.notes[0], _UNADJUSTED],
+        "notes": [*notes, *sheet.notes[0], *group_notes, _UNADJUSTED],
     }
     if sample.groups:
-        comparison["groups"] = _by_group(sample.groups, scorers, models, confidence)
+        comparison["groups"] = _by_group(groups, scorers, models, confidence) if groups else []
     if question.rules:
-        # A rule with a fixed bound is about the model alone, and needs its own interval.
-        fixed = {rule.metric for rule in question.rules if not rule.is_relative}
-        alone = [scorer for scorer in scorers if scorer.name in fixed]
-        evidence = _evidence(comparison, alone, sample, confidence)
+        evidence = _evidence(comparison, question.rules, scorers, sample, groups, confidence)
         add_checks(comparison, question.rules, evidence, by_interval=True)
     return with_sample_notes(comparison, sample)
 
@@ -67,17 +68,32 @@ def _by_group(
 
 
 def _evidence(
-    comparison: Comparison, alone: list[Scorer], sample: Sample, confidence: Confidence
+    comparison: Comparison,
+    rules: Sequence[Rule],
+    scorers: list[Scorer],
+    sample: Sample,
+    groups: Groups | None,
+    confidence: Confidence,
 ) -> Iterator[Evidence]:
+    """A rule with a fixed bound is about the model alone, and needs its own interval."""
+    fixed = {rule.metric for rule in rules if not (rule.is_relative or rule.across)}
+    gapped = {rule.metric for rule in rules if rule.across}
+    alone = [scorer for scorer in scorers if scorer.name in fixed]
+    spread = [scorer for scorer in scorers if scorer.name in gapped]
+
     def figures(datasets: Datasets) -> list[dict[str, Figure]]:
         scores = score_all(alone, datasets)
         return write_figures(alone, scores, datasets, confidence, all_parts=False).metrics
 
-    yield Evidence(None, figures(sample.datasets)[0], comparison["metrics"])
-    if sample.groups:
-        by_group = figures(sample.groups.grouping.apply(sample.datasets))
-        for group, own in zip(comparison["groups"], by_group, strict=True):
-            yield Evidence(group["key"], own, group["metrics"])
+    overall = Evidence(None, figures(sample.datasets)[0], comparison["metrics"])
+    if groups is None:
+        yield overall
+        return
+    grouped = groups.grouping.apply(sample.datasets)
+    across = across_groups(spread, score_all(spread, grouped), grouped, confidence)
+    yield overall._replace(across=across)
+    for group, own in zip(comparison["groups"], figures(grouped), strict=True):
+        yield Evidence(group["key"], own, group["metrics"])
 
 
 def _write_differences(

@@ -12,11 +12,13 @@ Kind = Literal[
     "item_lists",  # a list of those in each row
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
+    "features",  # named columns of numbers or text; by default, those that a table has to spare
     "list",  # an option with several values
     "option",
     "table",  # the whole table, not yet read
 ]
 Layout = Mapping[str, Kind]
 
-COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "items", "item_lists", "times", "groups")
+NAMED_KINDS = ("groups", "features")
+COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "items", "item_lists", "times", *NAMED_KINDS)
 OPTION_KINDS = ("list", "option")

@@ -14,9 +14,11 @@ from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
-from app.decoding.layout import COLUMN_KINDS, Kind
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind
 from app.decoding.query import Query
+from app.decoding.spare_columns import spare_positions, usable_features
 from app.decoding.table import Pick, RawColumn, Table, plain_name
+from app.prepare.features import MOST_FEATURES
 
 _NEAR_MISS = 0.85
 _ONE_OR_PLAIN = "Name one column of lists, or equally long plain columns."
@@ -60,8 +62,10 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
-    for each in picks.values():
-        if len(each) > 1:  # they are stacked, after text has been spelt out
+    for field, each in picks.items():
+        if (
+            len(each) > 1 and query.layout[field] != "features"
+        ):  # they are stacked, after text has been spelt out
             n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
             budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))
     sources = {field: [table.names[each] for each in found] for field, found in positions.items()}
@@ -69,6 +73,10 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
         field: _field(field, query.layout[field], sources[field], [columns[p] for p in each])
         for field, each in picks.items()
     }
+    if (spare := query.field_for_spare_columns()) in fields:
+        fields[spare] = usable_features(fields[spare], budget)
+        if not fields[spare]:  # so that the refusal tells how to name some
+            del fields[spare], sources[spare]
     return DecodedTable(fields | query.options, table, query, sources)
 
 
@@ -84,8 +92,10 @@ class _ColumnFinder:
         """The columns of each field. A parameter left empty gives its field none."""
         found = {field: self._mapped(field, values) for field, values in query.mapping.items()}
         # With y_score=y_pred, that column is no longer taken for y_pred.
-        taken = {at for field in found if query.layout[field] != "groups" for at in found[field]}
-        unmapped = [field for field in query.column_fields() if field not in found]
+        exclusive = (field for field in found if query.layout[field] not in NAMED_KINDS)
+        taken = {at for field in exclusive for at in found[field]}
+        spare = query.field_for_spare_columns()
+        unmapped = [field for field in query.column_fields() if field not in (*found, spare)]
         for field in unmapped:
             # A column x is one coordinate, and not the matrix X.
             if len(field) > 1 or field in self.names:
@@ -95,7 +105,16 @@ class _ColumnFinder:
         for field in unmapped:
             if not found.get(field):
                 self._refuse_near_miss(field, unused)
+        if spare:
+            found[spare] = self._spare(spare, taken)
         return {field: each for field, each in found.items() if each}
+
+    def _spare(self, field: str, taken: set[int]) -> list[int]:
+        names = [self.names[at] for at in spare_positions(self.names, taken)]
+        if len(names) > MOST_FEATURES:
+            detail = f"The table has {len(names):,} other columns. Name up to {MOST_FEATURES}"
+            raise InvalidInput(f"{detail} in the query, as in ?{field}=age,plan.", field)
+        return [at for name in names for at in self._find(name, field) if at not in taken]
 
     def _mapped(self, field: str, values: list[str]) -> list[int]:
         positions = []
@@ -135,7 +154,7 @@ def _wanted_as(kind: Kind, n_columns: int) -> Kind:
 def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -> Any:
     if not len(columns[0]):
         raise InvalidInput("The table has no rows. Send at least one.")
-    if kind == "groups":
+    if kind in NAMED_KINDS:
         return dict(zip(names, columns, strict=True))
     if len(columns) == 1 and (kind != "numbers" or names == [field]):
         return columns[0]

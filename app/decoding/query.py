@@ -57,6 +57,11 @@ class Query:
             return "keys"
         return "ids" if kind == "labels" and self.options.get("label_separator") else kind
 
+    def field_for_spare_columns(self) -> str | None:
+        """The field that takes a table's other columns, unless the query names some for it."""
+        fields = (name for name, kind in self.layout.items() if kind == "features")
+        return next((name for name in fields if name not in self.mapping), None)
+
     def column_fields(self) -> list[str]:
         return [name for name, kind in self.layout.items() if kind in COLUMN_KINDS]
 

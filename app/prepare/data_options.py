@@ -17,6 +17,7 @@ IF_NO_CLASS = 'To count a prediction that is no class as wrong, set unknown_pred
 class DataOptions:
     missing: Missing = "refuse"
     frequency_weights: bool = False
+    bins: int | None = None
     labels: Sequence[Value] | None = None
     pos_label: Value = None
     fold_labels: bool = False

@@ -1,4 +1,4 @@
-"""Rows that lack a value are refused, or else dropped and counted."""
+"""Rows that lack a value are refused, or else dropped and counted. A feature may lack any."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -10,6 +10,7 @@ from app.core.arrays import Array, Bools, any_in_row
 from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.prepare.data_options import IF_NO_CLASS, Missing
+from app.prepare.features import FEATURES
 from app.prepare.frame import Frame, path_of
 from app.prepare.values import is_blank
 
@@ -23,7 +24,8 @@ _INFINITE = "The value is infinite. Send a finite number."
 
 def without_gaps(frame: Frame, missing: Missing, optional: Collection[str] = ()) -> Frame:
     """A gap is None among coded values, and NaN among numbers. `optional` fields may have some."""
-    found = {field: _gaps_in(frame, field) for field in frame.columns}
+    fields = (field for field in frame.columns if not field.startswith(FEATURES))
+    found = {field: _gaps_in(frame, field) for field in fields}
     gaps = {field: gap for field, gap in found.items() if gap is not None and field not in optional}
     if missing == "drop":
         return _drop(frame, gaps)
@@ -37,7 +39,7 @@ def without_blank_rows(frame: Frame) -> Frame:
     marked = {
         field: column.map(lambda value: None if is_blank(value) else value)
         for field, column in frame.columns.items()
-        if isinstance(column, Coded)
+        if isinstance(column, Coded) and not field.startswith(FEATURES)
     }
     return without_gaps(frame.with_columns(marked), "drop")
 

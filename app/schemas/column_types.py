@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator, WithJsonSchema
 
-from app.core.columns import Coded, Lists, Numeric
+from app.core.columns import Coded, Column, Lists, Numeric
 from app.core.texts import Texts
 from app.decoding.layout import Kind
 from app.prepare.conversion import to_codes, to_groups, to_labels, to_numbers
+from app.prepare.features import to_features
 from app.prepare.ids import to_ids
 from app.prepare.list_columns import to_lists, to_number_rows, to_targets, to_texts
 from app.prepare.times import to_times
@@ -64,6 +65,12 @@ Groups = Annotated[
     dict[str, Coded],
     Holds("groups"),
     PlainValidator(to_groups),
+    WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
+]
+Features = Annotated[
+    dict[str, Column],
+    Holds("features"),
+    PlainValidator(to_features),
     WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
 ]
 Ids = Annotated[Coded, Holds("ids"), PlainValidator(to_ids), WithJsonSchema(_IDS)]

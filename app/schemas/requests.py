@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, WithJsonSchema, create_model
 from app.analysis.metric_names import CUTOFF, named_metric
 from app.analysis.rules import read_rule
 from app.core.catalog import Metric, Option
+from app.core.errors import InvalidInput
+from app.core.messages import quote
 from app.schemas.data import Asking, Compared, Data, Uncertain
 
 A = TypeVar("A", bound=Asking)
@@ -26,22 +28,46 @@ def for_one_metric(metric: Metric, data: type[Data], *, has_interval: bool) -> t
 
 
 def for_several_metrics(name: str, base: type[A], metrics: Sequence[Metric]) -> type[A]:
-    options: dict[str, Option] = {}
-    # Where metrics share an option's name, a default metric has its widest form, and comes last.
-    for metric in sorted(metrics, key=lambda metric: metric.default):
-        options |= metric.shared_options
-    fields = {
-        option.name: _optional_field(option)
-        for option in options.values()
-        if option.name not in base.model_fields
-    }
+    fields = _shared_option_fields(base, metrics)
     fields["metrics"] = _metrics_field(metrics)
     fields["require"] = _rules_field(metrics, has_baseline=issubclass(base, Compared))
     return create_model(name, __base__=base, **fields)
 
 
+def for_search(name: str, base: type[A], metrics: Sequence[Metric], usual: str) -> type[A]:
+    """For weak segments, which take one of the metrics that judge each row."""
+    names = [metric.name for metric in metrics]
+
+    def known(metric: str) -> str:
+        if metric not in names:
+            detail = f"{quote(metric)} is not a mean of how well each row is predicted."
+            raise InvalidInput(f"{detail} Use one of {', '.join(names)}.")
+        return metric
+
+    annotation = Annotated[str, AfterValidator(known), _one_of(names)]
+    fields = _shared_option_fields(base, metrics)
+    fields["metric"] = annotation, Field(usual, description="A metric that is a mean over rows.")
+    return create_model(name, __base__=base, **fields)
+
+
 def title(name: str) -> str:
     return name.title().replace("_", "")
+
+
+def _shared_option_fields(base: type[Asking], metrics: Sequence[Metric]) -> dict[str, Any]:
+    options: dict[str, Option] = {}
+    # Where metrics share an option's name, a default metric has its widest form, and comes last.
+    for metric in sorted(metrics, key=lambda metric: metric.default):
+        options |= metric.shared_options
+    return {
+        option.name: _optional_field(option)
+        for option in options.values()
+        if option.name not in base.model_fields
+    }
+
+
+def _one_of(names: list[str]) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "enum": names})
 
 
 def _metrics_field(metrics: Sequence[Metric]) -> Any:
@@ -51,17 +77,19 @@ def _metrics_field(metrics: Sequence[Metric]) -> Any:
         named_metric(name, by_name)
         return name
 
-    schema = WithJsonSchema({"type": "string", **_allowed_names(metrics)})
-    annotation = list[Annotated[str, AfterValidator(known), schema]] | None
+    annotation = list[Annotated[str, AfterValidator(known), _allowed_names(metrics)]] | None
     description = "The metrics to compute. By default, the usual ones that the data allows."
     return annotation, Field(None, min_length=1, max_length=_MOST_METRICS, description=description)
 
 
-def _allowed_names(metrics: Sequence[Metric]) -> dict[str, Any]:
+def _allowed_names(metrics: Sequence[Metric]) -> WithJsonSchema:
     if not any(metric.takes_cutoff for metric in metrics):
-        return {"enum": [metric.name for metric in metrics]}
+        return _one_of([metric.name for metric in metrics])
     names = (each.name + f"(@{CUTOFF})?" * each.takes_cutoff for each in metrics)
-    return {"pattern": f"^({'|'.join(names)})$", "examples": [f"{metrics[0].name}@10"]}
+    pattern = f"^({'|'.join(names)})$"
+    return WithJsonSchema(
+        {"type": "string", "pattern": pattern, "examples": [f"{metrics[0].name}@10"]}
+    )
 
 
 def _rules_field(metrics: Sequence[Metric], *, has_baseline: bool) -> Any:

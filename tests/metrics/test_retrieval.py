@@ -208,6 +208,16 @@ def test_groups_and_rules_are_about_queries(client):
     assert found["passed"]
 
 
+def test_bins_and_gaps_are_about_queries(client):
+    run = Run.simulate(np.random.default_rng(1))
+    table = run.joined()
+    number = {"number": [int(query[1:]) for query in table["query"]]}
+    rule = "ndcg_score@5.gap<=0.5"
+    found = client.result(EVALUATE, **table, group_by=number, bins=2, require=[rule])
+    halves = trec_eval(run, "ndcg_score@5").reshape(2, 15).mean(axis=1)
+    assert found["checks"][0]["value"] == pytest.approx(np.ptp(halves))
+
+
 def test_a_comparison_is_a_paired_test_over_queries(client):
     random = np.random.default_rng(2)
     ours = Run.simulate(random, 80)
