@@ -113,5 +113,6 @@ class Lists(Generic[Item]):
         )
 
 
-Column = Coded | Numeric | Texts | Lists[Any]
-Columns = Mapping[str, Column]  # by field, or by `field/name` where a field holds several
+Column = Coded | Numeric
+AnyColumn = Column | Texts | Lists[Any]
+Columns = Mapping[str, AnyColumn]  # by field, or by `field/name` where a field holds several

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.classes import Classes, Label
-from app.core.columns import Coded, Column, Columns, Lists, Numeric
+from app.core.columns import AnyColumn, Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing
 from app.core.resources import COPIED_VALUES, PARTS
@@ -82,7 +82,7 @@ def read_tag_target(frame: Frame, options: DataOptions) -> Target:
     return Target(classes, labels, scores, notes)
 
 
-def _spell_lists(columns: list[Column], options: DataOptions) -> bool:
+def _spell_lists(columns: list[AnyColumn], options: DataOptions) -> bool:
     """Whether every cell is a list as text, such as "['a', 'b']", that `labels` lacks."""
     cells = (cell for each in columns if isinstance(each, Coded) for cell in each.values)
     is_coded = all(isinstance(each, Coded) for each in columns)

@@ -9,7 +9,7 @@ from pydantic import Field
 from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.catalog import Metric
-from app.core.columns import Column, Columns
+from app.core.columns import AnyColumn, Columns
 from app.core.options import RandomState
 from app.core.uncertainty.bounds import Confidence
 from app.prepare.data_options import DataOptions, Missing
@@ -45,7 +45,7 @@ class Data(Asking):
     missing: Missing = Field("refuse", description="What to do with a row that lacks a value.")
 
     def columns(self) -> Columns:
-        columns: dict[str, Column] = {}
+        columns: dict[str, AnyColumn] = {}
         for field in self.column_fields():
             value = getattr(self, field)
             if isinstance(value, dict):
