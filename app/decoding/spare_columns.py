@@ -31,7 +31,7 @@ def usable_features(columns: Mapping[str, RawColumn], budget: Budget) -> dict[st
             continue
         reserve_conversion(column, "features", budget)
         try:
-            feature = to_feature(column)
+            feature = to_feature(column, codes=True)
         except InvalidInput:
             continue
         if not _are_ids(feature):

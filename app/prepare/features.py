@@ -3,6 +3,7 @@
 Numbers are a `Numeric` with NaN for a gap. Anything else is a `Coded` of distinct texts and None.
 """
 
+from functools import partial
 from types import NoneType
 from typing import Any
 
@@ -21,11 +22,12 @@ _MOST_CODES = 50
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
 
 
-def to_features(columns: Any) -> dict[str, Column]:
-    return to_named(columns, to_feature, MOST_FEATURES, example="age")
+def to_features(columns: Any, *, codes: bool = False) -> dict[str, Column]:
+    return to_named(columns, partial(to_feature, codes=codes), MOST_FEATURES, example="age")
 
 
-def to_feature(column: Any) -> Column:
+def to_feature(column: Any, *, codes: bool = False) -> Column:
+    """`codes` keeps a few numerals as text. Only a whole column can show that they are few."""
     if isinstance(column, Numeric):
         column = column.array
     if _is_plain_numbers(column):
@@ -35,7 +37,9 @@ def to_feature(column: Any) -> Column:
     except InvalidInput as fault:
         detail = fault.detail.replace("label", "feature's value")
         raise InvalidInput(detail, *fault.path) from None
-    return (None if _are_codes(cells.values) else as_numbers(cells)) or _as_text(cells)
+    if codes and _are_codes(cells.values):
+        return _as_text(cells)
+    return as_numbers(cells) or _as_text(cells)
 
 
 def features_of(frame: Frame) -> dict[str, Column]:

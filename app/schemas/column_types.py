@@ -61,7 +61,7 @@ Groups = Annotated[
 Features = Annotated[
     dict[str, Column],
     Holds("features"),
-    PlainValidator(to_features),
+    PlainValidator(lambda columns: to_features(columns, codes=True)),
     WithJsonSchema({"type": "object", "minProperties": 1, "additionalProperties": _KEYS}),
 ]
 Ids = Annotated[Coded, Holds("ids"), PlainValidator(to_ids), WithJsonSchema(_IDS)]
