@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from app.analysis.metric_names import named_metric
 from app.analysis.question import Question
 from app.core.errors import InvalidInput
 from app.core.messages import listing
@@ -32,7 +33,7 @@ def choose_groups(sample: Sample, question: Question) -> ChosenGroups:
 
 
 def _refuse_misleading_gap_rules(sample: Sample, question: Question) -> None:
-    metrics = [CATALOG[rule.metric] for rule in question.rules if rule.across]
+    metrics = [named_metric(rule.metric, CATALOG)[0] for rule in question.rules if rule.across]
     if metrics and sample.groups is None:
         raise InvalidInput("A gap or a ratio is across groups. Add group_by.", "require")
     predictions = sample.datasets.get(Predictions)
