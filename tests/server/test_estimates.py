@@ -34,7 +34,16 @@ def shapes():
         return {"y_true": draw(), "y_pred": draw()}
 
     return {
-        "regression": [pairs(lambda: random.random(N) + 1), pairs(lambda: random.random(wide) + 1)],
+        "regression": [
+            pairs(lambda: random.random(N) + 1),
+            pairs(lambda: random.random(wide) + 1),
+            pairs(lambda: random.random(N)) | {"scale": random.random(N)},
+            {
+                "y_true": random.random(N // 2),
+                "y_quantiles": random.random((N // 2, 2)),
+                "quantiles": [0.1, 0.9],
+            },
+        ],
         "classification": [
             pairs(lambda: labels(2)),
             pairs(lambda: labels(10)),
@@ -45,6 +54,7 @@ def shapes():
             {"y_true": labels(2), "y_score": random.random(N)},
             {"y_true": labels(2), "y_score": random.random(N).round(5)},
             {"y_true": labels(10, N // 10), "y_score": random.dirichlet(np.ones(10), N // 10)},
+            {"y_true": labels(2, wide), "y_score": random.random(wide)},
         ],
         "ranking": [
             {"y_true": labels(2, wide), "y_score": random.random(wide)},
