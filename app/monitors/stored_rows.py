@@ -16,7 +16,7 @@ from app.monitors.storage import segments
 from app.monitors.storage.blocks import Blocks, where
 from app.monitors.storage.monitor import Monitor
 
-_BYTES_TO_GROUP = 48  # for each row; the core reserves what scoring takes
+_BYTES_TO_GROUP = 16  # for each row; the core reserves what scoring takes
 _BYTES_AT_ONCE = 1 << 27  # between checkpoints, unless an hour has more
 
 

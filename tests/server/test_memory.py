@@ -109,7 +109,7 @@ def test_a_series_that_repeats_long_keys_stays_within_the_memory(tmp_path):
         monitor = Monitor(server.http, **REGRESSION, segments=segments)
         times = int(time.time() * 1000) - 60_000 * np.arange(9000)
         keys = dict.fromkeys(segments, ["😀" * 200] * len(times))
-        for part in np.split(times, 30):
+        for part in np.split(times, 90):
             rows = {name: column[: len(part)] for name, column in keys.items()}
             monitor.predict(**costly.pair(costly.floats, len(part)), timestamp=part, **rows)
         asked = {"step": "1m", "group_by": segments, "metrics": ALL_ERRORS}
