@@ -85,7 +85,9 @@ def _add_bounds(spread: Spread, found: Disparity) -> None:
 
 
 def _caveat(name: str, spread: Spread, n_groups: int) -> Note | None:
-    if spread["n_groups"] < 2:
+    if spread["n_groups"] == 0:  # each group has the reason
+        return None
+    if spread["n_groups"] == 1:
         return {"code": "no_gap", "message": _ONE_GROUP, "metric": name}
     if spread["gap"] is None:
         return {"code": "overflow", "message": results.OUT_OF_RANGE, "metric": name}
