@@ -56,7 +56,7 @@ def _inputs(name: str, fields: Fields) -> Fields:
     shape, options = ORACLES[name].cases[0]
     if shape == "points":
         return {"X": fields["X"], "labels": fields["labels_pred"]}
-    unwanted = {"y_pred" if shape == "scores" else "y_score", "X"}
+    unwanted = {"y_pred" if shape in ("scores", "grades") else "y_score", "X"}
     if not any("average" in each for _, each in ORACLES[name].cases):
         unwanted.add("average")
     return options | {k: v for k, v in fields.items() if k not in unwanted}
