@@ -9,7 +9,7 @@ from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
 from app.core.resources import PARSED, SCRATCH
 from app.decoding.buffers import Buffer, count_byte, is_ascii
-from app.decoding.layout import COLUMN_KINDS, Kind, Layout
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind, Layout
 
 _PER_BYTE = 5
 _PER_WIDE_BYTE = 18  # one emoji makes a whole string four bytes a character
@@ -38,22 +38,33 @@ def reserve_conversions(fields: dict[str, Any], layout: Layout, budget: Budget) 
     for field, value in fields.items():
         kind = layout.get(field)
         if kind in COLUMN_KINDS:
-            is_named = kind == "groups" and isinstance(value, dict)
+            is_named = kind in NAMED_KINDS and isinstance(value, dict)
             for column in value.values() if is_named else [value]:
-                _reserve_conversion(column, kind, budget)
+                reserve_conversion(column, kind, budget)
 
 
-def _reserve_conversion(column: Any, kind: Kind, budget: Budget) -> None:
+def reserve_conversion(column: Any, kind: Kind, budget: Budget) -> None:
+    kind = "numbers" if kind == "features" else kind  # text among them costs no more
     column = column.array if isinstance(column, Numeric) else column
     if isinstance(column, np.ndarray) and column.size > _FEW_ROWS:
         _reserve_for_array(column, kind, budget)
     elif isinstance(column, Coded) and kind == "numbers":
         budget.reserve(PARSED, 8 * len(column) + 48 * len(column.values))
+    elif isinstance(column, Coded) and kind == "items":
+        budget.reserve(PARSED, 12 * len(column) + 160 * len(column.values))
     elif isinstance(column, list) and column:
-        first = next((row for row in column if row is not None), None)
-        n_cells = len(column) * (len(first) if isinstance(first, list) else 1)
+        n_cells = _n_cells(column)
         budget.reserve(PARSED, 8 * n_cells)
         budget.reserve(SCRATCH, (48 if kind == "numbers" else 80) * n_cells)
+
+
+def _n_cells(rows: list[Any]) -> int:
+    if list not in map(type, rows):
+        return len(rows)
+    sizes = [len(row) for row in rows if type(row) is list]
+    n_others = len(rows) - len(sizes)
+    # In a matrix, a null stands for a whole row.
+    return sum(sizes) + n_others * (sizes[0] if min(sizes) == max(sizes) else 1) + len(rows)
 
 
 def _reserve_for_array(array: Array, kind: Kind, budget: Budget) -> None:

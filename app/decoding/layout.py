@@ -8,13 +8,17 @@ Kind = Literal[
     "labels",  # a column of classes, or a matrix of 0 and 1
     "keys",  # a column of any text
     "ids",  # keys, where CSV's words for null are gaps
+    "items",  # the ids of ranked items, of which millions may be distinct
+    "item_lists",  # a list of those in each row
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
+    "features",  # named columns of numbers or text; by default, those that a table has to spare
     "list",  # an option with several values
     "option",
     "table",  # the whole table, not yet read
 ]
 Layout = Mapping[str, Kind]
 
-COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "times", "groups")
+NAMED_KINDS = ("groups", "features")
+COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "items", "item_lists", "times", *NAMED_KINDS)
 OPTION_KINDS = ("list", "option")

@@ -6,23 +6,29 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, StrictInt, model_validator
 
 from app.prepare.conversion import LONGEST_LABEL
-from app.prepare.data_options import DataOptions
+from app.prepare.data_options import DataOptions, UnknownPredictions
 from app.schemas.column_types import Numbers, Targets
-from app.schemas.data import Compared, FoldLabels, Grouped, Uncertain, Weighted
+from app.schemas.data import Compared, FoldLabels, Grouped, LabelSeparator, Uncertain, Weighted
 
 SentLabel = StrictBool | StrictInt | Annotated[str, Field(max_length=LONGEST_LABEL)] | float
 PosLabel = Annotated[
     SentLabel | None,
     Field(description="The class of interest. By default 1 or true, if the classes are 0/1."),
 ]
+Unknowns = Annotated[
+    UnknownPredictions | None,
+    Field(description="Count a prediction that is missing or no class as wrong, not as a class."),
+]
 
-_PREDICTIONS = "The predicted labels, or a 0/1 matrix of them."
+_PREDICTIONS = "The predicted labels, in the form of y_true."
 _SCORES = "Scores or probabilities: a list for pos_label, or a row with one for each class."
 _TRUTH = [0, 1, 1, 0, 1, 1]
 
 
 class _Classes(Weighted):
-    y_true: Targets = Field(description="The true labels, or a 0/1 matrix with a column per label.")
+    y_true: Targets = Field(
+        description="The true labels. For several in a row, lists of names or a 0/1 matrix."
+    )
     labels: list[SentLabel] | None = Field(
         None,
         min_length=1,
@@ -31,6 +37,10 @@ class _Classes(Weighted):
     )
     pos_label: PosLabel = None
     fold_labels: FoldLabels = False
+    label_sets: bool = Field(
+        False, description="Each row is a list of its labels' names, even if those are integers."
+    )
+    label_separator: LabelSeparator = None
 
     def data_options(self) -> DataOptions:
         return DataOptions(
@@ -39,10 +49,19 @@ class _Classes(Weighted):
             labels=self.labels,
             pos_label=self.pos_label,
             fold_labels=self.fold_labels,
+            label_sets=self.label_sets,
+            label_separator=self.label_separator,
         )
 
 
-class PredictionsData(_Classes):
+class _Predicted(_Classes):
+    unknown_predictions: Unknowns = None
+
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), unknown_predictions=self.unknown_predictions)
+
+
+class PredictionsData(_Predicted):
     example = {"y_true": _TRUTH, "y_pred": [0, 1, 0, 1, 1, 1]}
 
     y_pred: Targets = Field(description=_PREDICTIONS)
@@ -54,7 +73,7 @@ class ScoredData(_Classes):
     y_score: Numbers = Field(description=_SCORES)
 
 
-class _Model(_Classes):
+class _Model(_Predicted):
     y_pred: Targets | None = Field(None, description=_PREDICTIONS)
     y_score: Numbers | None = Field(None, description=_SCORES)
     threshold: float | None = Field(
@@ -81,19 +100,21 @@ class ClassificationEvaluation(Grouped, Uncertain, _Model):
     example = PredictionsData.example | ScoredData.example
 
 
-class ClassificationComparison(Compared, _Model):
-    example = ScoredData.example | {"baseline_score": [0.4, 0.6, 0.3, 0.7, 0.45, 0.8]}
-
+class TwoModels(_Model):
     baseline_pred: Targets | None = Field(None, description="The other model's y_pred.")
     baseline_score: Numbers | None = Field(None, description="The other model's y_score.")
     baseline_threshold: float | None = Field(
         None, description="The other model's threshold, if it is not the same."
     )
 
+    def data_options(self) -> DataOptions:
+        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)
+
+
+class ClassificationComparison(Compared, TwoModels):
+    example = ScoredData.example | {"baseline_score": [0.4, 0.6, 0.3, 0.7, 0.45, 0.8]}
+
     @model_validator(mode="after")
     def _has_a_baseline(self) -> Self:
         self.require_either("baseline_pred", "baseline_score")
         return self
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)
