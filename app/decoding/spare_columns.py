@@ -15,12 +15,18 @@ from app.prepare.features import is_number_or_gap, to_feature
 # Ids, and what pandas, R and Spark call a column of row numbers.
 _ID_NAME = re.compile(r"(.*[_.])?(id|uuid|guid)|index|unnamed:_\d+|_index_level_\d+_|_c0|")
 _CAMEL_CASE_ID = re.compile(r".*[a-z](Id|ID)")
+# What the model said, or how that turned out. A plain "score" may well be a credit score.
+_OUTCOME_NAME = re.compile(
+    r"(.*[_.])?(pred|preds|predicted|predictions?|proba|logits?)([_.].*)?"
+    r"|y_?(true|pred|score|prob|hat)|baseline_score|(prob|probability)(_\d+)?"
+    r"|(abs_)?resid(uals?)?|(is_)?correct"
+)
 _FEWEST_ROWS = 20  # among fewer, any column may be without repeats
 _DISTINCT_SHARE = 0.9
 
 
 def spare_positions(names: Sequence[str], used: Collection[int]) -> list[int]:
-    return [at for at, name in enumerate(names) if at not in used and not _is_id_name(name)]
+    return [at for at, name in enumerate(names) if at not in used and not _is_passed_over(name)]
 
 
 def usable_features(columns: Mapping[str, RawColumn], budget: Budget) -> dict[str, Column]:
@@ -39,8 +45,10 @@ def usable_features(columns: Mapping[str, RawColumn], budget: Budget) -> dict[st
     return features
 
 
-def _is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(plain_name(name)) or _CAMEL_CASE_ID.fullmatch(name))
+def _is_passed_over(name: str) -> bool:
+    plain = plain_name(name)
+    is_id = _ID_NAME.fullmatch(plain) or _CAMEL_CASE_ID.fullmatch(name)
+    return bool(is_id or _OUTCOME_NAME.fullmatch(plain))
 
 
 def _are_ids(feature: Column) -> bool:

@@ -255,3 +255,13 @@ def test_a_planted_pair_comes_first():
 def test_fishers_tail_is_scipys(hits, size, all_hits, total):
     expected = stats.hypergeom.sf(hits - 1, total, all_hits, size)
     assert upper_tail(hits, size, all_hits, total) == pytest.approx(expected, rel=1e-6, abs=0)
+
+
+def test_a_models_other_outputs_are_searched_only_if_named(client, table):
+    is_right = table.y_true == table.y_pred
+    wide = table.assign(predicted_probability=0.5, correct=is_right, credit_score=table.age)
+    body = wide.assign(guess=table.y_pred).to_csv()
+    answer = ok(client.post(f"/v1/{CLASSES}?y_pred=guess", content=body))
+    assert answer["features"] == ["age", "plan", "income", "member", "credit_score"]
+    named = ok(client.post(f"/v1/{CLASSES}?features=correct", content=body))
+    assert descriptions(named) == ["correct = false"]

@@ -67,7 +67,7 @@ class QueryParameters:
 def _column_names(field: str, kind: Kind) -> Json:
     if kind == "features":
         description = "A table's columns, separated by commas. By default, all that are not "
-        return _TEXT | {"description": description + "otherwise used and are no ids."}
+        return _TEXT | {"description": description + "otherwise used, ids or predictions."}
     if kind == "groups":
         return _TEXT | {"description": "A table's columns of keys, separated by commas."}
     description = (
