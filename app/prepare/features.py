@@ -20,6 +20,9 @@ MOST_FEATURES = 200
 
 _MOST_CODES = 50
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
+# Among numbers. One such cell would otherwise make each number a category of its own.
+_GAPS = NULL_WORDS | {"N/A", "n/a", "#N/A", "None", "-", "."}
+_INFINITIES = {"inf": np.inf, "-inf": -np.inf, "infinity": np.inf, "-infinity": -np.inf}
 
 
 def to_features(columns: Any, *, codes: bool = False) -> dict[str, Column]:
@@ -80,9 +83,12 @@ def as_numbers(cells: Coded) -> Numeric | None:
 def _number(cell: Any) -> float | None:
     """NaN for a gap, and None for text and booleans."""
     value = read_value(cell)
-    if value is None or (isinstance(value, str) and value.strip() in NULL_WORDS):
-        return np.nan
-    return None if isinstance(value, str | bool) else value
+    if isinstance(value, str):
+        word = value.strip()
+        return np.nan if word in _GAPS else _INFINITIES.get(word.lower())
+    if isinstance(value, bool):
+        return None
+    return np.nan if value is None else value
 
 
 def _as_text(cells: Coded) -> Coded:

@@ -173,3 +173,8 @@ def test_a_changed_selection_rate_is_neither_better_nor_worse(client):
     assert (figure["difference"], figure["verdict"]) == (0.5, "inconclusive")
     assert figure["lower"] > 0
     assert answer["notes"][0]["code"] == "no_verdict"
+
+
+def test_bins_read_words_for_gaps_and_infinities(client):
+    keys = ["1", "2", "3", "4", "inf", "N/A"]
+    assert grouped(client, keys, bins=2) == [("[1, 3)", 2), ("[3, inf]", 3), (None, 1)]

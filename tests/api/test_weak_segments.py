@@ -265,3 +265,8 @@ def test_a_models_other_outputs_are_searched_only_if_named(client, table):
     assert answer["features"] == ["age", "plan", "income", "member", "credit_score"]
     named = ok(client.post(f"/v1/{CLASSES}?features=correct", content=body))
     assert descriptions(named) == ["correct = false"]
+
+
+def test_a_word_for_a_gap_leaves_a_column_numeric(client, table):
+    answer = ok(client.post(f"/v1/{CLASSES}", content=table.to_csv(na_rep="N/A")))
+    assert "income is missing" in descriptions(answer)
