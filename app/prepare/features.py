@@ -3,6 +3,7 @@
 Numbers are a `Numeric` with NaN for a gap. Anything else is a `Coded` of distinct texts and None.
 """
 
+import re
 from functools import partial
 from types import NoneType
 from typing import Any
@@ -19,6 +20,7 @@ FEATURES = "features/"
 MOST_FEATURES = 200
 
 _MOST_CODES = 50
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
 # Among numbers. One such cell would otherwise make each number a category of its own.
 _GAPS = NULL_WORDS | {"N/A", "n/a", "#N/A", "None", "-", "."}
@@ -62,10 +64,13 @@ def _is_plain_numbers(column: Any) -> bool:
 
 
 def _are_codes(cells: list[Any]) -> bool:
-    """A few whole numbers that were sent as text, such as "1" and "2", name categories."""
-    texts = [cell for cell in cells[: _MOST_CODES + 1] if not is_blank(cell)]
-    are_digits = all(isinstance(cell, str) and cell.isdigit() for cell in texts)
-    return len(cells) <= _MOST_CODES and are_digits
+    """A few numerals sent as text name categories: "1" and "2", or versions "1.1" and "1.10"."""
+    if len(cells) > _MOST_CODES:
+        return False
+    texts = [cell for cell in cells if not is_blank(cell)]
+    if not all(isinstance(cell, str) and _NUMERAL.fullmatch(cell) for cell in texts):
+        return False
+    return all(map(str.isdigit, texts)) or len(set(map(float, texts))) < len(texts)
 
 
 def as_numbers(cells: Coded) -> Numeric | None:

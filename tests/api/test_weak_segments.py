@@ -270,3 +270,9 @@ def test_a_models_other_outputs_are_searched_only_if_named(client, table):
 def test_a_word_for_a_gap_leaves_a_column_numeric(client, table):
     answer = ok(client.post(f"/v1/{CLASSES}", content=table.to_csv(na_rep="N/A")))
     assert "income is missing" in descriptions(answer)
+
+
+def test_versions_that_are_one_number_stay_apart(client):
+    version = np.array(["1.1", "1.10", "1.2"] * 200)
+    fields = trials.with_errors(version == "1.10") | {"features": {"version": version}}
+    assert descriptions(client.result(CLASSES, **fields)) == ["version = 1.10"]
