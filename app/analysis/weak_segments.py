@@ -8,6 +8,7 @@ import numpy as np
 
 from app.analysis.answers import Answer, Counted, with_sample_notes, with_units
 from app.analysis.comparison import USUAL_LEVEL
+from app.analysis.feature_notes import feature_notes
 from app.analysis.question import Question
 from app.analysis.selection import select
 from app.core import results
@@ -22,7 +23,6 @@ from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.search.conditions import Condition, in_words
 from app.core.search.confirmation import Finding, Losses, find_weak
-from app.core.search.proposals import MOST_PAIRED
 from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.excess import ExcessTest
 from app.core.uncertainty.intervals import intervals
@@ -39,10 +39,6 @@ _WORSE_OVERALL = note(
     "worse_overall",
     "The model is worse than the baseline on the rows as a whole. "
     "A segment is listed only if the model loses more there than elsewhere.",
-)
-_SOME_PAIRS = note(
-    "some_pairs",
-    f"Each feature was searched alone, and the {MOST_PAIRED} that showed most in pairs.",
 )
 
 
@@ -96,8 +92,7 @@ def weak_segments(offered: Sequence[Metric], sample: Sample, question: Question)
             answer["notes"].insert(0, _WORSE_OVERALL)
     elif np.isinf(scorer.metric.scale.high):
         answer["notes"] += _about_a_ruling_row(losses)
-    if len(sample.features) > MOST_PAIRED:
-        answer["notes"].append(_SOME_PAIRS)
+    answer["notes"] += _about_features(sample, findings, losses)
     return with_sample_notes(answer, sample)
 
 
@@ -130,6 +125,12 @@ def _is_worse_overall(losses: Losses, confidence: Confidence) -> bool:
     every_row = np.ones(len(losses.rows), bool)
     p_value = ExcessTest(losses.rows, losses.values).above_zero(every_row)
     return p_value < (1 - confidence.level) / 2
+
+
+def _about_features(sample: Sample, findings: list[Finding], losses: Losses) -> list[Note]:
+    found = {each["feature"] for finding in findings for each in finding.conditions}
+    given = [column for data in sample.datasets.values() for column in data.columns.values()]
+    return list(feature_notes(sample.features, sorted(found), [*given, losses.values]))
 
 
 def _about_a_ruling_row(losses: Losses) -> list[Note]:

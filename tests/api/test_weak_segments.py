@@ -276,3 +276,17 @@ def test_versions_that_are_one_number_stay_apart(client):
     version = np.array(["1.1", "1.10", "1.2"] * 200)
     fields = trials.with_errors(version == "1.10") | {"features": {"version": version}}
     assert descriptions(client.result(CLASSES, **fields)) == ["version = 1.10"]
+
+
+@pytest.mark.parametrize("made", ["y_true", "y_true - y_pred", "(y_true - y_pred) ** 2"])
+def test_a_feature_made_from_the_outcome_gets_a_note(client, made):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"y_true": random.lognormal(size=1000), "y_pred": 1.6})
+    answer = ok(client.post(f"/v1/{NUMBERS}", content=rows.assign(x=rows.eval(made)).to_csv()))
+    assert codes(answer) == ["restates_outcome"]
+
+
+def test_dates_are_said_to_be_categories(client, table):
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(table.age, "D")
+    answer = ok(client.post(f"/v1/{CLASSES}", content=as_parquet(table.assign(day=days))))
+    assert codes(answer) == ["dates_as_text"]
