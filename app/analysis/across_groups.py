@@ -1,5 +1,6 @@
 """Each metric across the groups: its spread, and the gap and the ratio between its extremes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,11 @@ def across_groups(
         found = disparities(compared, scores, datasets, confidence) if compared else {}
         for name, spread in spreads.items():
             _add_bounds(spread, found.get(name, Disparity()))
-    notes = [note for each in spreads.items() if (note := _caveat(*each, n_groups))]
+    notes: list[Note] = [
+        {"code": code, "message": message, "metric": name}
+        for name, spread in spreads.items()
+        for code, message in _caveats(spread, n_groups)
+    ]
     return Across(spreads, notes, n_groups)
 
 
@@ -84,17 +89,17 @@ def _add_bounds(spread: Spread, found: Disparity) -> None:
     spread["ratio_upper"] = results.number(found.ratio_upper) if has_ratio else None
 
 
-def _caveat(name: str, spread: Spread, n_groups: int) -> Note | None:
-    if spread["n_groups"] == 0:  # each group has the reason
-        return None
+def _caveats(spread: Spread, n_groups: int) -> Iterator[tuple[str, str]]:
+    """Codes and messages. Where no group has a value, each group has the reason."""
     if spread["n_groups"] == 1:
-        return {"code": "no_gap", "message": _ONE_GROUP, "metric": name}
+        yield "no_gap", _ONE_GROUP
+    if spread["n_groups"] < 2:
+        return
     if spread["gap"] is None:
-        return {"code": "overflow", "message": results.OUT_OF_RANGE, "metric": name}
-    if spread.get("gap_upper", 0) is None:
-        return {"code": "no_gap_interval", "message": _NO_BOUND, "metric": name}
+        yield "overflow", results.OUT_OF_RANGE
+    elif spread.get("gap_upper", 0) is None:
+        yield "no_gap_interval", _NO_BOUND
     if spread["ratio"] is None:
-        return {"code": "no_ratio", "message": _NO_RATIO, "metric": name}
+        yield "no_ratio", _NO_RATIO
     if spread["n_groups"] < n_groups:
-        return {"code": "partial_gap", "message": _SOME_GROUPS, "metric": name}
-    return None
+        yield "partial_gap", _SOME_GROUPS

@@ -178,3 +178,9 @@ def test_a_changed_selection_rate_is_neither_better_nor_worse(client):
 def test_bins_read_words_for_gaps_and_infinities(client):
     keys = ["1", "2", "3", "4", "inf", "N/A"]
     assert grouped(client, keys, bins=2) == [("[1, 3)", 2), ("[3, inf]", 3), (None, 1)]
+
+
+def test_a_gap_gets_every_note_that_applies(client):
+    fields = {"y_true": [0, 1, 0, 1, 5], "y_pred": [1, 3, -1, -1, 5], "metrics": ["r2_score"]}
+    answer = client.result("regression/evaluate", **fields, group_by={"by": list("aabbc")})
+    assert [note["code"] for note in answer["notes"]] == ["no_ratio", "partial_gap"]
