@@ -61,9 +61,8 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
     for field, each in picks.items():
-        if (
-            len(each) > 1 and query.layout[field] != "features"
-        ):  # they are stacked, after text has been spelt out
+        are_stacked = len(each) > 1 and query.layout[field] != "features"
+        if are_stacked:  # after text has been spelt out
             n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
             budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))
     sources = {field: [table.names[each] for each in found] for field, found in positions.items()}

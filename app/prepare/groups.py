@@ -31,8 +31,10 @@ class Groups:
     def at_least(self, n_samples: int) -> "Groups | None":
         """The groups that are so large, if any is."""
         is_large = self.grouping.rows.n_samples >= n_samples
-        if is_large.all() or not is_large.any():
-            return self if is_large.any() else None
+        if not is_large.any():
+            return None
+        if is_large.all():
+            return self
         return Groups(list(compress(self.keys, is_large)), self.grouping.only(is_large))
 
 
