@@ -31,14 +31,21 @@ const DIRECTIONS = {
   zero: "Nearer to 0 is better.",
 };
 
-export const meaning = (metric) => `${metric.meaning} ${DIRECTIONS[metric.direction]}`;
+export const meaning = (metric) =>
+  metric.direction ? `${metric.meaning} ${DIRECTIONS[metric.direction]}` : metric.meaning;
 
-/** Items from the worst value of a metric to the best, and then those where it is undefined. */
+/** A group's key in one column. */
+export const key = (value) => value ?? "(missing)";
+
+/**
+ * Items from the worst value of a metric to the best, and then those where it is undefined.
+ * Where neither direction is better, the lowest comes first.
+ */
 export function worstFirst(items, { direction }, valueOf) {
   const merit = (value) =>
     value === null
       ? Number.MAX_VALUE
-      : { higher: value, lower: -value, zero: -Math.abs(value) }[direction];
+      : { higher: value, lower: -value, zero: -Math.abs(value) }[direction ?? "higher"];
   return items.toSorted((a, b) => merit(valueOf(a)) - merit(valueOf(b)));
 }
 

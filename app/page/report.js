@@ -28,6 +28,7 @@ const HEADLINES = [
 const MOST_CLASSES_IN_ORDER = 12; // more would hide the worst below the fold
 const MOST_LISTED = 8;
 const ALL_ROWS = "all rows together";
+const GAP_NOTES = ["no_gap", "no_gap_interval", "no_ratio", "partial_gap"]; // the page shows no gaps
 
 /** The four metrics that say the most, among those of a report. */
 const headlines = ({ metrics }) =>
@@ -41,7 +42,7 @@ export function report(answer, catalog, plots) {
   const { classification_report: perClass, confusion_matrix: matrix, groups } = answer;
   return [
     figures(answer, catalog),
-    groups &&
+    groups?.length > 0 &&
       headlines(answer).length > 0 &&
       panel("Segments, worst first", rankedSegments(answer, headlines(answer), catalog)),
     plots,
@@ -134,7 +135,7 @@ function notes(answer) {
       })),
     ),
     ...(answer.groups ?? []).flatMap((group) => from(segmentName(group.key), group.notes)),
-  ];
+  ].filter((note) => !GAP_NOTES.includes(note.code));
   const grouped = (items, ...key) => [
     ...Map.groupBy(items, (item) => JSON.stringify(key.map((each) => item[each]))).values(),
   ];

@@ -5,7 +5,7 @@ import * as format from "./format.js";
 
 const MOST_SHOWN = 200;
 
-export const segmentName = (key) => Object.values(key).join(" · ");
+export const segmentName = (key) => Object.values(key).map(format.key).join(" · ");
 
 /** The table with a menu for the metric that orders it. `headlines` are the columns beside it. */
 export function rankedSegments(report, headlines, catalog) {
@@ -21,6 +21,7 @@ export function rankedSegments(report, headlines, catalog) {
 
 function segments({ groups, across_groups, metrics }, metric, headlines) {
   const { name } = metric;
+  const end = metric.direction ? "worst" : "lowest";
   const others = headlines.filter((each) => each !== name);
   const shown = format
     .worstFirst(groups, metric, (group) => group.metrics[name].value)
@@ -59,7 +60,7 @@ function segments({ groups, across_groups, metrics }, metric, headlines) {
     hint(
       "The upright line marks all rows together. The mean gives each segment the same weight.",
       groups.length > shown.length &&
-        ` These are the worst ${shown.length} of ${format.count(groups.length)} segments.`,
+        ` These are the ${end} ${shown.length} of ${format.count(groups.length)} segments.`,
     ),
   ];
 }

@@ -15,7 +15,7 @@ export function timeline(rows, metric, segment) {
     ...row,
     x: Date.parse(row.time),
     y: row.value,
-    name: segment === null ? "All rows" : row[segment],
+    name: segment === null ? "All rows" : format.key(row[segment]),
   }));
   const times = [...new Set(points.map((point) => point.x))];
   const gaps = times.slice(1).map((time, place) => time - times[place]);

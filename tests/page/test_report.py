@@ -331,3 +331,16 @@ def test_a_slow_upload_shows_its_progress(page, tmp_path):
     page.set_input_files("#file", saved(tmp_path / "slow.csv", predictions(CLASSES, 8000)))
     expect(page.get_by_role("status")).to_have_text(re.compile(r"Uploading: [1-9]\d?%"))
     expect(user.menu(page, "Task")).to_be_visible(timeout=30_000)
+
+
+def test_a_missing_key_and_a_metric_without_a_direction(page, tmp_path):
+    rows = {"y_true": [0, 1] * 30, "y_pred": [1, 1, 1, 0, 0, 0] * 10}
+    frame = pd.DataFrame(rows | {"region": ["a", "a", "b", "b", None, None] * 10})
+    user.choose(page, saved(tmp_path / "regions.csv", frame))
+    user.add_options(page, "metrics=selection_rate,matthews_corrcoef")
+    user.evaluate(page)
+    user.menu(page, "Order by").select_option("Selection rate")
+    assert list(user.table(page, "Segments"))[:3] == ["(missing)", "b", "a"]
+    assert user.table(page, "Segments")["b"][0] == "0.500"
+    assert "better. undefined" not in page.locator("#report").text_content()
+    expect(page.locator("#report")).not_to_contain_text("A gap or a ratio")
