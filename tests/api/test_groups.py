@@ -184,3 +184,12 @@ def test_a_gap_gets_every_note_that_applies(client):
     fields = {"y_true": [0, 1, 0, 1, 5], "y_pred": [1, 3, -1, -1, 5], "metrics": ["r2_score"]}
     answer = client.result("regression/evaluate", **fields, group_by={"by": list("aabbc")})
     assert [note["code"] for note in answer["notes"]] == ["no_ratio", "partial_gap"]
+
+
+@pytest.mark.parametrize(("size", "is_shown"), [(1, False), (20, True)])
+def test_a_few_positives_that_are_all_missed_show_no_gap(client, size, is_shown):
+    counts = [880, 48, 196, 96, *(size * np.array([28, 3, 6, 0]))]
+    cell = np.repeat(np.arange(8), counts)
+    fields = {"y_true": cell // 2 % 2, "y_pred": cell % 2, "group_by": {"by": cell // 4}}
+    answer = client.result(EVALUATE, **fields, metrics=["matthews_corrcoef"], confidence=0.95)
+    assert (answer["across_groups"]["matthews_corrcoef"]["gap_lower"] > 0) == is_shown

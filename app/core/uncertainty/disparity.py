@@ -14,10 +14,12 @@ from app.core.dataset import Datasets, rows_of
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.scores import Scores
-from app.core.uncertainty.bounds import Bounds, Confidence
+from app.core.summaries.predictions import Predictions
+from app.core.uncertainty.bounds import Bounds, Confidence, Interval
 from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.intervals import intervals
 from app.core.uncertainty.proportions import likelihood_interval
+from app.core.uncertainty.unanimous import allowing_for_unseen, unseen_share
 
 _MOST_PAIRED = 30  # groups: among more, bounding each pair is hardly any narrower
 
@@ -76,8 +78,20 @@ def _ranges(bounds: Bounds, draws: Draws, strict: Confidence) -> _Ranges:
         exact = likelihood_interval(bounds.value, n, strict.z)
         lower = np.where(bounds.method == "wilson", exact.lower, lower)
         upper = np.where(bounds.method == "wilson", exact.upper, upper)
+    elif isinstance(bounds.models[0], Predictions) and not bounds.scorer.metric.is_mean:
+        least = _for_unseen_outcomes(bounds, draws, strict.level)
+        lower = np.fmin(lower, least.lower)
+        upper = np.fmax(upper, least.upper)
     defined = ~np.isnan(bounds.value)
     return _Ranges(bounds.value[defined], lower[defined], upper[defined])
+
+
+def _for_unseen_outcomes(bounds: Bounds, draws: Draws, level: float) -> Interval:
+    """A group's few positives may all be missed by chance, and then show too little variance."""
+    by_class = draws.by_class(bounds.models[0])
+    n_rarer = by_class.sum(axis=1) - by_class.max(axis=1)
+    n = np.where(n_rarer > 0, n_rarer, draws.count)
+    return allowing_for_unseen(bounds, unseen_share(n, level))
 
 
 def _by_extremes(ranges: _Ranges) -> Disparity:

@@ -20,12 +20,20 @@ def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) 
         too_few = draws.are_too_few(level)
         bounds.decline(groups & too_few, f"So few {draws.noun}s may well agree by chance.")
     n = _witnesses(bounds, draws)
-    unseen = -np.expm1(math.log((1 - level) / 2) / n)
-    interval = _of_difference(bounds, unseen, n) if bounds.is_paired else _of_value(bounds, unseen)
+    unseen = unseen_share(n, level)
+    if bounds.is_paired:
+        interval = _of_difference(bounds, unseen, n)
+    else:
+        interval = allowing_for_unseen(bounds, unseen)
     bounds.settle(groups, "unanimous", interval)
 
 
-def _of_value(bounds: Bounds, unseen: Floats) -> Interval:
+def unseen_share(n: Floats, level: float) -> Floats:
+    """The largest share of a kind of draw that all of n may have missed."""
+    return -np.expm1(math.log((1 - level) / 2) / n)
+
+
+def allowing_for_unseen(bounds: Bounds, unseen: Floats) -> Interval:
     """The unseen draws may lie at either end of the metric's range."""
     value = bounds.value
     low, high, _ = bounds.scale
