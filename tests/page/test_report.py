@@ -342,5 +342,5 @@ def test_a_missing_key_and_a_metric_without_a_direction(page, tmp_path):
     user.menu(page, "Order by").select_option("Selection rate")
     assert list(user.table(page, "Segments"))[:3] == ["(missing)", "b", "a"]
     assert user.table(page, "Segments")["b"][0] == "0.500"
-    assert "better. undefined" not in page.locator("#report").text_content()
+    expect(page.locator("td.prose", has_text="predicted positive")).not_to_contain_text("undefined")
     expect(page.locator("#report")).not_to_contain_text("A gap or a ratio")
