@@ -255,3 +255,38 @@ def test_a_planted_pair_comes_first():
 def test_fishers_tail_is_scipys(hits, size, all_hits, total):
     expected = stats.hypergeom.sf(hits - 1, total, all_hits, size)
     assert upper_tail(hits, size, all_hits, total) == pytest.approx(expected, rel=1e-6, abs=0)
+
+
+def test_a_models_other_outputs_are_searched_only_if_named(client, table):
+    is_right = table.y_true == table.y_pred
+    wide = table.assign(predicted_probability=0.5, correct=is_right, credit_score=table.age)
+    body = wide.assign(guess=table.y_pred).to_csv()
+    answer = ok(client.post(f"/v1/{CLASSES}?y_pred=guess", content=body))
+    assert answer["features"] == ["age", "plan", "income", "member", "credit_score"]
+    named = ok(client.post(f"/v1/{CLASSES}?features=correct", content=body))
+    assert descriptions(named) == ["correct = false"]
+
+
+def test_a_word_for_a_gap_leaves_a_column_numeric(client, table):
+    answer = ok(client.post(f"/v1/{CLASSES}", content=table.to_csv(na_rep="N/A")))
+    assert "income is missing" in descriptions(answer)
+
+
+def test_versions_that_are_one_number_stay_apart(client):
+    version = np.array(["1.1", "1.10", "1.2"] * 200)
+    fields = trials.with_errors(version == "1.10") | {"features": {"version": version}}
+    assert descriptions(client.result(CLASSES, **fields)) == ["version = 1.10"]
+
+
+@pytest.mark.parametrize("made", ["y_true", "y_true - y_pred", "(y_true - y_pred) ** 2"])
+def test_a_feature_made_from_the_outcome_gets_a_note(client, made):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"y_true": random.lognormal(size=1000), "y_pred": 1.6})
+    answer = ok(client.post(f"/v1/{NUMBERS}", content=rows.assign(x=rows.eval(made)).to_csv()))
+    assert codes(answer) == ["restates_outcome"]
+
+
+def test_dates_are_said_to_be_categories(client, table):
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(table.age, "D")
+    answer = ok(client.post(f"/v1/{CLASSES}", content=as_parquet(table.assign(day=days))))
+    assert codes(answer) == ["dates_as_text"]
