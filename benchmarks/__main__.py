@@ -6,12 +6,14 @@ import sys
 for module in (
     "targets",
     "routes",
+    "retrieval",
     "load",
     "monitors",
     "drift",
     "alarms",
     "single_rows",
     "intervals",
+    "segments",
 ):
     print(f"## {module}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{module}"], check=True)

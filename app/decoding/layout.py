@@ -9,6 +9,8 @@ Kind = Literal[
     "keys",  # a column of any text
     "ids",  # keys, where CSV's words for null are gaps
     "feature",  # a column of numbers or text, as the table has it
+    "items",  # the ids of ranked items, of which millions may be distinct
+    "item_lists",  # a list of those in each row
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
     "features",  # named columns of numbers or text; by default, those that a table has to spare
@@ -19,5 +21,15 @@ Kind = Literal[
 Layout = Mapping[str, Kind]
 
 NAMED_KINDS = ("groups", "features")
-COLUMN_KINDS = ("numbers", "labels", "keys", "ids", "feature", "times", *NAMED_KINDS)
+COLUMN_KINDS = (
+    "numbers",
+    "labels",
+    "keys",
+    "ids",
+    "items",
+    "item_lists",
+    "feature",
+    "times",
+    *NAMED_KINDS,
+)
 OPTION_KINDS = ("list", "option")

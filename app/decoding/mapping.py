@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Array
-from app.core.columns import Coded, Numeric
+from app.core.budget import Budget
+from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
+from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
 from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind
 from app.decoding.query import Query
@@ -19,6 +21,8 @@ from app.decoding.table import Pick, RawColumn, Table, plain_name
 from app.prepare.features import MOST_FEATURES
 
 _NEAR_MISS = 0.85
+_ONE_OR_PLAIN = "Name one column of lists, or equally long plain columns."
+_IN_A_MATRIX: dict[Kind, Kind] = {"labels": "numbers", "items": "keys", "item_lists": "keys"}
 
 
 @dataclass(frozen=True)
@@ -50,21 +54,28 @@ class DecodedTable(Decoded):
         return f"{self.table.place(row)}, {columns}: {detail} {self.table.advice_on(row, names[0])}"
 
 
-def decode_table(table: Table, query: Query) -> DecodedTable:
+def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     positions = _ColumnFinder(table).positions(query)
     picks = {
-        field: [Pick(each, _wanted_as(query.layout[field], len(found))) for each in found]
+        field: [Pick(each, _wanted_as(query.kind_of(field), len(found))) for each in found]
         for field, found in positions.items()
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
+    for field, each in picks.items():
+        are_stacked = len(each) > 1 and query.layout[field] != "features"
+        if are_stacked:  # after text has been spelt out
+            n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
+            budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))
     sources = {field: [table.names[each] for each in found] for field, found in positions.items()}
     fields = {
         field: _field(field, query.layout[field], sources[field], [columns[p] for p in each])
         for field, each in picks.items()
     }
     if (spare := query.field_for_spare_columns()) in fields:
-        fields[spare] = usable_features(fields[spare]) or None
+        fields[spare] = usable_features(fields[spare], budget)
+        if not fields[spare]:  # so that the refusal tells how to name some
+            del fields[spare], sources[spare]
     return DecodedTable(fields | query.options, table, query, sources)
 
 
@@ -135,8 +146,8 @@ class _ColumnFinder:
 
 
 def _wanted_as(kind: Kind, n_columns: int) -> Kind:
-    """Several columns of labels are a matrix of 0 and 1."""
-    return "numbers" if kind == "labels" and n_columns > 1 else kind
+    """Several columns of labels are a matrix of 0 and 1, and several of ids one of keys."""
+    return _IN_A_MATRIX.get(kind, kind) if n_columns > 1 else kind
 
 
 def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -> Any:
@@ -146,11 +157,13 @@ def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -
         return dict(zip(names, columns, strict=True))
     if len(columns) == 1 and (kind != "numbers" or names == [field]):
         return columns[0]
+    if Lists in map(type, columns):
+        raise InvalidInput(_ONE_OR_PLAIN, field)
     arrays = list(map(_as_array, columns))
     if len(arrays) == 1:
         return Numeric(arrays[0], names if arrays[0].ndim == 1 else None)
     if any(each.shape != (len(arrays[0]),) for each in arrays):
-        raise InvalidInput("Name one column of lists, or equally long plain columns.", field)
+        raise InvalidInput(_ONE_OR_PLAIN, field)
     # numpy would turn booleans beside numbers into numbers, which is for the schema to decide.
     kinds = {each.dtype.kind for each in arrays}
     dtype = None if kinds <= set("iuf") or len(kinds) == 1 else object
@@ -160,4 +173,5 @@ def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -
 def _as_array(column: RawColumn) -> Array:
     if isinstance(column, Coded):
         return _as_array(column.values)[column.codes]
+    assert isinstance(column, list | np.ndarray)
     return np.fromiter(column, object, len(column)) if isinstance(column, list) else column

@@ -13,7 +13,7 @@ from app.core.budget import Budget
 from app.core.columns import Coded, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing
-from app.core.resources import VALUES
+from app.core.resources import PARSED, VALUES
 from app.decoding.layout import Layout
 from app.prepare.groups import sorted_keys
 from app.prepare.values import read_value
@@ -30,6 +30,9 @@ _LIST = re.compile(
 _TO_SPACES = str.maketrans(dict.fromkeys("[](){},\r\n", " "))
 _NUMPY_TYPE = re.compile(r"np\.(float|int)[0-9]+")
 _BARE_KEY = re.compile(r"(?<=[{ ])(-?[0-9]+|True|False)(?=:)")
+_SAMPLE = 100  # rows, to tell a matrix from lists of any length
+_BYTES_FOR_A_ROW = 160
+_BYTES_FOR_A_BYTE = 16  # of text that becomes Python objects
 
 
 def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None:
@@ -37,12 +40,12 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
     for field, column in fields.items():
         kind = layout.get(field)
         cells = _distinct_cells(column) if kind in ("numbers", "labels") else ()
-        first = next((cell for cell in cells if not _is_gap(cell)), None)
+        first = next((cell for cell in cells if not _is_gap(cell) and cell != "[]"), None)
         unpacked: object
         if _is_list(first) and (kind == "numbers" or not _labels_are_names(fields, layout)):
-            unpacked = _from_text(_as_list(column), budget, only_marks=kind == "labels")
+            unpacked = _from_text(_as_list(column, budget), budget, only_marks=kind == "labels")
         elif kind == "numbers" and _as_object(first):
-            unpacked = _from_objects(_as_list(column), field, budget)
+            unpacked = _from_objects(_as_list(column, budget), field, budget)
         else:
             continue
         if unpacked is not None:
@@ -50,7 +53,9 @@ def unpack_cells(fields: dict[str, Any], layout: Layout, budget: Budget) -> None
 
 
 def _labels_are_names(fields: dict[str, Any], layout: Layout) -> bool:
-    """Beside the class "cat", or where `labels` lists it, "[1]" is a class too."""
+    """Beside the class "cat", or where `labels` lists it, "[1]" is a class too. Or it is tags."""
+    if fields.get("label_separator") is not None:
+        return True
     if layout.get("labels") == "list" and any(map(_is_list, _distinct_cells(fields.get("labels")))):
         return True
     columns = (column for field, column in fields.items() if layout.get(field) == "labels")
@@ -71,10 +76,17 @@ def _distinct_cells(column: Any) -> Any:
     return column if holds_objects or isinstance(column, list) else ()
 
 
-def _as_list(column: Any) -> list[Any]:
+def _as_list(column: Any, budget: Budget) -> list[Any]:
+    """With memory reserved for a list, or an object, in place of each cell."""
     column = column.array if isinstance(column, Numeric) else column
+    budget.reserve(PARSED, _BYTES_FOR_A_ROW * len(column))
     cells: list[Any] = column if isinstance(column, list) else column.tolist()
+    budget.reserve(PARSED, 3 * _text_size(cells))
     return cells
+
+
+def _text_size(cells: list[Any]) -> int:
+    return sum(len(cell) for cell in cells if isinstance(cell, str))
 
 
 def _is_gap(cell: Any) -> bool:
@@ -83,10 +95,13 @@ def _is_gap(cell: Any) -> bool:
 
 def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array | list[Any] | None:
     """Python writes `[0.7, 0.2]`, and numpy `[0.7 0.2]`. Among labels, `[5, 10]` is a name."""
-    is_list = list(map(_is_list, cells))
-    lines = list(map(_as_line, compress(cells, is_list)))
-    budget.spend(VALUES, len(cells) * len(lines[0].split()))
-    if all(found or _is_gap(cell) for cell, found in zip(cells, is_list, strict=True)):
+    is_list = list(map(_is_list, budget.paced(cells)))
+    lines = list(map(_as_line, budget.paced(compress(cells, is_list))))
+    widths = [len(line.split()) for line in lines[:: len(lines) // _SAMPLE + 1]]
+    is_regular = len(set(widths)) == 1
+    budget.spend(VALUES, len(cells) * widths[0] if is_regular else _text_size(lines) // 2)
+    others = (cell for cell, found in zip(cells, is_list, strict=True) if not found)
+    if is_regular and all(map(_is_gap, others)):
         with suppress(ValueError):
             rows = np.loadtxt(lines, comments=None, ndmin=2)
             matrix = np.full((len(cells), rows.shape[1]), np.nan)
@@ -95,6 +110,7 @@ def _from_text(cells: list[Any], budget: Budget, *, only_marks: bool) -> Array |
             return None if are_names else matrix
     if only_marks:
         return None
+    budget.reserve(PARSED, _BYTES_FOR_A_BYTE * _text_size(cells))
     # As plain lists, the schema finds the row and the cell that are at fault.
     return [None if _is_gap(cell) else _as_line(str(cell)).split() for cell in cells]
 
@@ -121,12 +137,13 @@ def _is_labelled_score(item: Any) -> bool:
 
 
 def _from_objects(cells: list[Any], field: str, budget: Budget) -> Numeric | list[Any]:
-    objects = list(map(_as_object, cells))
+    budget.reserve(PARSED, _BYTES_FOR_A_BYTE * _text_size(cells))
+    objects = list(map(_as_object, budget.paced(cells)))
     first = next(each for each in objects if each)
     is_vector = {"type", "values"} <= first.keys()
     names = sorted_keys(first)
     rows: list[Any] = []
-    for cell, each in zip(cells, objects, strict=True):
+    for cell, each in zip(budget.paced(cells), objects, strict=True):
         if each is None and _is_gap(cell):
             rows.append(None if is_vector else [None] * len(names))
         elif each and is_vector:

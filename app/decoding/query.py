@@ -50,6 +50,13 @@ class Query:
         unmapped = [name for name in self.column_fields() if name not in self.mapping]
         return {*unmapped, *values, *(part for value in values for part in value.split(","))}
 
+    def kind_of(self, field: str) -> Kind:
+        """Joined tags and a model's free answers are no labels yet, so no reader judges them."""
+        kind = self.layout[field]
+        if field.endswith("_pred") and self.options.get("unknown_predictions"):
+            return "keys"
+        return "ids" if kind == "labels" and self.options.get("label_separator") else kind
+
     def field_for_spare_columns(self) -> str | None:
         """The field that takes a table's other columns, unless the query names some for it."""
         fields = (name for name, kind in self.layout.items() if kind == "features")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fastapi import FastAPI, Request
 
-from app.capacity.admission import Admission, Lane
-from app.capacity.budgets import Abandoned, ThreadBudget
+from app.capacity.admission import Admission, Client, LaneName
+from app.capacity.turns import Abandoned
 from app.core.budget import Budget
 from app.core.errors import Refusal
 from app.decoding.payload import Payload
@@ -29,7 +29,7 @@ _SMALL_BATCH = 1 << 14  # bytes
 
 
 async def call_store(
-    request: Request, work: Callable[["Store", Budget], T], lane: Lane = "store_read"
+    request: Request, work: Callable[["Store", Budget], T], lane: LaneName = "store_read"
 ) -> T:
     return await on_thread(request, lane, lambda budget: work(_store_of(request.app), budget))
 
@@ -74,9 +74,7 @@ async def store_group(
     admission: Admission = app.state.admission
     turns: WriteTurns = app.state.write_turns
     async with turns.turn(monitor):
-        settings = app.state.settings
-        budget = ThreadBudget(settings.limits, admission.work, settings.queue_timeout)
-        return await admission.run("store_write", write, budget, has_left)
+        return await admission.run("store_write", write, Client(app.state.settings, has_left), 0)
 
 
 def close_store(app: FastAPI) -> None:

@@ -37,7 +37,7 @@ def with_labelling(answer: A, rows: StoredRows, records: Array) -> A:
     standings = _standings(rows, RecordGroups.of(records, {}))
     answer = _marked(answer, standings[()])
     if "groups" in answer:
-        standings |= _standings(rows, RecordGroups.of(records, rows.keys(records)))
+        standings |= _standings(rows, RecordGroups.of(records, rows.binned_keys(records)))
         groups = [_marked(each, standings[frozen(each["key"])]) for each in answer["groups"]]
         answer = extended(answer, {"groups": groups})
     doubtful = {key for key, standing in standings.items() if standing.why_provisional}

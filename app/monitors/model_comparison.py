@@ -21,7 +21,7 @@ def compare_models(rows: StoredRows, scoring: Scoring, model: str, baseline: str
     records, others = rows.paired(rows.of_model(every, ours), rows.of_model(every, theirs))
     del every
     known = labelled(records)
-    answer = scoring.compare(known, labelled(others), rows.keys(known), rows.budget)
+    answer = scoring.compare(known, labelled(others), rows.labelled_keys(records), rows.budget)
     return with_labelling(answer, rows, records)
 
 

@@ -28,12 +28,16 @@ _SEVERAL_MODELS = note(
 def report(rows: StoredRows, scoring: Scoring, wants_estimates: bool | None) -> Evaluation:
     if wants_estimates:
         require_scores(rows.monitor)
+        if rows.query.data_options.bins:
+            raise InvalidInput("Bins have no reference of their own. Remove one.", "estimate")
     records = rows.read_all()
     is_of_one_model = require_models_apart(rows, records)
     known = labelled(records)
-    answer = scoring.report(known, rows.keys(known), rows.budget)
+    answer = scoring.report(known, rows.labelled_keys(records), rows.budget)
     if not is_of_one_model:
-        answer = _without_overall_figures(answer, RecordGroups.of(records, rows.keys(records)))
+        answer = _without_overall_figures(
+            answer, RecordGroups.of(records, rows.binned_keys(records))
+        )
     if wants_estimates and len(records):
         _RangeEstimates(rows, scoring, records, is_asked=True).add_to(answer, is_of_one_model)
     elif wants_estimates is None and len(known) < len(records) and _is_cheap(rows, records):
@@ -72,7 +76,7 @@ class _RangeEstimates:
         if is_of_one_model:
             _, estimates = self._estimate(self._rows.grouped_by([]))
             _add(answer, estimates, 0)
-        if self._rows.query.group_by:
+        if self._rows.query.group_by and not self._rows.query.data_options.bins:
             self._add_by_group(answer)
 
     def _add_by_group(self, answer: Evaluation) -> None:

@@ -15,7 +15,7 @@ from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.clock import END_OF_TIME, HOUR
 from app.core.columns import Coded, Column
-from app.core.resources import QUERY_ROWS, STORED_FEATURES, STORED_IDS, STORED_ROWS
+from app.core.resources import QUERY_ROWS, SCRATCH, STORED_FEATURES, STORED_IDS, STORED_ROWS
 from app.core.steps import FixedStep, Step
 from app.monitors.monitor_query import MonitorQuery
 from app.monitors.segment_filter import SegmentFilter
@@ -25,8 +25,10 @@ from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.records import Hour, Records
 from app.monitors.storage.stored_features import StoredFeatures, as_numbers, as_text, is_text
 from app.monitors.storage.stored_ids import StoredIds
+from app.prepare.bins import binned
+from app.prepare.weights import WEIGHT
 
-_BYTES_TO_GROUP = 48  # for each row; the core reserves what scoring takes
+_BYTES_TO_GROUP = 16  # for each row; the core reserves what scoring takes
 _BYTES_AT_ONCE = 1 << 27  # between checkpoints, unless an hour has more
 _PART_BYTES = 1 << 22  # of rows at a time, unless a window is larger
 _HOURLY = FixedStep(HOUR)
@@ -136,6 +138,24 @@ class StoredRows:
         """The columns of `group_by`."""
         names = self.query.group_by if len(records) else []
         return {name: self.segment(records, name) for name in names}
+
+    def binned_keys(self, records: Array) -> dict[str, Coded]:
+        """`keys`, cut by `bins` over all these records. Models stay apart."""
+        keys = self.keys(records)
+        if n_bins := self.query.data_options.bins:
+            self.budget.reserve(SCRATCH, 64 * len(records))
+            weight = records[WEIGHT] if (records[WEIGHT] != 1).any() else None
+            for name in keys.keys() - {self.monitor.definition.model_segment}:
+                column = binned(keys[name], n_bins, weight)
+                assert isinstance(column, Coded)
+                keys[name] = column
+        return keys
+
+    def labelled_keys(self, records: Array) -> dict[str, Coded]:
+        """The `binned_keys` of those records that have a label."""
+        index = np.flatnonzero(~np.isnan(records["y_true"]))
+        keys = self.binned_keys(records) if len(index) else {}
+        return {name: column.take(index) for name, column in keys.items()}
 
     def segment(self, records: Array, name: str) -> Coded:
         """Of at least one record. A value that is missing is None."""

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from app.core.arrays import Array, Floats, factorize
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.prepare.values import read_number
@@ -26,7 +26,7 @@ def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
         array = to_numbers(column.array, booleans=booleans).array
         has_a_name_each = array[0].size == len(column.names or ())  # not so for a column of lists
         return replace(column, array=array) if has_a_name_each else Numeric(array)
-    column = _as_rows(column)
+    column = as_rows(column)
     if isinstance(column, Coded):
         values = [read_number(value, booleans=booleans) for value in column.values]
         if None in values:
@@ -41,8 +41,14 @@ def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
 
 
 def to_labels(column: Any) -> Coded:
+    coded = to_codes(column)
+    _check_lengths(coded)
+    return coded
+
+
+def to_codes(column: Any) -> Coded:
     """Distinct values and codes. What the values mean depends on the request's other columns."""
-    column = _as_rows(column.array if isinstance(column, Numeric) else column)
+    column = as_rows(column.array if isinstance(column, Numeric) else column)
     if isinstance(column, np.ndarray):
         if column.shape[1:] not in ((), (1,)):
             raise InvalidInput("Send one label per row, not a matrix.")
@@ -52,18 +58,7 @@ def to_labels(column: Any) -> Coded:
             distinct, codes = factorize(column.astype(np.int64) if narrow else column)
             return Coded(codes, distinct.tolist())
         column = column.tolist()
-    coded = column if isinstance(column, Coded) else _code_items(column)
-    _check_lengths(coded)
-    return coded
-
-
-def to_targets(column: Any) -> Coded | Numeric:
-    """One label per row, or a matrix that marks several."""
-    rows = _as_rows(column.array if isinstance(column, Numeric) else column)
-    first = None if isinstance(rows, Coded) else _first_present(rows)
-    if isinstance(first, list | np.ndarray) and len(first) != 1:
-        return to_numbers(column, booleans=True)
-    return to_labels(rows)
+    return column if isinstance(column, Coded) else _code_items(column)
 
 
 def to_groups(columns: Any) -> dict[str, Coded]:
@@ -85,9 +80,11 @@ def to_named(columns: Any, convert: Callable[[Any], C], most: int, example: str)
     return converted
 
 
-def _as_rows(column: Any) -> Array | Coded | list[Any]:
+def as_rows(column: Any) -> Array | Coded | list[Any]:
     if isinstance(column, dict):
         raise InvalidInput("Send a list with one value per row, not an object.")
+    if isinstance(column, Lists):
+        raise InvalidInput("Send one value per row, not a list.")
     if not isinstance(column, list | np.ndarray | Coded):
         return [column]  # R sends a column of one row as its bare value
     if not len(column):
@@ -95,12 +92,12 @@ def _as_rows(column: Any) -> Array | Coded | list[Any]:
     return column
 
 
-def _first_present(rows: Array | list[Any]) -> Any:
+def first_present(rows: Array | list[Any]) -> Any:
     return next((row for row in rows if row is not None), None)
 
 
 def _parse_items(items: list[Any], booleans: bool) -> Floats:
-    first = _first_present(items)
+    first = first_present(items)
     width = len(first) if isinstance(first, list) else None
     cells = items if width is None else _flatten(items, width)
     plain = {int, float, NoneType, *([bool] if booleans else [])}
@@ -143,9 +140,17 @@ def _code_items(items: list[Any]) -> Coded:
         raise InvalidInput("A label is one integer, string or boolean.", row) from None
 
 
-def _check_lengths(column: Coded) -> None:
+def check_lengths(columns: Columns) -> None:
+    for field, column in columns.items():
+        if isinstance(column, Coded):
+            _check_lengths(column, field)
+
+
+def _check_lengths(column: Coded, *path: str) -> None:
     """Answers repeat a label for each group, so a long one could make them any size."""
+    if str not in map(type, column.values):
+        return
     for code, value in enumerate(column.values):
         if type(value) is str and len(value) > LONGEST_LABEL:
             detail = f"A label has at most {LONGEST_LABEL:,} characters. Is this the right column?"
-            raise InvalidInput(detail, column.first_row(code))
+            raise InvalidInput(detail, *path, column.first_row(code))

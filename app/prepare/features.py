@@ -3,40 +3,46 @@
 Numbers are a `Numeric` with NaN for a gap. Anything else is a `Coded` of distinct texts and None.
 """
 
+import re
+from functools import partial
 from types import NoneType
 from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Bools
 from app.core.columns import Coded, Column, Numeric
 from app.core.errors import InvalidInput
 from app.prepare.conversion import to_labels, to_named, to_numbers
 from app.prepare.frame import Frame
-from app.prepare.values import NULL_WORDS, is_blank, read_number, read_value
+from app.prepare.values import NULL_WORDS, is_blank, read_value
 
 FEATURES = "features/"
 MOST_FEATURES = 200
 
 _MOST_CODES = 50
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
+# Among numbers. One such cell would otherwise make each number a category of its own.
+_GAPS = NULL_WORDS | {"N/A", "n/a", "#N/A", "None", "-", "."}
+_INFINITIES = {"inf": np.inf, "-inf": -np.inf, "infinity": np.inf, "-infinity": -np.inf}
 
 
-def to_features(columns: Any) -> dict[str, Column]:
-    return to_named(columns, to_feature, MOST_FEATURES, example="age")
+def to_features(columns: Any, *, codes: bool = False) -> dict[str, Column]:
+    return to_named(columns, partial(to_feature, codes=codes), MOST_FEATURES, example="age")
 
 
 def to_finite_features(columns: Any) -> dict[str, Column]:
     """For rows that will be stored, and given back as JSON, which has no infinity."""
     features = to_features(columns)
     for name, column in features.items():
-        if (is_infinite := _infinite(column)).any():
+        if isinstance(column, Numeric) and (is_infinite := np.isinf(column.array)).any():
             detail = "The value is infinite. Send a finite number, or leave it empty."
             raise InvalidInput(detail, name, int(is_infinite.argmax()))
     return features
 
 
-def to_feature(column: Any) -> Column:
+def to_feature(column: Any, *, codes: bool = False) -> Column:
+    """`codes` keeps a few numerals as text. Only a whole column can show that they are few."""
     if isinstance(column, Numeric):
         column = column.array
     if _is_plain_numbers(column):
@@ -46,26 +52,22 @@ def to_feature(column: Any) -> Column:
     except InvalidInput as fault:
         detail = fault.detail.replace("label", "feature's value")
         raise InvalidInput(detail, *fault.path) from None
-    return (None if _are_codes(cells.values) else as_numbers(cells)) or _as_text(cells)
+    if codes and _are_codes(cells.values):
+        return _as_text(cells)
+    return as_numbers(cells) or _as_text(cells)
 
 
 def features_of(frame: Frame) -> dict[str, Column]:
-    named = (field for field in frame.columns if field.startswith(FEATURES))
-    return {field.removeprefix(FEATURES): frame.columns[field] for field in named}
+    return {
+        field.removeprefix(FEATURES): column
+        for field, column in frame.columns.items()
+        if field.startswith(FEATURES) and isinstance(column, Coded | Numeric)
+    }
 
 
 def is_number_or_gap(cell: Any) -> bool:
     """A code with a leading zero, such as 02139, is text."""
     return _number(cell) is not None
-
-
-def _infinite(column: Column) -> Bools:
-    """The text "inf" is a number only where all the rest are."""
-    if isinstance(column, Numeric):
-        is_infinite: Bools = np.isinf(column.array)
-        return is_infinite
-    numbers = list(map(read_number, column.values))
-    return np.zeros(0, bool) if None in numbers else np.isinf(np.array(numbers))[column.codes]
 
 
 def _is_plain_numbers(column: Any) -> bool:
@@ -75,10 +77,13 @@ def _is_plain_numbers(column: Any) -> bool:
 
 
 def _are_codes(cells: list[Any]) -> bool:
-    """A few whole numbers that were sent as text, such as "1" and "2", name categories."""
-    texts = [cell for cell in cells[: _MOST_CODES + 1] if not is_blank(cell)]
-    are_digits = all(isinstance(cell, str) and cell.isdigit() for cell in texts)
-    return len(cells) <= _MOST_CODES and are_digits
+    """A few numerals sent as text name categories: "1" and "2", or versions "1.1" and "1.10"."""
+    if len(cells) > _MOST_CODES:
+        return False
+    texts = [cell for cell in cells if not is_blank(cell)]
+    if not all(isinstance(cell, str) and _NUMERAL.fullmatch(cell) for cell in texts):
+        return False
+    return all(map(str.isdigit, texts)) or len(set(map(float, texts))) < len(texts)
 
 
 def as_numbers(cells: Coded) -> Numeric | None:
@@ -96,9 +101,12 @@ def as_numbers(cells: Coded) -> Numeric | None:
 def _number(cell: Any) -> float | None:
     """NaN for a gap, and None for text and booleans."""
     value = read_value(cell)
-    if value is None or (isinstance(value, str) and value.strip() in NULL_WORDS):
-        return np.nan
-    return None if isinstance(value, str | bool) else value
+    if isinstance(value, str):
+        word = value.strip()
+        return np.nan if word in _GAPS else _INFINITIES.get(word.lower())
+    if isinstance(value, bool):
+        return None
+    return np.nan if value is None else value
 
 
 def _as_text(cells: Coded) -> Coded:

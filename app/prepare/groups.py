@@ -3,17 +3,20 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from app.core.arrays import Ints, combine
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.grouping import Grouping
-from app.core.resources import GROUPS
+from app.core.resources import COPIED_VALUES, GROUPED_ROWS, GROUPS, SCRATCH
 from app.core.rows import Rows
+from app.prepare.bins import binned, lower_end
 from app.prepare.frame import Frame
 from app.prepare.units import RESAMPLE_BY
 from app.prepare.values import Value, read_value
+from app.prepare.weights import WEIGHT
 
 GROUP_BY = "group_by/"
 
@@ -25,6 +28,29 @@ class Groups:
     keys: list[Key]
     grouping: Grouping
 
+    def at_least(self, n_samples: int) -> "Groups | None":
+        """The groups that are so large, if any is."""
+        is_large = self.grouping.rows.n_samples >= n_samples
+        if not is_large.any():
+            return None
+        if is_large.all():
+            return self
+        return Groups(list(compress(self.keys, is_large)), self.grouping.only(is_large))
+
+
+def key_fields(frame: Frame) -> list[str]:
+    return [field for field in frame.columns if field.startswith(GROUP_BY)]
+
+
+def with_binned_keys(frame: Frame, n_bins: int | None) -> Frame:
+    if n_bins is None:
+        return frame
+    weight = frame.array(WEIGHT).ravel() if WEIGHT in frame else None
+    fields = frame.budget.paced(key_fields(frame))
+    frame.budget.spend(COPIED_VALUES, frame.n_rows * len(key_fields(frame)))
+    frame.budget.reserve(SCRATCH, 64 * frame.n_rows)
+    return frame.with_columns({each: binned(frame.coded(each), n_bins, weight) for each in fields})
+
 
 def with_text_keys(frame: Frame) -> Frame:
     fields = (field for field in frame.columns if field.startswith((GROUP_BY, RESAMPLE_BY)))
@@ -34,9 +60,11 @@ def with_text_keys(frame: Frame) -> Frame:
 
 
 def find_groups(frame: Frame, rows: Rows, budget: Budget) -> Groups | None:
-    columns = {name: in_key_order(column) for name, column in _key_columns(frame).items()}
-    if not columns:
+    if not (keys := _key_columns(frame)):
         return None
+    budget.spend(GROUPED_ROWS, frame.n_rows)
+    budget.reserve(SCRATCH, frame.n_rows * (24 if len(keys) == 1 else 56 + 8 * len(keys)))
+    columns = {name: in_key_order(column) for name, column in budget.paced(keys.items())}
     examples, codes = combine([column.codes for column in columns.values()])
     budget.spend(GROUPS, len(examples))
     return Groups(keys_at(columns, examples), Grouping.by_codes(rows, codes))
@@ -73,15 +101,17 @@ def sorted_keys(keys: Iterable[str]) -> list[str]:
 
 
 def in_key_order(column: Coded) -> Coded:
+    """Ranges go by their lower ends, and the missing key comes last."""
     keys: list[Any] = sorted_keys(key for key in column.values if key is not None)
+    if all(lower_end(key) is not None for key in keys):
+        keys.sort(key=lambda key: lower_end(key) or 0)
     if None in column.values:
         keys.append(None)
     return Coded(column.recoded(keys), keys)
 
 
 def _key_columns(frame: Frame) -> dict[str, Coded]:
-    fields = (field for field in frame.columns if field.startswith(GROUP_BY))
-    return {field.removeprefix(GROUP_BY): frame.coded(field) for field in fields}
+    return {field.removeprefix(GROUP_BY): frame.coded(field) for field in key_fields(frame)}
 
 
 def _has_plus(cell: Any) -> bool:

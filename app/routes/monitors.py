@@ -98,7 +98,7 @@ async def series(
     """Metrics over time: for each window, what `evaluate` gives for its rows."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.series(name, named, parameters_of(request), budget))
+        return json_response(store.series(name, named, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -111,7 +111,7 @@ async def report(
     """What `evaluate` gives for the labelled rows in a range of time."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.report(name, named, parameters_of(request), budget))
+        return json_response(store.report(name, named, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -126,7 +126,7 @@ async def compare(
     """What `compare` gives for two models, on the labelled ids that both scored."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.compare(name, named, parameters_of(request), budget))
+        return json_response(store.compare(name, named, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -144,7 +144,7 @@ async def drift(
     """For each window, how the outputs, segments and features differ from the reference's."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.drift(name, named, parameters_of(request), budget))
+        return json_response(store.drift(name, named, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 

@@ -10,7 +10,7 @@ from app.analysis.drift import USUAL_MIN_EFFECT
 from app.prepare.data_options import DataOptions
 from app.schemas.batches import Timezone
 from app.schemas.classification import PosLabel
-from app.schemas.data import FrequencyWeights, IntervalOptions, Level
+from app.schemas.data import FrequencyWeights, GroupOptions, IntervalOptions, Level
 from app.schemas.drift_request import MinEffect
 
 
@@ -82,13 +82,13 @@ class DriftParameters(WindowParameters):
     min_effect: MinEffect = USUAL_MIN_EFFECT
 
 
-class StoredRowOptions(IntervalOptions):
+class StoredRowOptions(GroupOptions, IntervalOptions):
     """The options of `evaluate` that apply to rows which are stored already."""
 
     frequency_weights: FrequencyWeights = False
 
     def data_options(self) -> DataOptions:
-        return DataOptions(frequency_weights=self.frequency_weights)
+        return DataOptions(frequency_weights=self.frequency_weights, bins=self.bins)
 
 
 class StoredClassOptions(StoredRowOptions):
@@ -98,6 +98,7 @@ class StoredClassOptions(StoredRowOptions):
     def data_options(self) -> DataOptions:
         return DataOptions(
             frequency_weights=self.frequency_weights,
+            bins=self.bins,
             pos_label=self.pos_label,
             threshold=self.threshold,
             predicts_labels=True,

@@ -5,14 +5,16 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, Field, WithJsonSchema, create_model
 
+from app.analysis.metric_names import CUTOFF, named_metric
 from app.analysis.rules import read_rule
 from app.core.catalog import Metric, Option
 from app.core.errors import InvalidInput
-from app.core.messages import nearest, quote
+from app.core.messages import quote
 from app.schemas.data import Asking, Compared, Data, Uncertain
 
 A = TypeVar("A", bound=Asking)
 
+_MOST_METRICS = 200  # cutoffs make the names endless
 _MOST_RULES = 20  # a group's reservation of memory allows for this many checks
 
 
@@ -28,19 +30,27 @@ def for_one_metric(metric: Metric, data: type[Data], *, has_interval: bool) -> t
 def for_several_metrics(
     name: str, base: type[A], metrics: Sequence[Metric], *, has_baseline: bool = False
 ) -> type[A]:
-    options: dict[str, Option] = {}
-    # Where metrics share an option's name, a default metric has its widest form, and comes last.
-    for metric in sorted(metrics, key=lambda metric: metric.default):
-        options |= metric.shared_options
-    fields = {
-        option.name: _optional_field(option)
-        for option in options.values()
-        if option.name not in base.model_fields
-    }
-    fields["metrics"] = _metrics_field([metric.name for metric in metrics])
+    fields = _shared_option_fields(base, metrics)
+    fields["metrics"] = _metrics_field(metrics)
     fields["require"] = _rules_field(
         metrics, has_baseline=has_baseline or issubclass(base, Compared)
     )
+    return create_model(name, __base__=base, **fields)
+
+
+def for_search(name: str, base: type[A], metrics: Sequence[Metric], usual: str) -> type[A]:
+    """For weak segments, which take one of the metrics that judge each row."""
+    names = [metric.name for metric in metrics]
+
+    def known(metric: str) -> str:
+        if metric not in names:
+            detail = f"{quote(metric)} is not a mean of how well each row is predicted."
+            raise InvalidInput(f"{detail} Use one of {', '.join(names)}.")
+        return metric
+
+    annotation = Annotated[str, AfterValidator(known), _one_of(names)]
+    fields = _shared_option_fields(base, metrics)
+    fields["metric"] = annotation, Field(usual, description="A metric that is a mean over rows.")
     return create_model(name, __base__=base, **fields)
 
 
@@ -48,17 +58,42 @@ def title(name: str) -> str:
     return name.title().replace("_", "")
 
 
-def _metrics_field(names: list[str]) -> Any:
+def _shared_option_fields(base: type[Asking], metrics: Sequence[Metric]) -> dict[str, Any]:
+    options: dict[str, Option] = {}
+    # Where metrics share an option's name, a default metric has its widest form, and comes last.
+    for metric in sorted(metrics, key=lambda metric: metric.default):
+        options |= metric.shared_options
+    return {
+        option.name: _optional_field(option)
+        for option in options.values()
+        if option.name not in base.model_fields
+    }
+
+
+def _one_of(names: list[str]) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "enum": names})
+
+
+def _metrics_field(metrics: Sequence[Metric]) -> Any:
+    by_name = {metric.name: metric for metric in metrics}
+
     def known(name: str) -> str:
-        if name not in names:
-            hint = nearest(name, names)
-            raise InvalidInput(f"{quote(name)} is not a metric of this route. {hint}")
+        named_metric(name, by_name)
         return name
 
-    schema = WithJsonSchema({"type": "string", "enum": names})
-    annotation = list[Annotated[str, AfterValidator(known), schema]] | None
+    annotation = list[Annotated[str, AfterValidator(known), _allowed_names(metrics)]] | None
     description = "The metrics to compute. By default, the usual ones that the data allows."
-    return annotation, Field(None, min_length=1, description=description)
+    return annotation, Field(None, min_length=1, max_length=_MOST_METRICS, description=description)
+
+
+def _allowed_names(metrics: Sequence[Metric]) -> WithJsonSchema:
+    if not any(metric.takes_cutoff for metric in metrics):
+        return _one_of([metric.name for metric in metrics])
+    names = (each.name + f"(@{CUTOFF})?" * each.takes_cutoff for each in metrics)
+    pattern = f"^({'|'.join(names)})$"
+    return WithJsonSchema(
+        {"type": "string", "pattern": pattern, "examples": [f"{metrics[0].name}@10"]}
+    )
 
 
 def _rules_field(metrics: Sequence[Metric], *, has_baseline: bool) -> Any:

@@ -1,5 +1,7 @@
 """Metrics that scikit-learn lacks, written from their definitions on top of what it has."""
 
+from functools import partial
+
 import numpy as np
 from sklearn import metrics as sk
 
@@ -19,6 +21,36 @@ def weighted_absolute_percentage_error(y_true, y_pred, sample_weight=None):
 def adjusted_r2_score(y_true, y_pred, n_features, sample_weight=None):
     n, r2 = len(y_true), sk.r2_score(y_true, y_pred, sample_weight=sample_weight)
     return 1 - (1 - r2) * (n - 1) / (n - n_features - 1)
+
+
+def mean_absolute_scaled_error(y_true, y_pred, scale, sample_weight=None):
+    return sk.mean_absolute_error(y_true / scale, y_pred / scale, sample_weight=sample_weight)
+
+
+def mean_quantile_loss(y_true, y_quantiles, quantiles, sample_weight=None):
+    columns = zip(y_quantiles.T, quantiles, strict=True)
+    loss = partial(sk.mean_pinball_loss, y_true, sample_weight=sample_weight)
+    return np.mean([loss(column, alpha=level) for column, level in columns])
+
+
+def weighted_quantile_loss(y_true, y_quantiles, quantiles, sample_weight=None):
+    loss = mean_quantile_loss(y_true, y_quantiles, quantiles, sample_weight)
+    return 2 * loss / np.average(np.abs(y_true), weights=sample_weight)
+
+
+def of_interval(term):
+    """The mean of a term of the truth, the outermost quantiles, and the levels of their tails."""
+
+    def metric(y_true, y_quantiles, quantiles, sample_weight=None):
+        tails = quantiles[0], 1 - quantiles[-1]
+        terms = term(y_true, y_quantiles[:, 0], y_quantiles[:, -1], *tails)
+        return np.average(terms, weights=sample_weight)
+
+    return metric
+
+
+def winkler_score(y_true, lower, upper, below, above):
+    return upper - lower + (lower - y_true).clip(0) / below + (y_true - upper).clip(0) / above
 
 
 def residual_sample(y_true, y_pred, sample_weight=None):  # noqa: ARG001
@@ -43,6 +75,17 @@ def rate(counted, rest):
         defined = ~np.isnan(shares)
         weights = (tp + fn)[defined] if average == "weighted" else None
         return shares[1] if average == "binary" else np.average(shares[defined], weights=weights)
+
+    return metric
+
+
+def per_label(loss):
+    """For a matrix of labels, the mean of each one's binary loss."""
+
+    def metric(y_true, y_score, **options):
+        if y_true.ndim == 1:
+            return loss(y_true, y_score, **options)
+        return np.mean([loss(*each, **options) for each in zip(y_true.T, y_score.T, strict=True)])
 
     return metric
 
@@ -78,6 +121,11 @@ def silhouette_profile(X, labels):
     return {"value": values.mean(), "per_label": records(label=np.unique(labels), value=means)}
 
 
+def inertia(X, labels):
+    clusters = (X[labels == label] for label in np.unique(labels))
+    return sum(np.square(points - points.mean(axis=0)).sum() for points in clusters)
+
+
 def at_ranks(measure):
     """A measure of each query's relevant items in order of score, for scores without ties."""
 
@@ -90,6 +138,15 @@ def at_ranks(measure):
 
 def reciprocal_rank(ranked, k):
     return ranked[:, :k].any(axis=1) / (ranked.argmax(axis=1) + 1)
+
+
+def average_precision(ranked, k):
+    precisions = ranked.cumsum(axis=1) / np.arange(1, ranked.shape[1] + 1)
+    return (precisions * ranked)[:, :k].sum(axis=1) / ranked.sum(axis=1)
+
+
+def r_precision(ranked, _k):
+    return np.array([row[: row.sum()].mean() for row in ranked])
 
 
 def records(**columns):

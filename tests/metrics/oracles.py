@@ -11,7 +11,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from tests.metrics import definitions as own
-from tests.metrics.definitions import at_ranks, curve, mean_of, rate, records
+from tests.metrics.definitions import at_ranks, curve, mean_of, of_interval, rate, records
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,16 @@ class Oracle:
         return {"values": found.tolist()} if np.ndim(found) else {"value": float(found)}
 
 
-_COLUMNS = ("y_true", "y_pred", "y_score", "X", "labels", "labels_true", "labels_pred")
+_COLUMNS = (
+    "y_true",
+    "y_pred",
+    "y_score",
+    "y_quantiles",
+    "X",
+    "labels",
+    "labels_true",
+    "labels_pred",
+)
 
 
 def on(shape, *options):
@@ -84,6 +93,7 @@ AMOUNTS = on("amounts")
 OUTPUTS = AMOUNTS + on("outputs", {}, *each("multioutput", "raw_values", [1, 0, 2, 0.5]))
 SCORE_OUTPUTS = OUTPUTS + on("outputs", {"multioutput": "variance_weighted"})
 QUANTILES = OUTPUTS + on("amounts", *each("alpha", 0.1, 0.75))
+LEVELS = on("quantiles", {"quantiles": [0.1, 0.5, 0.8]})
 POWERS = on("amounts", *each("power", 1.5, -1, 0, 1, 1.2, 1.9, 2, 3))
 SINGLE = on("binary") + on("classes") + on("text")
 ANY_LABELS = SINGLE + on("multilabel")
@@ -128,6 +138,12 @@ ORACLES = {
     "d2_absolute_error_score": Oracle(sk.d2_absolute_error_score, OUTPUTS),
     "d2_pinball_score": Oracle(sk.d2_pinball_score, QUANTILES),
     "d2_tweedie_score": Oracle(sk.d2_tweedie_score, POWERS),
+    "mean_absolute_scaled_error": Oracle(own.mean_absolute_scaled_error, on("scaled")),
+    "mean_quantile_loss": Oracle(own.mean_quantile_loss, LEVELS),
+    "weighted_quantile_loss": Oracle(own.weighted_quantile_loss, LEVELS),
+    "interval_coverage": Oracle(of_interval(lambda t, lo, hi, *_: (lo <= t) & (t <= hi)), LEVELS),
+    "interval_width": Oracle(of_interval(lambda _, lo, hi, *__: hi - lo), LEVELS),
+    "interval_score": Oracle(of_interval(own.winkler_score), LEVELS),
     "residual_sample": Oracle(own.residual_sample, AMOUNTS),
     "accuracy_score": Oracle(sk.accuracy_score, ANY_LABELS + SUMS),
     "zero_one_loss": Oracle(sk.zero_one_loss, ANY_LABELS + SUMS),
@@ -146,6 +162,7 @@ ORACLES = {
     "negative_predictive_value": Oracle(rate("tn", "fn"), RATES),
     "false_positive_rate": Oracle(rate("fp", "tn"), RATES),
     "false_negative_rate": Oracle(rate("fn", "tp"), RATES),
+    "selection_rate": Oracle(mean_of(lambda _, predicted: predicted == 1), on("binary")),
     "positive_likelihood_ratio": Oracle(lambda *d, **o: _ratios(*d, **o)["positive"], on("binary")),
     "negative_likelihood_ratio": Oracle(lambda *d, **o: _ratios(*d, **o)["negative"], on("binary")),
     "matthews_corrcoef": Oracle(sk.matthews_corrcoef, SINGLE),
@@ -161,11 +178,15 @@ ORACLES = {
         _label_counts, ANY_LABELS + on("multilabel", {"samplewise": True})
     ),
     "class_likelihood_ratios": Oracle(_ratios, on("binary")),
-    "log_loss": Oracle(sk.log_loss, PROBABILITIES + on("scores", {"normalize": False})),
+    "log_loss": Oracle(
+        own.per_label(sk.log_loss),
+        PROBABILITIES + on("scores", {"normalize": False}) + on("marked_scores"),
+    ),
     "brier_score_loss": Oracle(
-        sk.brier_score_loss,
+        own.per_label(sk.brier_score_loss),
         [
             *PROBABILITIES,
+            ("marked_scores", {}),
             ("scores", {"scale_by_half": False}),
             ("score_matrix", {"scale_by_half": True}),
         ],
@@ -214,6 +235,7 @@ ORACLES = {
     "silhouette_profile": Oracle(own.silhouette_profile, on("points"), weighted=False),
     "calinski_harabasz_score": Oracle(sk.calinski_harabasz_score, on("points"), weighted=False),
     "davies_bouldin_score": Oracle(sk.davies_bouldin_score, on("points"), weighted=False),
+    "within_cluster_sum_of_squares": Oracle(own.inertia, on("points"), weighted=False),
     "adjusted_rand_score": Oracle(sk.adjusted_rand_score, PARTITIONS, weighted=False),
     "rand_score": Oracle(sk.rand_score, PARTITIONS, weighted=False),
     "fowlkes_mallows_score": Oracle(sk.fowlkes_mallows_score, PARTITIONS, weighted=False),
@@ -238,6 +260,11 @@ ORACLES = {
     "recall_at_k": Oracle(
         at_ranks(lambda r, k: r[:, :k].sum(axis=1) / r.sum(axis=1)), CUTOFFS, ties=False
     ),
+    "mean_average_precision": Oracle(
+        at_ranks(own.average_precision), on("grades") + CUTOFFS, ties=False
+    ),
+    "hit_rate_at_k": Oracle(at_ranks(lambda r, k: r[:, :k].any(axis=1)), CUTOFFS, ties=False),
+    "r_precision": Oracle(at_ranks(own.r_precision), on("grades"), ties=False),
     "coverage_error": Oracle(sk.coverage_error, on("marked_scores")),
     "label_ranking_loss": Oracle(sk.label_ranking_loss, on("marked_scores")),
     "label_ranking_average_precision_score": Oracle(

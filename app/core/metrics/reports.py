@@ -14,7 +14,7 @@ from app.core.errors import InvalidInput
 from app.core.metrics import classification
 from app.core.metrics.report_text import DIGITS, report_text
 from app.core.options import ZeroDivision
-from app.core.resources import CONFUSION_CLASSES
+from app.core.resources import CONFUSION_CLASSES, COUNTS, NUMBERS, RECORDS
 from app.core.results import Count, Note, Noted, note
 from app.core.scores import Flag
 from app.core.summaries.predictions import Counts, Predictions
@@ -57,10 +57,11 @@ class ClassificationReport(Noted):
 
 
 class ConfusionMatrix(Noted):
-    """Rows are true labels, and columns predicted ones."""
+    """Rows are true labels, and columns predicted ones. `unknown` is a column for no class."""
 
     labels: list[Label]
     matrix: list[list[Count]]
+    unknown: NotRequired[list[Count]]
 
 
 class LabelCounts(TypedDict):
@@ -94,6 +95,7 @@ def classification_report(
     """Precision, recall, F1 and support for each class, with their averages and the accuracy."""
     labels = data.classes.shown
     counts = data.shown_counts
+    data.budget.spend(RECORDS, 2 * len(labels) + 8)
     support = results.counts(counts.actual.sum(axis=1))[0]
     rates = {name: rate.of(counts, zero_division)[0] for name, rate in _RATES.items()}
     flags: list[Flag] = []
@@ -133,14 +135,27 @@ def confusion_matrix(data: Predictions, *, normalize: MatrixNormalize = None) ->
     if data.classes.multilabel:
         raise InvalidInput("For a matrix of labels, use multilabel_confusion_matrix.", "y_true")
     n = data.classes.n_shown
-    data.budget.spend(CONFUSION_CLASSES, n)
-    table = data.table[0, :n, :n]
+    data.budget.check(CONFUSION_CLASSES, n)
+    data.budget.spend(COUNTS if normalize is None and data.rows.whole else NUMBERS, n * n)
+    data.reserve_scratch((9 if normalize is None else 18) * n * n)
+    table = data.table[0, :n]
     if normalize is None:
         notes = results.overflow_notes([results.number(table.max())])
-        return {"labels": data.classes.shown, "matrix": results.counts(table), "notes": notes}
-    sums = table.sum(axis={"true": 1, "pred": 0, "all": None}[normalize], keepdims=True)
-    notes = [] if sums.all() else [note("undefined", "A class with no rows has no shares.")]
-    return {"labels": data.classes.shown, "matrix": results.numbers(table / sums), "notes": notes}
+        cells = results.counts
+    else:
+        sums = table.sum(axis={"true": 1, "pred": 0, "all": None}[normalize], keepdims=True)
+        is_defined = sums[:, :n].all()
+        notes = [] if is_defined else [note("undefined", "A class with no rows has no shares.")]
+        table = table / sums
+        cells = results.numbers
+    matrix: ConfusionMatrix = {
+        "labels": data.classes.shown,
+        "matrix": cells(table[:, :n]),
+        "notes": notes,
+    }
+    if data.classes.has_unknown:
+        matrix["unknown"] = cells(np.nan_to_num(table[:, -1]))
+    return matrix
 
 
 @section.metric(selects_classes=True)
@@ -150,6 +165,7 @@ def multilabel_confusion_matrix(
     """True and false positives and negatives for each class against the rest."""
     labels = data.classes.shown
     counts = data.shown_counts
+    data.budget.spend(RECORDS, 2 * (len(data.rows) if samplewise else len(labels)))
     if samplewise:
         if not data.classes.multilabel:
             raise InvalidInput("samplewise is for multi-label 0/1 matrices.", "samplewise")

@@ -18,6 +18,7 @@ class Geometry:
     clusters: Rows
     points: Floats
     order: Ints  # each point's row in the dataset
+    power: int = 0  # of two, by which the points were scaled
 
     @cached
     def _from_centroid(self) -> tuple[Floats, Floats]:
@@ -40,6 +41,7 @@ class Geometry:
 @dataclass(frozen=True)
 class Points(Dataset):
     needs = "X"
+    scratch_per_cell = 0  # a formula may look at only a sample of the points
 
     X: Floats
     labels: Ints
@@ -59,10 +61,14 @@ class Points(Dataset):
         return {}
 
     def geometry(self, index: Ints) -> Geometry:
+        self.reserve_summary(len(index) * (8 * self.width + 48) + 2000)
+        self.reserve_scratch(len(index) * (16 * self.width + 32))
         codes = factorize(self.labels[index])[1]
         order = index[stable_order(codes)]
         points = self.X.take(order, axis=0).astype(np.float64, copy=False)
         power = unit_scale(points)
         if abs(power) > 64:
             np.ldexp(points, power, out=points)
-        return Geometry(Rows.of_sizes(np.bincount(codes)), points, order)
+        else:
+            power = 0
+        return Geometry(Rows.of_sizes(np.bincount(codes)), points, order, power)

@@ -15,15 +15,19 @@ from app.core.rows import Rows
 from app.core.scores import Flag, Scores
 from app.core.summaries.thresholds import Thresholds
 
+_TO_SORT_EVERY_CELL = 80  # bytes for each
+
 
 @dataclass(frozen=True)
 class Scored(Dataset):
     needs = "y_score"
+    scratch_per_cell = 10
 
     y_true: Array  # class codes, or a boolean matrix of rows by labels
     y_score: Floats  # a column for the positive class, or a matrix with one for each class shown
     classes: Classes
     field: str = "y_score"  # the scores' name in the request
+    is_per_label: bool = False  # each label has a probability of its own, as from a sigmoid
 
     @property
     def is_column(self) -> bool:
@@ -32,6 +36,9 @@ class Scored(Dataset):
     @property
     def class_columns(self) -> list[Array]:
         return [self.y_true]
+
+    def reserve_usual_scratch(self) -> None:
+        self.reserve_scratch(self.scratch_per_cell * self.n_cells + 14 * len(self.rows))
 
     def against_rest(self, code: int) -> tuple[Bools, Floats]:
         """Which rows are of a class, and their scores for it."""
@@ -72,7 +79,7 @@ class Scored(Dataset):
         if p.min() < 0 or p.max() > 1:
             self.refuse(outside_unit(p), self.field, f"A probability lies in [0, 1]. {hint}")
             p = p.clip(0, 1)
-        if not self.is_column:
+        if not (self.is_column or self.is_per_label):
             detail = f"A row's probabilities must sum to 1, to within rounding. {hint}"
             self.refuse(rows_not_summing_to_one(p), self.field, detail)
         return p
@@ -83,6 +90,8 @@ class Scored(Dataset):
 
     def thresholds(self, code: int) -> Thresholds:
         if code not in self._sorted:
+            self.reserve_summary(Thresholds.size(len(self.rows)))
+            self.reserve_scratch((24 if self.rows.weight is None else 32) * len(self.rows))
             self._sorted[code] = Thresholds.of(self.rows, *self.against_rest(code))
         return self._sorted[code]
 
@@ -93,8 +102,10 @@ class Scored(Dataset):
         if average == "binary":
             scores = Scores(measure(self.thresholds(classes.require_positive("This metric"))))
         elif average == "micro":
+            self.reserve_scratch(_TO_SORT_EVERY_CELL * self.n_cells)
             scores = Scores(measure(self._pooled()))
         elif average == "samples":
+            self.reserve_scratch(_TO_SORT_EVERY_CELL * self.n_cells)
             by_row = Rows.in_blocks(*self.y_score.shape)
             each = measure(Thresholds.of(by_row, self.y_true.ravel(), self.y_score.ravel()))
             scores = mean_over_rows(self.rows, each)
@@ -109,7 +120,7 @@ class Scored(Dataset):
         sizes = self.rows.sum(self.y_true) if self.classes.multilabel else self.class_weights
         parts = np.full_like(sizes, np.nan)
         weight = sizes if weighted else 1.0
-        for code in np.flatnonzero(sizes.any(axis=0)).tolist():  # the others are 0/0
+        for code in self.budget.paced(np.flatnonzero(sizes.any(axis=0)).tolist()):  # others are 0/0
             parts[:, code] = measure(self.thresholds(code))
         message = "A class for which the metric is undefined is left out of the average."
         flag = Flag(any_in_row(np.isnan(parts)), "undefined_part", message)
