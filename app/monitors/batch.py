@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.arrays import Floats
 from app.core.budget import Budget
-from app.core.columns import Coded, Column, Numeric
+from app.core.columns import AnyColumn, Coded, Column, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.decoding.payload import Payload
@@ -207,7 +207,7 @@ def _fields(frame: Frame, noun: str, names: list[str]) -> dict[str, str]:
     return fields
 
 
-def _are_equal(one: Column, other: Column) -> bool:
+def _are_equal(one: AnyColumn, other: AnyColumn) -> bool:
     if isinstance(one, Numeric) and isinstance(other, Numeric):
         return np.array_equal(one.array, other.array, equal_nan=True)
     return isinstance(one, Coded) and isinstance(other, Coded) and one.tolist() == other.tolist()
