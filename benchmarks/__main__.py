@@ -3,6 +3,15 @@
 import subprocess
 import sys
 
-for module in ("targets", "routes", "load", "monitors", "single_rows", "intervals"):
+for module in (
+    "targets",
+    "routes",
+    "retrieval",
+    "load",
+    "monitors",
+    "single_rows",
+    "intervals",
+    "segments",
+):
     print(f"## {module}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{module}"], check=True)

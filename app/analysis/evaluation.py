@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from app.analysis.across_groups import Across, across_groups, across_no_groups
 from app.analysis.answers import (
     Evaluation,
     GroupEvaluation,
@@ -17,9 +18,9 @@ from app.analysis.figures import (
     left_out,
     score_all,
     score_suited,
-    spread,
     write_figures,
 )
+from app.analysis.group_choice import choose_groups
 from app.analysis.measurement import whole_table
 from app.analysis.question import Question
 from app.analysis.selection import Selection, select
@@ -28,7 +29,7 @@ from app.core.catalog import Metric
 from app.core.dataset import Datasets, budget_of, rows_of
 from app.core.errors import InvalidInput, LimitExceeded, Refusal
 from app.core.resources import GROUP_TABLES, RECORDS
-from app.core.results import Figure, Note, Noted, Spread, note
+from app.core.results import Figure, Note, Noted, note
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.uncertainty.bounds import Confidence
@@ -38,12 +39,10 @@ from app.prepare.sample import Sample
 _MOST_UNASKED_CLASSES = 1000  # in a matrix that the request did not name
 _CELLS_FOR_A_PART = 10  # in a table that has a line for each class
 _VALUES_FOR_A_CELL = 4  # as a Python object, a cell takes the memory of that many
-_NO_SCORE = note(
-    "no_score", "There is no accuracy without predicted labels. Send y_pred, or a threshold."
-)
 
 
 def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> Evaluation:
+    chosen = choose_groups(sample, question)
     selection = select(offered, sample.datasets, question)
     scorers, (scores,), notes = score_suited(selection, [sample.datasets])
     sheet = write_figures(scorers, scores, sample.datasets, question.confidence, all_parts=True)
@@ -55,17 +54,20 @@ def evaluate(offered: Sequence[Metric], sample: Sample, question: Question) -> E
         "n_samples": sample.n_samples,
         "notes": notes + headline_notes + table_notes + sheet.notes[0],
     }
+    across = None
     if sample.groups:
         # The groups get what the whole sample has turned out to suit.
         suited = replace(
             selection, scalars=scorers, headline=selection.headline if headline else None
         )
-        groups, across = _by_group(suited, sample.groups, sample.datasets, question.confidence)
+        groups, across = _by_group(suited, chosen.groups, sample.datasets, question.confidence)
         evaluation["groups"] = groups
-        evaluation["across_groups"] = across
+        evaluation["across_groups"] = across.spreads
+        evaluation["notes"] += chosen.notes + across.notes
     if question.rules:
         by_interval = question.confidence is not None
-        add_checks(evaluation, question.rules, _evidence(evaluation), by_interval=by_interval)
+        evidence = _evidence(evaluation, across)
+        add_checks(evaluation, question.rules, evidence, by_interval=by_interval)
     return with_sample_notes(extended(evaluation, tables), sample)
 
 
@@ -77,15 +79,17 @@ def evaluation_of_nothing(question: Question, reason: Note) -> Evaluation:
     return evaluation
 
 
-def _evidence(evaluation: Evaluation) -> Iterator[Evidence]:
-    yield Evidence(None, evaluation["metrics"])
+def _evidence(evaluation: Evaluation, across: Across | None = None) -> Iterator[Evidence]:
+    yield Evidence(None, evaluation["metrics"], across=across)
     for group in evaluation.get("groups", ()):
         yield Evidence(group["key"], group["metrics"])
 
 
 def _by_group(
-    selection: Selection, groups: Groups, whole: Datasets, confidence: Confidence | None
-) -> tuple[list[GroupEvaluation], dict[str, Spread]]:
+    selection: Selection, groups: Groups | None, whole: Datasets, confidence: Confidence | None
+) -> tuple[list[GroupEvaluation], Across]:
+    if groups is None:
+        return [], across_no_groups(selection.scalars, confidence)
     datasets = groups.grouping.apply(whole)
     scores = score_all(selection.scalars, datasets)
     sheet = write_figures(selection.scalars, scores, datasets, confidence, all_parts=False)
@@ -97,7 +101,7 @@ def _by_group(
         for key, n_samples, score, metrics, notes in columns
     ]
     evaluations = with_units(evaluations, groups.grouping.rows)
-    across = {name: spread(each.value) for name, each in scores.items()}
+    across = across_groups(selection.scalars, scores, datasets, confidence)
     return _with_tables(evaluations, selection.tables, datasets), across
 
 
@@ -107,7 +111,7 @@ def _headline(
     """The scores behind `score`. If its metric is not among those chosen, also its notes."""
     scorer = selection.headline
     if scorer is None:
-        return None, [_NO_SCORE]
+        return None, [note("no_score", selection.why_no_headline)]
     if scorer in selection.scalars:
         return scores.get(scorer.name), []
     try:

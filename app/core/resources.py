@@ -55,6 +55,8 @@ LABEL_TEXT = Resource("bytes of distinct labels", memory=_bytes_each(2))  # as s
 COPIED_VALUES = Resource("values recoded or reordered", memory=_bytes_each(8), adds_up=True)
 KEPT_VALUES = Resource("values in the rows that count", memory=_bytes_each(8))
 GROUPED_ROWS = Resource("rows in groups", memory=_bytes_each(24))
+RANKED_ITEMS = Resource("items to rank", memory=_bytes_each(64))
+LISTED_TEXT = Resource("characters of lists in cells", memory=_bytes_each(32), adds_up=True)
 
 # Scoring
 GROUPS = Resource(
@@ -87,6 +89,12 @@ RESAMPLED_CELLS = Resource(
 )
 DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(80))
 REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
+
+# Searching for weak segments
+ROWS_SCORED_ALONE = Resource("cells of rows that are scored alone", memory=_bytes_each(64))
+TESTED_ROWS = Resource("rows that are dealt and tested", memory=_bytes_each(100))
+SEARCHED_VALUES = Resource("values of features that are searched", memory=_bytes_each(3))
+PAIR_TABLES = Resource("cells in the tables of pairs of features", memory=_bytes_each(8))
 
 # Answering
 RECORDS = _in_the_answer("figures, points, notes and lines of tables", 240)

@@ -21,7 +21,7 @@ from app.monitors.storage.records import Records
 from app.monitors.storage.stored_features import StoredFeatures, as_numbers, as_text, is_text
 from app.monitors.storage.stored_ids import StoredIds
 
-_BYTES_TO_GROUP = 48  # for each row; the core reserves what scoring takes
+_BYTES_TO_GROUP = 16  # for each row; the core reserves what scoring takes
 _BYTES_AT_ONCE = 1 << 27  # between checkpoints, unless an hour has more
 
 

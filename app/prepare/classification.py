@@ -6,6 +6,7 @@ import numpy as np
 
 from app.core.arrays import Array, Bools, row_sums
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.classes import Classes, Label
 from app.core.columns import Coded, Columns
 from app.core.dataset import Dataset, Datasets
@@ -15,12 +16,23 @@ from app.core.results import note
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.summaries.scored import Scored
-from app.prepare.cleaning import clean
+from app.core.summaries.tags import TagPredictions
+from app.prepare.cleaning import clean, clean_frame
+from app.prepare.conversion import check_lengths
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
 from app.prepare.multilabel import read_multilabel_target
 from app.prepare.sample import Sample
+from app.prepare.tag_lists import are_tags, read_tag_target, with_tag_lists
 from app.prepare.target import LABEL_FIELDS, Target, read_target
+from app.prepare.unknown_predictions import (
+    Answers,
+    count_unknown,
+    dropped_answer_notes,
+    pointing_to_unknown_predictions,
+    set_aside,
+    with_answers,
+)
 
 USUAL_THRESHOLD = 0.5
 
@@ -36,13 +48,36 @@ _ONE_AGAINST_REST = note(
 
 def prepare_classification(columns: Columns, options: DataOptions, budget: Budget) -> Sample:
     fields = [field for field in LABEL_FIELDS if field in columns]
-    if _has_one_label_per_row(columns, fields):
-        frame, rows, (vocabulary,) = clean(columns, options, budget, fields)
-        target = read_target(frame, vocabulary, options)
+    if are_tags(columns, options):
+        frame, rows, _ = clean_frame(with_tag_lists(Frame.of(columns, budget), options), options)
+        target = read_tag_target(frame, options)
+    elif _has_one_label_per_row(columns, fields):
+        frame, rows, target = _with_single_labels(columns, fields, options, budget)
     else:
         frame, rows, _ = clean(columns, options, budget)
         target = read_multilabel_target(frame, options)
+    if options.unknown_predictions and not target.classes.has_unknown:
+        detail = "This option is for predicted labels, one in each row. Remove it."
+        raise InvalidInput(detail, "unknown_predictions")
     return classification_sample(frame, rows, target, options, budget)
+
+
+def _with_single_labels(
+    columns: Columns, fields: list[str], options: DataOptions, budget: Budget
+) -> tuple[Frame, Rows, Target]:
+    answers: Answers = {}
+    if options.unknown_predictions:
+        columns, answers = set_aside(columns)
+    fields = [field for field in fields if field not in answers]
+    with pointing_to_unknown_predictions(columns):
+        check_lengths({field: columns[field] for field in fields})
+        frame, rows, (vocabulary,) = clean(columns, options, budget, fields)
+    target = read_target(frame, vocabulary, options)
+    if answers:
+        target = with_answers(target, frame, answers, vocabulary)
+    elif frame.n_dropped:
+        target = replace(target, notes=[*target.notes, *dropped_answer_notes(columns)])
+    return frame, rows, target
 
 
 def classification_sample(
@@ -59,9 +94,11 @@ def classification_sample(
     notes = list(target.notes)
     if target.classes.undecided and options.macro_for_two:
         notes.append(_MACRO_AVERAGE)
-    if Predictions in ours and ours[Predictions].n_parts < len(target.classes):
+    predictions = ours.get(Predictions)
+    if isinstance(predictions, Predictions) and len(predictions.classes) < len(target.classes):
         notes.append(_ONE_AGAINST_REST)
-    return Sample.of(frame, budget, ours, theirs, notes)
+    sample = Sample.of(frame, budget, ours, theirs, notes)
+    return replace(sample, tallies=count_unknown(target, rows))
 
 
 def _refuse_idle_thresholds(target: Target, options: DataOptions) -> None:
@@ -109,7 +146,13 @@ class _Models:
             datasets[Predictions] = predicted
         if y_score is not None:
             datasets[Scored] = Scored(
-                self.rows, self.budget, self.y_true, y_score, self.classes, score_field
+                self.rows,
+                self.budget,
+                self.y_true,
+                y_score,
+                self.classes,
+                score_field,
+                self._are_labels_independent,
             )
         return datasets
 
@@ -154,7 +197,20 @@ class _Models:
         is_one_hot = self.classes.multilabel and (row_sums(self.y_true) == 1).all()
         return bool(is_one_hot and not rows_not_summing_to_one(y_score).any())
 
+    @cached
+    def _are_labels_independent(self) -> bool:
+        """Decided once, so that every group, replica and model gets the same kind of loss."""
+        if not self.classes.multilabel:
+            return False
+        y_score = next(iter(self.target.scores.values()))
+        is_one_hot = (row_sums(self.y_true) == 1).all()
+        return not is_one_hot or bool(rows_not_summing_to_one(y_score).mean() >= 0.5)
+
     def _predictions(self, y_pred: Array) -> Predictions:
+        if sets := self.target.tag_sets:
+            return TagPredictions(
+                self.rows, self.budget, self.y_true, y_pred, self.classes, sets=sets
+            )
         return Predictions(self.rows, self.budget, self.y_true, y_pred, self.classes)
 
     def _against_rest(self, called: Bools) -> Predictions:

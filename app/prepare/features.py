@@ -3,6 +3,8 @@
 Numbers are a `Numeric` with NaN for a gap. Anything else is a `Coded` of distinct texts and None.
 """
 
+import re
+from functools import partial
 from types import NoneType
 from typing import Any
 
@@ -17,14 +19,20 @@ from app.prepare.values import NULL_WORDS, is_blank, read_value
 FEATURES = "features/"
 MOST_FEATURES = 200
 
+_MOST_CODES = 50
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
+# Among numbers. One such cell would otherwise make each number a category of its own.
+_GAPS = NULL_WORDS | {"N/A", "n/a", "#N/A", "None", "-", "."}
+_INFINITIES = {"inf": np.inf, "-inf": -np.inf, "infinity": np.inf, "-infinity": -np.inf}
 
 
-def to_features(columns: Any) -> dict[str, Column]:
-    return to_named(columns, to_feature, MOST_FEATURES, example="age")
+def to_features(columns: Any, *, codes: bool = False) -> dict[str, Column]:
+    return to_named(columns, partial(to_feature, codes=codes), MOST_FEATURES, example="age")
 
 
-def to_feature(column: Any) -> Column:
+def to_feature(column: Any, *, codes: bool = False) -> Column:
+    """`codes` keeps a few numerals as text. Only a whole column can show that they are few."""
     if isinstance(column, Numeric):
         column = column.array
     if _is_plain_numbers(column):
@@ -34,12 +42,17 @@ def to_feature(column: Any) -> Column:
     except InvalidInput as fault:
         detail = fault.detail.replace("label", "feature's value")
         raise InvalidInput(detail, *fault.path) from None
-    return _as_numbers(cells) or _as_text(cells)
+    if codes and _are_codes(cells.values):
+        return _as_text(cells)
+    return as_numbers(cells) or _as_text(cells)
 
 
 def features_of(frame: Frame) -> dict[str, Column]:
-    named = (field for field in frame.columns if field.startswith(FEATURES))
-    return {field.removeprefix(FEATURES): frame.columns[field] for field in named}
+    return {
+        field.removeprefix(FEATURES): column
+        for field, column in frame.columns.items()
+        if field.startswith(FEATURES) and isinstance(column, Coded | Numeric)
+    }
 
 
 def is_number_or_gap(cell: Any) -> bool:
@@ -53,7 +66,20 @@ def _is_plain_numbers(column: Any) -> bool:
     return isinstance(column, list) and set(map(type, column)) <= {int, float, NoneType}
 
 
-def _as_numbers(cells: Coded) -> Numeric | None:
+def _are_codes(cells: list[Any]) -> bool:
+    """A few numerals sent as text name categories: "1" and "2", or versions "1.1" and "1.10"."""
+    if len(cells) > _MOST_CODES:
+        return False
+    texts = [cell for cell in cells if not is_blank(cell)]
+    if not all(isinstance(cell, str) and _NUMERAL.fullmatch(cell) for cell in texts):
+        return False
+    return all(map(str.isdigit, texts)) or len(set(map(float, texts))) < len(texts)
+
+
+def as_numbers(cells: Coded) -> Numeric | None:
+    """None if some cell is text, or a boolean."""
+    if _is_plain_numbers(cells.values):
+        return Numeric(to_numbers(cells.values).array[cells.codes])
     numbers = []
     for cell in cells.values:
         if (number := _number(cell)) is None:
@@ -65,9 +91,12 @@ def _as_numbers(cells: Coded) -> Numeric | None:
 def _number(cell: Any) -> float | None:
     """NaN for a gap, and None for text and booleans."""
     value = read_value(cell)
-    if value is None or (isinstance(value, str) and value.strip() in NULL_WORDS):
-        return np.nan
-    return None if isinstance(value, str | bool) else value
+    if isinstance(value, str):
+        word = value.strip()
+        return np.nan if word in _GAPS else _INFINITIES.get(word.lower())
+    if isinstance(value, bool):
+        return None
+    return np.nan if value is None else value
 
 
 def _as_text(cells: Coded) -> Coded:

@@ -1,12 +1,12 @@
 """What preparation ends in, and analysis starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.core.budget import Budget
-from app.core.columns import Columns
+from app.core.columns import FeatureColumns
 from app.core.dataset import Datasets, rows_of
-from app.core.results import Note
+from app.core.results import Note, Tallies
 from app.core.rows import Rows
 from app.prepare.features import features_of
 from app.prepare.frame import Frame
@@ -23,7 +23,8 @@ class Sample:
     notes: list[Note]
     n_sent: int
     n_dropped: int | None
-    features: Columns
+    features: FeatureColumns
+    tallies: Tallies = field(default_factory=Tallies)
 
     @classmethod
     def of(
