@@ -207,7 +207,7 @@ def _fields(frame: Frame, noun: str, names: list[str]) -> dict[str, str]:
     return fields
 
 
-def _are_equal(one: Column, other: Column) -> bool:
+def _are_equal(one: object, other: object) -> bool:
     if isinstance(one, Numeric) and isinstance(other, Numeric):
         return np.array_equal(one.array, other.array, equal_nan=True)
     return isinstance(one, Coded) and isinstance(other, Coded) and one.tolist() == other.tolist()
