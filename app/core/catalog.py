@@ -78,6 +78,7 @@ class Traits(TypedDict, total=False):
     undefined: str
     no_interval: str
     is_mean: bool
+    by_rank: bool
     inflated_by_noise: bool
     headline: bool
     selects_classes: bool
@@ -99,6 +100,7 @@ class Metric:
     undefined: str = OUT_OF_RANGE  # why its value may be null
     no_interval: str | None = None  # why no interval for it would be honest
     is_mean: bool = False  # of a figure for each row, so a rare class counts no more than its rows
+    by_rank: bool = False  # a negative row matters only by which positives outscore it
     inflated_by_noise: bool = False  # it is too high on average, and more so on fewer rows
     headline: bool = False  # the first such metric that the data allows is an evaluation's `score`
     selects_classes: bool = False  # `labels` may name only some of the classes

@@ -44,6 +44,7 @@ class Scores:
     parts_asked: bool = False  # an option asks for the parts, so each group shows its own too
     choices: Choices | None = None
     is_total: bool = False  # a sum over the rows, which the metric's range does not bound
+    is_share: bool = False  # it cannot be negative, though other options let the metric be
     size: Floats | None = None  # how large a row's part in it is, where the value does not show it
 
     # What the value is made of, where that allows a quicker or a better interval.

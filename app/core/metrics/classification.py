@@ -60,7 +60,8 @@ def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) ->
         n = seen.sum(axis=1)
         value = (value * n - 1) / (n - 1)
     message = "A class that is predicted but never true has no recall, and is left out."
-    return Scores(value, [Flag(any_in_row(counts.present & ~seen), "undefined_part", message)])
+    flag = Flag(any_in_row(counts.present & ~seen), "undefined_part", message)
+    return Scores(value, [flag], is_share=not adjusted)
 
 
 @section.metric(SHARE, default=True, selects_classes=True, undefined=_NONE_PREDICTED)

@@ -79,7 +79,7 @@ def d2_brier_score(data: Scored) -> Scores:
     return Scores(1 - _squared_error(data) / (share * rest).sum(axis=1), choices=_choices(data))
 
 
-@section.metric(SHARE, default=True, undefined=_ONE_CLASS)
+@section.metric(SHARE, default=True, undefined=_ONE_CLASS, by_rank=True)
 def roc_auc_score(
     data: Scored,
     *,
@@ -98,13 +98,13 @@ def roc_auc_score(
     return scores
 
 
-@section.metric(SHARE, default=True, undefined="No row is truly of the class.")
+@section.metric(SHARE, default=True, undefined="No row is truly of the class.", by_rank=True)
 def average_precision_score(data: Scored, *, average: Average = "auto") -> Scores:
     """The mean precision at each positive row: the area under the precision-recall curve."""
     return data.averaged(Thresholds.average_precision, average)
 
 
-@section.metric(SHARE, undefined=_ONE_CLASS, inflated_by_noise=True)
+@section.metric(SHARE, undefined=_ONE_CLASS, by_rank=True, inflated_by_noise=True)
 def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
     """The widest gap between the score distributions of the positive and the negative rows."""
 

@@ -1,20 +1,22 @@
 """Each group's draws, dealt at random into blocks of about one size."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, combine, stable_order, tally
+from app.core.arrays import Floats, Ints, factorize, stable_order, tally
 from app.core.budget import Budget
 from app.core.resources import DEALT_ROWS
 from app.core.rows import Rows
 from app.core.uncertainty.draws import Draws
 
-_FILLS_A_BLOCK = 100  # counts for each block, with which chance leaves none of them empty
+_COUNTS_PER_BLOCK = 100  # with this many, chance leaves no block empty
+_MANY_DRAWS = 50_000  # from here each picks its own block, which is quicker than a shuffle
 
 
 @dataclass(frozen=True)
-class _Hand:
+class _Deal:
     """One group's rows, block after block."""
 
     index: Ints
@@ -37,27 +39,23 @@ class Blocks:
         rows = draws.rows
         entries = rows.sizes
         if draws.are_counts:
-            entries = np.minimum(draws.count, _most_repeats(rows.sizes, n_blocks))
+            entries = np.minimum(draws.count, _most_written_out(rows.sizes, n_blocks))
         budget.spend(DEALT_ROWS, entries[n_blocks > 0].sum())
-        hands = []
+        deals = []
         for group in np.flatnonzero(n_blocks).tolist():
             budget.checkpoint()
-            hands.append(_hand(draws, group, int(n_blocks[group]), seed))
-        index = np.concatenate([hand.index for hand in hands])
-        sizes = np.concatenate([hand.sizes for hand in hands])
+            deals.append(_deal_group(draws, group, int(n_blocks[group]), seed))
+        index = np.concatenate([deal.index for deal in deals])
+        sizes = np.concatenate([deal.sizes for deal in deals])
         weight = None if rows.weight is None else rows.weight[index]
         if draws.are_counts:
-            weight = np.concatenate([hand.counts for hand in hands if hand.counts is not None])
+            weight = np.concatenate([deal.counts for deal in deals if deal.counts is not None])
         dealt = Rows(Rows.of_sizes(sizes).bounds, weight, rows.frequencies)
         return cls(index, dealt, Rows.of_sizes(n_blocks[n_blocks > 0]))
 
     def merged(self, columns: list[Ints]) -> "Blocks":
         """Rows of a block that are equal in these columns become one, with all their weight."""
-        block = self.rows.group
-        examples, codes = combine([block, *(column[self.index] for column in columns)])
-        weight = tally(codes, self.rows.weight, len(examples))
-        rows = Rows.of_sizes(np.bincount(block[examples]), weight)
-        return Blocks(self.index[examples], rows, self.groups)
+        return Blocks(*merge_equal(self.rows, columns, self.index), self.groups)
 
     @property
     def shares(self) -> Floats:
@@ -66,33 +64,53 @@ class Blocks:
         return weight / self.groups.spread(self.groups.add(weight))
 
 
-def _hand(draws: Draws, group: int, n_blocks: int, seed: int) -> _Hand:
+def merge_equal(rows: Rows, columns: list[Ints], index: Ints) -> tuple[Ints, Rows]:
+    """One of each kind of row in each group, weighing as all of them. `rows` is over `index`."""
+    sizes = [int(column.max()) + 1 for column in columns]
+    n_kinds = math.prod(sizes)
+    kinds = np.zeros(len(columns[0]), np.min_scalar_type(n_kinds))  # narrow, to stay in the cache
+    for column, size in zip(columns, sizes, strict=True):
+        kinds *= size
+        kinds += column.astype(kinds.dtype)
+    slots = np.repeat(np.arange(rows.n_groups) * n_kinds, rows.sizes)
+    slots += kinds.take(index).astype(np.intp)
+    distinct, codes = factorize(slots)
+    kept = np.empty(len(distinct), np.intp)
+    kept[codes] = index
+    weight = tally(codes, rows.weight, len(distinct))
+    return kept, Rows.of_sizes(np.bincount(distinct // n_kinds), weight)
+
+
+def _deal_group(draws: Draws, group: int, n_blocks: int, seed: int) -> _Deal:
     rows = draws.rows
     own = rows.slices[group]
     n_draws = int(draws.count[group])
     if rows.units is not None:
         block_of_unit = _shuffled(n_draws, n_blocks, seed) % n_blocks
         block = block_of_unit[rows.unit_number[own] - rows.units.starts[group]]
-        return _Hand(own.start + stable_order(block), np.bincount(block))
+        return _Deal(own.start + stable_order(block), np.bincount(block))
     if rows.weight is not None and draws.are_counts:
-        hand = _hand_of_counts(rows.weight[own].astype(np.int64), n_blocks, seed)
-        return replace(hand, index=own.start + hand.index)
-    return _Hand(own.start + _shuffled(n_draws, n_blocks, seed), _even(n_draws, n_blocks))
+        deal = _deal_counts(rows.weight[own].astype(np.int64), n_blocks, seed)
+        return replace(deal, index=own.start + deal.index)
+    if n_draws >= max(_MANY_DRAWS, _COUNTS_PER_BLOCK * n_blocks):
+        block = np.random.default_rng(seed).integers(n_blocks, size=n_draws)
+        return _Deal(own.start + stable_order(block), np.bincount(block))
+    return _Deal(own.start + _shuffled(n_draws, n_blocks, seed), _even_sizes(n_draws, n_blocks))
 
 
-def _hand_of_counts(counts: Ints, n_blocks: int, seed: int) -> _Hand:
+def _deal_counts(counts: Ints, n_blocks: int, seed: int) -> _Deal:
     """Small counts are written out as rows. Large ones are each split among the blocks."""
     total = int(counts.sum())
-    if total <= _most_repeats(len(counts), n_blocks):
+    if total <= _most_written_out(len(counts), n_blocks):
         index = np.arange(len(counts)).repeat(counts)[_shuffled(total, n_blocks, seed)]
-        return _Hand(index, _even(total, n_blocks), np.ones(total))
+        return _Deal(index, _even_sizes(total, n_blocks), np.ones(total))
     split = np.random.default_rng(seed).multinomial(counts, np.full(n_blocks, 1 / n_blocks)).T
     block, index = np.nonzero(split)
-    return _Hand(index, np.bincount(block), split[block, index].astype(np.float64))
+    return _Deal(index, np.bincount(block), split[block, index].astype(np.float64))
 
 
-def _most_repeats(n_rows: Ints | int, n_blocks: Ints | int) -> Ints:
-    most: Ints = n_blocks * np.maximum(n_rows, _FILLS_A_BLOCK)
+def _most_written_out(n_rows: Ints | int, n_blocks: Ints | int) -> Ints:
+    most: Ints = n_blocks * np.maximum(n_rows, _COUNTS_PER_BLOCK)
     return most
 
 
@@ -102,5 +120,5 @@ def _shuffled(n_draws: int, n_blocks: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(n_draws)
 
 
-def _even(n_draws: int, n_blocks: int) -> Ints:
+def _even_sizes(n_draws: int, n_blocks: int) -> Ints:
     return (n_draws + np.arange(n_blocks)) // n_blocks

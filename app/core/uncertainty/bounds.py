@@ -14,6 +14,8 @@ from app.core.results import OUT_OF_RANGE, Method
 from app.core.scorer import Scorer
 from app.core.scores import Flag, Scores
 
+_RESAMPLED = ("jackknife", "sections", "unanimous")
+
 
 @dataclass(frozen=True)
 class Confidence:
@@ -59,6 +61,8 @@ class Bounds:
     def scale(self) -> Scale:
         """The range of the value."""
         low, high, direction = self.scorer.metric.scale
+        if self.scores[0].is_share:
+            low = 0
         if self.scores[0].is_total:
             high = math.inf
         if self.is_paired:
@@ -72,6 +76,11 @@ class Bounds:
         sizes += [each.size for each in self.scores if each.size is not None]
         largest: Floats = np.max(sizes, axis=0)
         return largest
+
+    @property
+    def is_resampled(self) -> Bools:
+        """The groups whose bounds come from the spread that the draws show, or from its lack."""
+        return np.array([each in _RESAMPLED for each in self.method.tolist()])
 
     def is_rounding(self, amount: Floats) -> Bools:
         return np.abs(amount) <= 1e-10 * self.size
@@ -100,8 +109,14 @@ class Bounds:
 
     def widen(self, groups: Bools, interval: Interval) -> None:
         """Stretch the bounds that these groups have, to hold another interval too."""
-        self.lower = np.where(groups, np.minimum(self.lower, interval.lower), self.lower)
-        self.upper = np.where(groups, np.maximum(self.upper, interval.upper), self.upper)
+        lower = np.maximum(interval.lower, self.scale.low)
+        upper = np.minimum(interval.upper, self.scale.high)
+        groups = groups & np.isfinite(lower) & np.isfinite(upper)
+        self.lower = np.where(groups, np.minimum(self.lower, lower), self.lower)
+        self.upper = np.where(groups, np.maximum(self.upper, upper), self.upper)
+        if interval.p_value is not None:
+            p_value = np.maximum(self.p_value, interval.p_value)
+            self.p_value = np.where(groups, p_value, self.p_value)
 
 
 def _difference(value: Floats, baseline: Floats) -> Floats:

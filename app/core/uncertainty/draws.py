@@ -1,5 +1,6 @@
 """What is independent in the data: each row, each count of a row, or each unit of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,13 @@ class Draws:
     def count(self) -> Array:
         units = self.rows.units
         return self.rows.n_samples if units is None else units.sizes
+
+    def count_marked(self, marks: Bools) -> Floats:
+        """The draws that hold a marked row."""
+        units = self.rows.units
+        if units is None:
+            return self.unweighted.sum(marks)
+        return units.add(np.bincount(self.rows.unit_number, marks) > 0)
 
     def are_too_few(self, level: float) -> Bools:
         """Whether even a unanimous result could be chance, at this confidence."""
@@ -73,14 +81,31 @@ class Draws:
         return np.sqrt(rows.units.add(np.square(np.bincount(rows.unit_number, parts))))
 
     @cached
-    def heaviest(self) -> Floats:
-        """The weight of the heaviest draw."""
+    def _weights(self) -> tuple[Rows, Floats]:
+        """The draws in their groups, and the weight of each. Not for counts."""
         rows = self.rows
         if rows.units is not None:
-            return rows.units.max(np.bincount(rows.unit_number, rows.weight))
-        if rows.weight is None or rows.frequencies:
-            return np.ones(rows.n_groups)
-        return rows.max(rows.weight)
+            return rows.units, np.bincount(rows.unit_number, rows.weight).astype(np.float64)
+        return rows, np.ones(len(rows)) if rows.weight is None else rows.weight
+
+    @cached
+    def heaviest(self) -> Floats:
+        """The weight of the heaviest draw."""
+        if self.are_counts or (self.rows.weight is None and self.rows.unit is None):
+            return np.ones(self.rows.n_groups)
+        groups, weight = self._weights
+        return groups.max(weight)
+
+    @cached
+    def freedom(self) -> Floats:
+        """Satterthwaite's degrees of freedom: few, where a few heavy draws make the variance."""
+        most = self.count - 1.0
+        if self.are_plain.all():
+            return most
+        groups, weight = self._weights
+        squares = np.square(weight / groups.spread(self.heaviest))
+        freedom: Floats = np.square(groups.add(squares)) / groups.add(np.square(squares))
+        return np.minimum(np.maximum(freedom, 2), most)
 
     def by_class(self, data: Dataset) -> Floats:
         """Groups by true classes: the draws that hold each. Data with no classes counts as one."""
@@ -93,6 +118,17 @@ class Draws:
             is_counted[combine([self.rows.unit_number, truth])[0]] = 1
             counted = Rows(self.rows.bounds, is_counted)
         return np.minimum(class_weights(truth, counted, data.budget), self.count[:, None])
+
+
+def class_columns(models: Sequence[Dataset]) -> list[Array]:
+    """The truth, which the models share, and each one's predicted classes."""
+    predicted = [column for data in models for column in data.class_columns[1:]]
+    return models[0].class_columns[:1] + predicted
+
+
+def has_only_classes(data: Dataset) -> bool:
+    """Whether a row is no more than a true class and a predicted one."""
+    return sum(column.ndim == 1 for column in data.class_columns) == len(data.columns)
 
 
 def class_weights(column: Array, rows: Rows, budget: Budget) -> Floats:

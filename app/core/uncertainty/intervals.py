@@ -12,6 +12,8 @@ from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import wilson
 from app.core.uncertainty.resampling import settle_by_replicas
+from app.core.uncertainty.unanimous import STAND_IN, widen_for_missed_draws
+from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
 _INFLATED = "It has no honest interval. Noise adds to it, by an amount that cannot be told."
 
@@ -28,7 +30,11 @@ def intervals(
         for bounds in found.values():
             _settle_by_formula(bounds, draws, confidence)
         settle_by_replicas(list(found.values()), draws, confidence)
+        widen_for_a_unanimous_class(list(found.values()), draws, confidence.level)
         for bounds in found.values():
+            if bounds.scores[0].trials is not None and draws.rows.unit is None:
+                # A few heavy rows that agree leave the light ones to show all the spread.
+                widen_for_missed_draws(bounds, bounds.is_resampled, draws, confidence.level)
             if curve := bounds.scores[0].roc:
                 _widen_for_a_small_class(bounds, curve, draws, confidence.z)
     return found
@@ -41,7 +47,7 @@ def _settle_by_formula(bounds: Bounds, draws: Draws, confidence: Confidence) -> 
         bounds.decline(bounds.pending, _INFLATED)
     bounds.decline(draws.count < 2, f"One {draws.noun} gives no interval.")
     if scores.trials is not None:
-        bounds.decline(scores.trials == 0, "The value stands in for a 0/0.")
+        bounds.decline(scores.trials == 0, STAND_IN)
         n = scores.trials / draws.rows.total * draws.count
         bounds.settle(draws.are_plain, "wilson", wilson(scores.value, n, confidence.z))
     elif scores.roc and draws.are_plain.any():

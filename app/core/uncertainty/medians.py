@@ -28,7 +28,7 @@ class _Term:
 
 
 def settle_median(bounds: Bounds, draws: Draws, level: float) -> None:
-    freedom = draws.effective - 1
+    freedom = np.minimum(draws.effective - 1, draws.freedom)
     t = student.quantile(level, freedom)
     terms = _terms(bounds, draws, t)
     down = _combined([each.to_lower for each in terms], terms, draws)
@@ -60,7 +60,7 @@ def _term(column: Floats, median: Floats, factor: float, draws: Draws, t: Floats
     sides = _sides(rows, column, median)
     error = draws.error(sides)
     sides *= rows.spread(np.where(error > 0, 1 / error, 0))
-    ordered, first, last = _middle(rows, column, t * error)
+    ordered, first, last = _middle_range(rows, column, t * error)
     to_first = factor * (ordered[first] - median)
     to_last = factor * (ordered[last] - median)
     changes = np.flatnonzero(ordered[1:] != ordered[:-1])
@@ -81,7 +81,7 @@ def _sides(rows: Rows, column: Floats, median: Floats) -> Floats:
     return sides
 
 
-def _middle(rows: Rows, column: Floats, reach: Floats) -> tuple[Floats, Ints, Ints]:
+def _middle_range(rows: Rows, column: Floats, reach: Floats) -> tuple[Floats, Ints, Ints]:
     """The sorted column, and the first and last places within `reach` of half the weight."""
     beyond = np.maximum(0.5 - reach, 0) * rows.total
     if rows.weight is None:

@@ -17,7 +17,8 @@ from app.core.uncertainty.draws import Draws, sign_test
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import mcnemar
 from app.core.uncertainty.resampling import settle_by_replicas
-from app.core.uncertainty.unanimous import settle_unanimous
+from app.core.uncertainty.unanimous import settle_unanimous, widen_for_missed_draws
+from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
 Pair = tuple[Scores, Scores]  # the model's, and the baseline's
 
@@ -27,15 +28,22 @@ def paired_intervals(
 ) -> dict[str, Bounds]:
     draws = Draws(rows_of(models[0]))
     kinds = {scorer.metric.data for scorer in scorers}
-    identical = {kind: _are_identical(*(each[kind] for each in models)) for kind in kinds}
+    n_differing = {
+        kind: draws.count_marked(_differs(*(each[kind] for each in models))) for kind in kinds
+    }
     found = {}
     with np.errstate(all="ignore"):
         for scorer in scorers:
             kind = scorer.metric.data
             bounds = Bounds(scorer, [each[kind] for each in models], list(pairs[scorer.name]))
-            _settle_by_formula(bounds, identical[kind], draws, confidence)
+            _settle_by_formula(bounds, n_differing[kind] == 0, draws, confidence)
             found[scorer.name] = bounds
         settle_by_replicas(list(found.values()), draws, confidence)
+        widen_for_a_unanimous_class(list(found.values()), draws, confidence.level)
+        for bounds in found.values():
+            are_alike = sign_test(n_differing[bounds.scorer.metric.data]) >= 1 - confidence.level
+            are_alike &= bounds.method != "mcnemar"
+            widen_for_missed_draws(bounds, are_alike, draws, confidence.level)
     for bounds in found.values():
         # Student's tails are a guess so far out. Few draws can show no more than by all agreeing.
         least = np.where(bounds.method == "mcnemar", 0, sign_test(draws.count))
@@ -76,13 +84,10 @@ def _settle_by_delong(
         bounds.settle(suited & ~bounds.is_rounding(error), "delong", interval)
 
 
-def _are_identical(ours: Dataset, theirs: Dataset) -> Bools:
-    """Whether the two models say the same of every row, in each group."""
+def _differs(ours: Dataset, theirs: Dataset) -> Bools:
+    """The rows of which the two models do not say the same."""
     differs = np.zeros(len(ours.rows), bool)
     for name, column in ours.columns.items():
         other = theirs.columns[name]
-        if column.shape != other.shape:
-            return np.zeros(ours.rows.n_groups, bool)
-        differs |= any_in_row(column != other)
-    identical: Bools = ours.rows.sum(differs) == 0
-    return identical
+        differs |= any_in_row(column != other) if column.shape == other.shape else True
+    return differs

@@ -76,7 +76,7 @@ class Replicas(ABC):
                     if scores.means and self.pools_means:
                         means[metric, model].append(scores.means)
         for place, batched in means.items():
-            values[place] = self._pooled(batched, np.concatenate(batches).argsort())
+            values[place] = self._pseudo_values(batched, np.concatenate(batches).argsort())
         return values
 
     def _rows(self, chosen: Ints) -> tuple[Ints, Rows]:
@@ -86,8 +86,8 @@ class Replicas(ABC):
         bounds = Rows.of_sizes(self.sizes[chosen]).bounds
         return self.blocks.index[places], Rows(bounds, weight, dealt.frequencies)
 
-    def _pooled(self, batched: list[Means], order: Ints) -> Floats:
-        """What each section's value would have to be, to move the whole as its means do.
+    def _pseudo_values(self, batched: list[Means], order: Ints) -> Floats:
+        """Each section's pseudo-value: its effect on the whole value, through the pooled means.
 
         A root or a ratio flattens an outlier in a section far more than in the whole.
         """
@@ -145,6 +145,24 @@ class Jackknife(Replicas):
 
     def influences(self, values: Floats) -> Floats:
         return self.groups.centre(values) * self.groups.spread(1 / self.groups.total - 1)
+
+
+class JackknifeOfMeans(Jackknife):
+    """The same replicas in one pass, since a mean without a block follows from the others'."""
+
+    def cells(self, data: Dataset) -> Ints:
+        return Sections(self.blocks).cells(data)
+
+    def score(self, scorers: list[Scorer], models: list[Dataset]) -> Floats:
+        sections = Sections(self.blocks)
+        parts = sections.score(scorers, models) * sections.shares
+        return np.apply_along_axis(self._of_others, -1, parts) / self._of_others(sections.shares)
+
+    def _of_others(self, parts: Floats) -> Floats:
+        """The sum over the other blocks. The total less a huge block's own would cancel."""
+        before = np.roll(self.groups.running(parts), 1)
+        before[self.groups.starts] = 0
+        return before + self.groups.remaining(parts)
 
 
 def _batches(cells: Ints, width: int) -> list[Ints]:

@@ -12,8 +12,9 @@ from app.core.dataset import Dataset
 from app.core.resources import RESAMPLED_CELLS
 from app.core.uncertainty.blocks import Blocks
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
-from app.core.uncertainty.draws import Draws, class_weights, rarest
+from app.core.uncertainty.draws import Draws, class_columns, class_weights, rarest
 from app.core.uncertainty.replicas import Jackknife, Replicas, Sections
+from app.core.uncertainty.shortcuts import Job, jobs
 from app.core.uncertainty.unanimous import settle_unanimous
 from app.core.uncertainty.variation import Variation
 
@@ -45,24 +46,28 @@ class _Replicated:
     replicas: Replicas
     dealt: Bools
     values: Floats  # models by replicas
+    most_freedom: Floats
 
     def variation(self, signs: Floats) -> Variation:
         """Of the sum of the models' values, each with its sign."""
         influences = self.replicas.influences((signs[:, None] * self.values).sum(axis=0))
         found = Variation.of(influences, self.replicas.groups)
-        return Variation(*map(self._in_place, (found.error, found.freedom, found.skew)))
+        freedom = np.minimum(self._for_all_groups(found.freedom), self.most_freedom)
+        return Variation(
+            self._for_all_groups(found.error), freedom, self._for_all_groups(found.skew)
+        )
 
     def drift(self, bounds: Bounds) -> Floats:
         """Models by groups: how far the replicas' mean is above the whole group's value."""
-        centres = [self._in_place(self.replicas.centre(each)) for each in self.values]
+        centres = [self._for_all_groups(self.replicas.centre(each)) for each in self.values]
         drift: Floats = np.array(centres) - bounds.values
         return drift
 
     def bias(self, bounds: Bounds) -> Floats:
         """Of a single model's value."""
-        return self._in_place(self.replicas.bias(self.drift(bounds)[0, self.dealt]))
+        return self._for_all_groups(self.replicas.bias(self.drift(bounds)[0, self.dealt]))
 
-    def _in_place(self, of_dealt: Floats) -> Floats:
+    def _for_all_groups(self, of_dealt: Floats) -> Floats:
         figures = np.full(len(self.dealt), np.nan)
         figures[self.dealt] = of_dealt
         return figures
@@ -77,13 +82,13 @@ class _Resampling:
 
     def settle(self, sharing: list[Bounds]) -> None:
         """For metrics of one kind of data."""
-        inflations = self._inflations(sharing)
+        noise_biases = self._noise_biases(sharing)
         n_sections = self._n_sections(sharing[0].models)
         for bounds, found in self._replicate(sharing, Sections, n_sections):
             suited = _are_like_the_whole(bounds, found, n_sections)
-            self._settle(bounds, suited, found, inflations[bounds])
+            self._settle(bounds, suited, found, noise_biases[bounds])
         for bounds, found in self._replicate(sharing, Jackknife, self._n_jackknife_blocks()):
-            self._settle(bounds, found.dealt, found, inflations[bounds])
+            self._settle(bounds, found.dealt, found, noise_biases[bounds])
 
     def _n_sections(self, models: list[Dataset]) -> Ints:
         """0 where they would be under half as many as the jackknife's blocks, and so less sure."""
@@ -91,7 +96,7 @@ class _Resampling:
         # Weight counts in heaviest draws, since one of those must not rule its section.
         n = np.minimum(np.rint(draws.rows.total / draws.heaviest) // _SECTION_DRAWS, _MOST_BLOCKS)
         needed = self._affordable_blocks() / 2
-        for column in _class_columns(models):
+        for column in class_columns(models):
             weights = class_weights(column, draws.rows, models[0].budget)
             n = np.minimum(n, np.rint(rarest(weights) / draws.heaviest) // _SECTION_CLASS_DRAWS)
         return self._capped(np.where(n >= needed, n, 0))
@@ -119,15 +124,22 @@ class _Resampling:
             return
         n_blocks = n_blocks * np.any([bounds.pending for bounds in waiting], axis=0)
         models = waiting[0].models
-        blocks = self._dealt(n_blocks, models[0].budget)
-        if kind is Jackknife and _has_only_codes(models[0]):
-            blocks = blocks.merged(_class_columns(models))
-        replicas = kind(blocks)
-        self._work += int(replicas.cells(models[0]).sum()) * len(waiting) * len(models)
-        models[0].budget.spend(RESAMPLED_CELLS, self._work)
-        scored = replicas.score([bounds.scorer for bounds in waiting], models)
-        for bounds, values in zip(waiting, scored, strict=True):
-            yield bounds, _Replicated(replicas, n_blocks > 0, values)
+        replicas = kind(self._dealt(n_blocks, models[0].budget))
+        values = self._score(list(jobs(replicas, [each.scorer for each in waiting], models)))
+        for bounds in waiting:
+            own = np.array(values[bounds.scorer.name])
+            yield bounds, _Replicated(replicas, n_blocks > 0, own, self.draws.freedom)
+
+    def _score(self, planned: list[Job]) -> dict[str, list[Floats]]:
+        """For each metric, the values of each model's replicas."""
+        for replicas, scorers, models in planned:
+            self._work += int(replicas.cells(models[0]).sum()) * len(scorers) * len(models)
+        planned[0].models[0].budget.spend(RESAMPLED_CELLS, self._work)
+        values: dict[str, list[Floats]] = defaultdict(list)
+        for replicas, scorers, models in planned:
+            for scorer, by_model in zip(scorers, replicas.score(scorers, models), strict=True):
+                values[scorer.name].extend(by_model)
+        return values
 
     def _dealt(self, n_blocks: Ints, budget: Budget) -> Blocks:
         """Labels and scores of the same rows share a deal."""
@@ -137,21 +149,23 @@ class _Resampling:
             self._deals[key] = Blocks.deal(self.draws, n_blocks, seed, budget)
         return self._deals[key]
 
-    def _inflations(self, sharing: list[Bounds]) -> dict[Bounds, Floats]:
+    def _noise_biases(self, sharing: list[Bounds]) -> dict[Bounds, Floats]:
         """Models by groups: the most that noise has added to each value.
 
-        At worst it falls with the root of the rows. A quarter of them then has twice as much, so
-        what a quarter has beyond the whole is what the whole has.
+        At worst it falls with the root of the rows. A quarter of the rows then has twice the bias,
+        so a quarter's excess over the whole equals the whole's bias.
         """
-        inflations = {each: np.zeros_like(each.values) for each in sharing}
+        noise_biases = {each: np.zeros_like(each.values) for each in sharing}
         inflated = [each for each in sharing if each.scorer.metric.inflated_by_noise]
         for bounds, found in self._replicate(inflated, Sections, self._capped(_QUARTERS)):
             drift = found.drift(bounds)
             # Where a quarter has no value, all of the whole's may be noise.
-            inflations[bounds] = np.where(np.isnan(drift), bounds.values, np.maximum(drift, 0))
-        return inflations
+            noise_biases[bounds] = np.where(np.isnan(drift), bounds.values, np.maximum(drift, 0))
+        return noise_biases
 
-    def _settle(self, bounds: Bounds, groups: Bools, found: _Replicated, inflation: Floats) -> None:
+    def _settle(
+        self, bounds: Bounds, groups: Bools, found: _Replicated, noise_bias: Floats
+    ) -> None:
         level = self.confidence.level
         variation = found.variation(bounds.signs)
         undefined = f"The metric is undefined when a few {self.draws.noun}s are left out."
@@ -161,24 +175,14 @@ class _Resampling:
             bounds.decline(groups & unclear, "The two differ, but neither is shown to be nearer 0.")
         settle_unanimous(bounds, groups & bounds.is_rounding(variation.error), self.draws, level)
         if bounds.is_paired:
-            interval = variation.around_difference(bounds.value, level, *inflation)
+            interval = variation.around_difference(bounds.value, level, *noise_bias)
         else:
             interval = variation.around_value(bounds.value, bounds.scale, level)
-            interval = _allowing_for(found.bias(bounds), interval)
+            interval = _allowing_for_bias(found.bias(bounds), interval)
         bounds.settle(groups, found.replicas.method, interval)
 
 
-def _class_columns(models: list[Dataset]) -> list[Array]:
-    """The truth, which the models share, and each one's predicted classes."""
-    predicted = [column for data in models for column in data.class_columns[1:]]
-    return models[0].class_columns[:1] + predicted
-
-
-def _has_only_codes(data: Dataset) -> bool:
-    return sum(column.ndim == 1 for column in data.class_columns) == len(data.columns)
-
-
-def _allowing_for(bias: Floats, interval: Interval) -> Interval:
+def _allowing_for_bias(bias: Floats, interval: Interval) -> Interval:
     """An average over many rare classes, for one, is too low on few rows."""
     return Interval(interval.lower - np.maximum(bias, 0), interval.upper - np.minimum(bias, 0))
 

@@ -1,4 +1,4 @@
-"""Bounds where every draw says the same, so that the data shows no spread.
+"""Bounds where the draws, or those that matter, all say the same, and so show no spread.
 
 A kind of draw that is rare enough could still have been missed by all of them. The bounds
 allow for that share, and so close in on the value as the draws grow in number.
@@ -10,7 +10,9 @@ import numpy as np
 
 from app.core.arrays import Bools, Floats
 from app.core.uncertainty.bounds import Bounds, Interval
-from app.core.uncertainty.draws import Draws, rarest, sign_test
+from app.core.uncertainty.draws import Draws, rarest
+
+STAND_IN = "The value stands in for a 0/0."
 
 
 def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) -> None:
@@ -19,38 +21,62 @@ def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) 
     if not math.isfinite(bounds.scale.high - bounds.scale.low):
         too_few = draws.are_too_few(level)
         bounds.decline(groups & too_few, f"So few {draws.noun}s may well agree by chance.")
-    n = _witnesses(bounds, draws)
-    unseen = -np.expm1(math.log((1 - level) / 2) / n)
-    interval = _of_difference(bounds, unseen, n) if bounds.is_paired else _of_value(bounds, unseen)
-    bounds.settle(groups, "unanimous", interval)
+    if means := bounds.scores[0].means:
+        bounds.decline(groups & ~np.isfinite(means.combine(*means.values)), STAND_IN)
+    distance = _usual_distance(bounds)
+    if bounds.is_paired:
+        # The missed draws may favour the other model by as much, which makes this the sign test.
+        gap = bounds.value
+        distance = np.where(bounds.is_rounding(gap), distance, 2 * np.abs(gap))
+    bounds.settle(groups, "unanimous", _interval(bounds, distance, draws, level))
 
 
-def _of_value(bounds: Bounds, unseen: Floats) -> Interval:
-    """The unseen draws may lie at either end of the metric's range."""
+def widen_for_missed_draws(bounds: Bounds, groups: Bools, draws: Draws, level: float) -> None:
+    """Nearly unanimous draws show no more than unanimous ones would."""
+    if groups.any():
+        bounds.widen(groups, _interval(bounds, _usual_distance(bounds), draws, level))
+
+
+def missed_share(n_draws: Floats, level: float) -> Floats:
+    """The greatest share of a population that so many draws could all have missed."""
+    share: Floats = -np.expm1(math.log((1 - level) / 2) / n_draws)
+    return share
+
+
+def allowing_for_missed(
+    bounds: Bounds, down: Floats, up: Floats, n_draws: Floats, level: float
+) -> Interval:
+    """`down` and `up` are how far the value would move if all draws were of the missed kind."""
     value = bounds.value
-    low, high, _ = bounds.scale
-    down = value - low if math.isfinite(low) else _stake(bounds)
-    up = high - value if math.isfinite(high) else _stake(bounds)
-    return Interval(value - unseen * down, value + unseen * up)
+    share = missed_share(n_draws, level)
+    lower = value - share * down
+    upper = value + share * up
+    if not bounds.is_paired:
+        return Interval(lower, upper)
+    distance = np.where(value > 0, down, up)
+    share_to_tie = np.where(value == 0, 0, np.abs(value) / np.abs(distance))
+    chance_of_missing = np.exp(n_draws * np.log1p(-np.minimum(share_to_tie, 1)))
+    return Interval(lower, upper, np.minimum(2 * chance_of_missing, 1))
 
 
-def _of_difference(bounds: Bounds, unseen: Floats, n: Floats) -> Interval:
-    """The unseen draws may favour the other model by as much, which makes this the sign test."""
-    gap = bounds.value
-    is_tie = bounds.is_rounding(gap)
-    reach = unseen * np.where(is_tie, _stake(bounds), 2 * np.abs(gap))
-    reach = np.where(is_tie, reach + np.abs(gap), reach)
-    return Interval(gap - reach, gap + reach, np.where(is_tie, 1, sign_test(n)))
+def _interval(bounds: Bounds, distance: Floats, draws: Draws, level: float) -> Interval:
+    """For one model, the missed draws may lie at either end of the metric's range."""
+    down = up = distance
+    if not bounds.is_paired:
+        low, high, _ = bounds.scale
+        down = bounds.value - low if math.isfinite(low) else distance
+        up = high - bounds.value if math.isfinite(high) else distance
+    return allowing_for_missed(bounds, down, up, _deciding_draws(bounds, draws), level)
 
 
-def _stake(bounds: Bounds) -> Floats:
-    """How far an unseen draw is taken to lie: the metric's own size, or 1 if it has a top."""
+def _usual_distance(bounds: Bounds) -> Floats:
+    """How far a missed draw is taken to lie: the metric's own size, or 1 if it has a top."""
     has_top = math.isfinite(bounds.scorer.metric.scale.high)
     size = bounds.size
     return np.where(has_top | (size == 0), np.maximum(size, 1), size)
 
 
-def _witnesses(bounds: Bounds, draws: Draws) -> Floats:
+def _deciding_draws(bounds: Bounds, draws: Draws) -> Floats:
     """The number of equal draws that the value rests on."""
     if bounds.scorer.metric.is_mean:
         return draws.effective
@@ -61,5 +87,5 @@ def _witnesses(bounds: Bounds, draws: Draws) -> Floats:
     if trials:
         tried = np.min(trials, axis=0) / draws.rows.total * draws.rows.n_samples
         n = tried if draws.rows.unit is None else np.minimum(n, tried)
-    witnesses: Floats = np.maximum(np.minimum(n / draws.count, 1) * draws.effective, 1)
-    return witnesses
+    deciding: Floats = np.maximum(np.minimum(n / draws.count, 1) * draws.effective, 1)
+    return deciding

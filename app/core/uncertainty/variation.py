@@ -11,6 +11,11 @@ from app.core.rows import Rows
 from app.core.uncertainty import student
 from app.core.uncertainty.bounds import Interval
 
+# How much of the skew lengthens the side of the long tail. Theory has a third, but a sample
+# understates its skew, and most of all for one model's loss, whose huge errors are rare.
+_LEAN_OF_VALUE = 0.75
+_LEAN_OF_DIFFERENCE = 0.5
+
 
 @dataclass(frozen=True)
 class Variation:
@@ -40,53 +45,54 @@ class Variation:
         low, high, _ = scale
         if math.isfinite(low) and math.isfinite(high):  # the logit allows for the skew itself
             odds = (value - low) / (high - value)
-            reach = student.quantile(level, self.freedom) * self.error
-            factor = _growth(reach / (value - low) + reach / (high - value))
+            margin = student.quantile(level, self.freedom) * self.error
+            factor = _damped_exp(margin / (value - low) + margin / (high - value))
             lower = high - (high - low) / (1 + odds / factor)
             upper = high - (high - low) / (1 + odds * factor)
-            return _or_plain(Interval(lower, upper), value - reach, value + reach)
-        down, up = self._reaches(level)
+            return _finite_or(Interval(lower, upper), value - margin, value + margin)
+        down, up = self._margins(level, _LEAN_OF_VALUE)
         if math.isfinite(low):
             room = value - low
-            logged = Interval(low + room / _growth(down / room), low + room * _growth(up / room))
+            logged = Interval(
+                low + room / _damped_exp(down / room), low + room * _damped_exp(up / room)
+            )
         else:
             room = high - value
-            logged = Interval(high - room * _growth(down / room), high - room / _growth(up / room))
-        return _or_plain(logged, value - down, value + up)
+            logged = Interval(
+                high - room * _damped_exp(down / room), high - room / _damped_exp(up / room)
+            )
+        return _finite_or(logged, value - down, value + up)
 
     def around_difference(
         self, gap: Floats, level: float, too_high: Floats | float = 0, too_low: Floats | float = 0
     ) -> Interval:
         """The gap may also be biased, by up to `too_high` or `too_low`."""
-        down, up = self._reaches(level)
+        down, up = self._margins(level, _LEAN_OF_DIFFERENCE)
         distance = np.maximum(np.where(gap > 0, gap - too_high, -gap - too_low), 0) / self.error
-        lean = self._lean(-np.sign(gap))
+        lean = _LEAN_OF_DIFFERENCE * self._skew_towards(-np.sign(gap))
         statistic = 2 * distance / (1 + np.sqrt(1 + 4 * lean * distance))
         p_value = student.p_value(statistic, self.freedom)
         return Interval(gap - down - too_high, gap + up + too_low, p_value)
 
-    def _reaches(self, level: float) -> tuple[Floats, Floats]:
+    def _margins(self, level: float, lean: float) -> tuple[Floats, Floats]:
+        """Below and above the value: Student's, with the Cornish-Fisher term for skew."""
         t = student.quantile(level, self.freedom)
-        down = self.error * t * (1 + self._lean(-1) * t)
-        up = self.error * t * (1 + self._lean(1) * t)
+        down = self.error * t * (1 + lean * self._skew_towards(-1) * t)
+        up = self.error * t * (1 + lean * self._skew_towards(1) * t)
         return down, up
 
-    def _lean(self, side: Floats | float) -> Floats:
-        """The Cornish-Fisher term, which lengthens the side of the long tail.
-
-        A sample understates its skew, so this takes a half where theory has a third, and never
-        shortens the other side.
-        """
-        return np.fmax(side * self.skew, 0) / 2
+    def _skew_towards(self, side: Floats | float) -> Floats:
+        """Never negative, so the side of the short tail keeps its length."""
+        return np.fmax(side * self.skew, 0)
 
 
-def _growth(exponent: Floats) -> Floats:
+def _damped_exp(exponent: Floats) -> Floats:
     """The start of the exponential's series. The rest makes the bounds of a few rows absurd."""
     growth: Floats = 1 + exponent * (1 + exponent / 2 * (1 + exponent / 3))
     return growth
 
 
-def _or_plain(logged: Interval, lower: Floats, upper: Floats) -> Interval:
+def _finite_or(logged: Interval, lower: Floats, upper: Floats) -> Interval:
     """There is no log for a value at an end of its range, or for a range with no end."""
     usable = np.isfinite(logged.lower) & np.isfinite(logged.upper)
     return Interval(np.where(usable, logged.lower, lower), np.where(usable, logged.upper, upper))

@@ -1,0 +1,93 @@
+"""A class whose rows are all right or all wrong, or that two models get right alike.
+
+It shows no spread, though it may hold most of the doubt: ten frauds that are all caught do not
+show a recall of 1. So the metric is scored again, with the share that they could have missed.
+"""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from app.core.arrays import Bools, Floats, Ints
+from app.core.rows import Rows
+from app.core.summaries.predictions import Predictions
+from app.core.uncertainty.blocks import merge_equal
+from app.core.uncertainty.bounds import Bounds
+from app.core.uncertainty.draws import Draws, class_columns, class_weights, has_only_classes
+from app.core.uncertainty.unanimous import allowing_for_missed, missed_share
+
+
+def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: float) -> None:
+    """Of several such classes in a group, the rarest is taken."""
+    waiting = [each for each in all_bounds if _depends_on_classes(each)]
+    if not waiting:
+        return
+    models = waiting[0].models
+    kept, rows = merge_equal(draws.rows, class_columns(models), np.arange(len(draws.rows)))
+    merged = [data.take(kept, rows) for data in models if isinstance(data, Predictions)]
+    is_unanimous = _unanimous_classes(merged)
+    groups = is_unanimous.any(axis=1)
+    if not groups.any():
+        return
+    by_class = draws.by_class(models[0])
+    code = np.where(is_unanimous, by_class, np.inf).argmin(axis=1)
+    n = by_class[np.arange(len(code)), code] * draws.effective / draws.count
+    n = np.maximum(n, 1)
+    share = missed_share(n, level)
+    # The missed rows go one model's way, and then the other's. A lone model gets both outcomes.
+    cases = [
+        [_with_missed(data, code, share, is_right=i == winner) for i, data in enumerate(merged)]
+        for winner in (0, 1)
+    ]
+    for bounds in waiting:
+        changes = np.array([_value(bounds, case) - bounds.value for case in cases]) / share
+        changes[~np.isfinite(changes)] = 0
+        down = np.maximum(-changes.min(axis=0), 0)
+        up = np.maximum(changes.max(axis=0), 0)
+        bounds.widen(groups & bounds.is_resampled, allowing_for_missed(bounds, down, up, n, level))
+
+
+def _depends_on_classes(bounds: Bounds) -> bool:
+    data = bounds.models[0]
+    is_of_labels = has_only_classes(data) and data.n_parts > 1
+    return is_of_labels and not bounds.scorer.metric.is_mean and bool(bounds.is_resampled.any())
+
+
+def _unanimous_classes(models: list[Predictions]) -> Bools:
+    """Groups by true classes."""
+    truth, *predicted = class_columns(models)
+    rows = models[0].rows
+    present = class_weights(truth, rows, models[0].budget) > 0
+
+    def none_of(marks: Bools) -> Bools:
+        return present & (rows.tally(truth, present.shape[1], marks) == 0)
+
+    hits = [column == truth for column in predicted]
+    if len(hits) == 2:
+        return none_of(hits[0] != hits[1])
+    return none_of(hits[0]) | none_of(~hits[0])
+
+
+def _with_missed(data: Predictions, code: Ints, share: Floats, *, is_right: bool) -> Predictions:
+    """A share of each group's class moves to a new row. A wrong one gets the commonest rival."""
+    rows = data.rows
+    truth, predicted = data.class_columns
+    weights = rows.tally(truth, data.n_parts)
+    is_own = np.arange(data.n_parts) == code[:, None]
+    guess = code if is_right else np.where(is_own, -1, weights).argmax(axis=1)
+    weight = cast(Floats, rows.weight) * (1 - rows.spread(share) * (truth == rows.spread(code)))
+    weight = np.insert(weight, rows.starts, weights[is_own] * share)
+    return replace(
+        data,
+        rows=Rows.of_sizes(rows.sizes + 1, weight),
+        y_true=np.insert(truth, rows.starts, code),
+        y_pred=np.insert(predicted, rows.starts, guess),
+    )
+
+
+def _value(bounds: Bounds, models: list[Predictions]) -> Floats:
+    scorer = bounds.scorer
+    values = [scorer.metric.score(data, scorer.options).value for data in models]
+    value: Floats = bounds.signs @ np.array(values)
+    return value
