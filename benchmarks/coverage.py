@@ -147,6 +147,7 @@ ECE = "expected_calibration_error"
 OF_AMOUNTS = ["mean_absolute_error", MSE, "r2_score", MEDIAN]
 OF_LABELS = ["accuracy_score", "recall_score", "f1_score", "matthews_corrcoef"]
 OF_CLASSES = [*OF_LABELS, AUC, "average_precision_score", "log_loss"]
+OF_RARE_CLASSES = [*OF_CLASSES, "balanced_accuracy_score"]
 UNITS = Design(800, unit_size=20)
 UNEVEN_UNITS = replace(UNITS, uneven_units=True)
 
@@ -172,6 +173,7 @@ SUITES = {
     "rare": [
         Scenario("0.5% positive", TwoClasses(0.005), Design(25_000), OF_CLASSES[2:6], 1000),
         Scenario("0.8% positive", TwoClasses(0.008), Design(25_000), OF_CLASSES[2:6], 1000),
+        Scenario("0.1% positive", TwoClasses(0.001), Design(100_000), OF_CLASSES[2:], 500),
     ],
     "positives": [
         *(
@@ -180,7 +182,7 @@ SUITES = {
             for n in (3, 6, 10, 20, 49, 50)
             for population in [TwoClasses(n_positive=n, separation=separation)]
         ),
-        Scenario("3% positive", TwoClasses(0.03), Design(200), OF_CLASSES, 2000),
+        Scenario("3% positive", TwoClasses(0.03), Design(200), OF_RARE_CLASSES, 2000),
     ],
     "awkward": [
         *(Scenario("t, 5 d.f.", Amounts(5), Design(n), OF_AMOUNTS[:3]) for n in (20, 200)),

@@ -156,7 +156,8 @@ class JackknifeOfMeans(Jackknife):
     def score(self, scorers: list[Scorer], models: list[Dataset]) -> Floats:
         sections = Sections(self.blocks)
         parts = sections.score(scorers, models) * sections.shares
-        return np.apply_along_axis(self._of_others, -1, parts) / self._of_others(sections.shares)
+        sums: Floats = np.apply_along_axis(self._of_others, -1, parts)
+        return sums / self._of_others(sections.shares)
 
     def _of_others(self, parts: Floats) -> Floats:
         """The sum over the other blocks. The total less a huge block's own would cancel."""

@@ -14,7 +14,7 @@ from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.blocks import merge_equal
 from app.core.uncertainty.bounds import Bounds
-from app.core.uncertainty.draws import Draws, class_columns, class_weights, has_only_classes
+from app.core.uncertainty.draws import Draws, class_columns, has_only_classes
 from app.core.uncertainty.unanimous import allowing_for_missed, missed_share
 
 
@@ -23,15 +23,15 @@ def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: f
     waiting = [each for each in all_bounds if _depends_on_classes(each)]
     if not waiting:
         return
-    models = waiting[0].models
-    kept, rows = merge_equal(draws.rows, class_columns(models), np.arange(len(draws.rows)))
-    merged = [data.take(kept, rows) for data in models if isinstance(data, Predictions)]
-    is_unanimous = _unanimous_classes(merged)
+    models = [data for data in waiting[0].models if isinstance(data, Predictions)]
+    is_unanimous = _unanimous_classes(*models)
     groups = is_unanimous.any(axis=1)
     if not groups.any():
         return
+    kept, rows = merge_equal(draws.rows, class_columns(models), np.arange(len(draws.rows)))
+    merged = [data.take(kept, rows) for data in models]
     by_class = draws.by_class(models[0])
-    code = np.where(is_unanimous, by_class, np.inf).argmin(axis=1)
+    code = np.where(is_unanimous[:, : by_class.shape[1]], by_class, np.inf).argmin(axis=1)
     n = by_class[np.arange(len(code)), code] * draws.effective / draws.count
     n = np.maximum(n, 1)
     share = missed_share(n, level)
@@ -54,25 +54,22 @@ def _depends_on_classes(bounds: Bounds) -> bool:
     return is_of_labels and not bounds.scorer.metric.is_mean and bool(bounds.is_resampled.any())
 
 
-def _unanimous_classes(models: list[Predictions]) -> Bools:
+def _unanimous_classes(ours: Predictions, theirs: Predictions | None = None) -> Bools:
     """Groups by true classes."""
-    truth, *predicted = class_columns(models)
-    rows = models[0].rows
-    present = class_weights(truth, rows, models[0].budget) > 0
-
-    def none_of(marks: Bools) -> Bools:
-        return present & (rows.tally(truth, present.shape[1], marks) == 0)
-
-    hits = [column == truth for column in predicted]
-    if len(hits) == 2:
-        return none_of(hits[0] != hits[1])
-    return none_of(hits[0]) | none_of(~hits[0])
+    counts = ours.counts
+    if theirs is None:
+        all_one_way: Bools = (counts.tp == 0) != (counts.fn == 0)
+        return all_one_way
+    agreed: Bools = counts.actual > 0
+    disputed = np.flatnonzero(ours.hits != theirs.hits)
+    agreed[ours.rows.group[disputed], ours.y_true[disputed]] = False
+    return agreed
 
 
 def _with_missed(data: Predictions, code: Ints, share: Floats, *, is_right: bool) -> Predictions:
     """A share of each group's class moves to a new row. A wrong one gets the commonest rival."""
     rows = data.rows
-    truth, predicted = data.class_columns
+    truth = data.y_true
     weights = rows.tally(truth, data.n_parts)
     is_own = np.arange(data.n_parts) == code[:, None]
     guess = code if is_right else np.where(is_own, -1, weights).argmax(axis=1)
@@ -82,7 +79,7 @@ def _with_missed(data: Predictions, code: Ints, share: Floats, *, is_right: bool
         data,
         rows=Rows.of_sizes(rows.sizes + 1, weight),
         y_true=np.insert(truth, rows.starts, code),
-        y_pred=np.insert(predicted, rows.starts, guess),
+        y_pred=np.insert(data.y_pred, rows.starts, guess),
     )
 
 
