@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from app.core.rows import Rows
 from app.core.uncertainty import resampling
+from app.core.uncertainty.blocks import merge_equal
 from app.core.uncertainty.shortcuts import Job
 
 BALANCED = "balanced_accuracy_score"
@@ -147,3 +149,9 @@ def test_many_sorted_rows_are_dealt_at_random(client, random):
     fields = {"y_true": [0] * 50_000, "y_pred": errors, "confidence": 0.95}
     found = client.result("regression/mean_error", **fields)
     assert np.diff(bounds(found)) == pytest.approx(2 * 1.96 * stats.sem(errors), rel=0.2)
+
+
+def test_rows_of_millions_of_classes_are_merged():
+    column = np.array([3_000_000, 7, 3_000_000, 7])
+    kept, rows = merge_equal(Rows(np.array([0, 3, 4])), [column] * 3, np.arange(4))
+    assert (column[kept].tolist(), rows.weight.tolist()) == ([7, 3_000_000, 7], [1, 2, 1])

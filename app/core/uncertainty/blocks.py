@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, factorize, stable_order, tally
+from app.core.arrays import Floats, Ints, combine, factorize, stable_order, tally
 from app.core.budget import Budget
 from app.core.resources import DEALT_ROWS
 from app.core.rows import Rows
@@ -66,19 +66,28 @@ class Blocks:
 
 def merge_equal(rows: Rows, columns: list[Ints], index: Ints) -> tuple[Ints, Rows]:
     """One of each kind of row in each group, weighing as all of them. `rows` is over `index`."""
-    sizes = [int(column.max()) + 1 for column in columns]
-    n_kinds = math.prod(sizes)
-    kinds = np.zeros(len(columns[0]), np.min_scalar_type(n_kinds))  # narrow, to stay in the cache
-    for column, size in zip(columns, sizes, strict=True):
-        kinds *= size
-        kinds += column.astype(kinds.dtype)
+    kinds, n_kinds = _kinds(columns)
     slots = np.repeat(np.arange(rows.n_groups) * n_kinds, rows.sizes)
-    slots += kinds.take(index).astype(np.intp)
+    slots += kinds.take(index)
     distinct, codes = factorize(slots)
     kept = np.empty(len(distinct), np.intp)
     kept[codes] = index
     weight = tally(codes, rows.weight, len(distinct))
     return kept, Rows.of_sizes(np.bincount(distinct // n_kinds), weight)
+
+
+def _kinds(columns: list[Ints]) -> tuple[Ints, int]:
+    """A code for each row's combination, narrow to stay in the cache, and the number of codes."""
+    sizes = [int(column.max()) + 1 for column in columns]
+    n_kinds = math.prod(sizes)
+    if n_kinds > len(columns[0]):
+        examples, codes = combine(columns)
+        return codes, len(examples)
+    kinds = np.zeros(len(columns[0]), np.min_scalar_type(n_kinds))
+    for column, size in zip(columns, sizes, strict=True):
+        kinds *= size
+        kinds += column.astype(kinds.dtype)
+    return kinds, n_kinds
 
 
 def _deal_group(draws: Draws, group: int, n_blocks: int, seed: int) -> _Deal:
