@@ -278,7 +278,7 @@ def test_faulty_queries_are_refused(service):
 def test_a_query_past_a_limit_is_refused(configure, monkeypatch, limit, too_much, enough):
     monkeypatch.setattr("app.monitors.series._PART_BYTES", 500)
     monitor, _ = filled(configure(**limit), "scores")
-    asked = {"metrics": "log_loss", "step": "1d"}
+    asked = {"metrics": "d2_log_loss_score", "step": "1d"}
     assert next(iter(limit)).upper() in refusal(monitor.get("series", **asked | too_much), 413)
     assert monitor.series(**asked | enough)
 
