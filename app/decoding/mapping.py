@@ -9,16 +9,20 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.budget import Budget
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
-from app.decoding.layout import COLUMN_KINDS, Kind
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind
 from app.decoding.query import Query
+from app.decoding.spare_columns import spare_positions, usable_features
 from app.decoding.table import Pick, RawColumn, Table, plain_name
+from app.prepare.features import MOST_FEATURES
 
 _NEAR_MISS = 0.85
+_ONE_OR_PLAIN = "Name one column of lists, or equally long plain columns."
+_IN_A_MATRIX: dict[Kind, Kind] = {"labels": "numbers", "items": "keys", "item_lists": "keys"}
 
 
 @dataclass(frozen=True)
@@ -53,13 +57,14 @@ class DecodedTable(Decoded):
 def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
     positions = _ColumnFinder(table).positions(query)
     picks = {
-        field: [Pick(each, _wanted_as(query.layout[field], len(found))) for each in found]
+        field: [Pick(each, _wanted_as(query.kind_of(field), len(found))) for each in found]
         for field, found in positions.items()
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
-    for each in picks.values():
-        if len(each) > 1:  # they are stacked, after text has been spelt out
+    for field, each in picks.items():
+        are_stacked = len(each) > 1 and query.layout[field] != "features"
+        if are_stacked:  # after text has been spelt out
             n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
             budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))
     sources = {field: [table.names[each] for each in found] for field, found in positions.items()}
@@ -67,6 +72,10 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
         field: _field(field, query.layout[field], sources[field], [columns[p] for p in each])
         for field, each in picks.items()
     }
+    if (spare := query.field_for_spare_columns()) in fields:
+        fields[spare] = usable_features(fields[spare], budget)
+        if not fields[spare]:  # so that the refusal tells how to name some
+            del fields[spare], sources[spare]
     return DecodedTable(fields | query.options, table, query, sources)
 
 
@@ -82,8 +91,10 @@ class _ColumnFinder:
         """The columns of each field. A parameter left empty gives its field none."""
         found = {field: self._mapped(field, values) for field, values in query.mapping.items()}
         # With y_score=y_pred, that column is no longer taken for y_pred.
-        taken = {at for field in found if query.layout[field] != "groups" for at in found[field]}
-        unmapped = [field for field in query.column_fields() if field not in found]
+        exclusive = (field for field in found if query.layout[field] not in NAMED_KINDS)
+        taken = {at for field in exclusive for at in found[field]}
+        spare = query.field_for_spare_columns()
+        unmapped = [field for field in query.column_fields() if field not in (*found, spare)]
         for field in unmapped:
             # A column x is one coordinate, and not the matrix X.
             if len(field) > 1 or field in self.names:
@@ -93,7 +104,16 @@ class _ColumnFinder:
         for field in unmapped:
             if not found.get(field):
                 self._refuse_near_miss(field, unused)
+        if spare:
+            found[spare] = self._spare(spare, taken)
         return {field: each for field, each in found.items() if each}
+
+    def _spare(self, field: str, taken: set[int]) -> list[int]:
+        names = [self.names[at] for at in spare_positions(self.names, taken)]
+        if len(names) > MOST_FEATURES:
+            detail = f"The table has {len(names):,} other columns. Name up to {MOST_FEATURES}"
+            raise InvalidInput(f"{detail} in the query, as in ?{field}=age,plan.", field)
+        return [at for name in names for at in self._find(name, field) if at not in taken]
 
     def _mapped(self, field: str, values: list[str]) -> list[int]:
         positions = []
@@ -126,22 +146,24 @@ class _ColumnFinder:
 
 
 def _wanted_as(kind: Kind, n_columns: int) -> Kind:
-    """Several columns of labels are a matrix of 0 and 1."""
-    return "numbers" if kind == "labels" and n_columns > 1 else kind
+    """Several columns of labels are a matrix of 0 and 1, and several of ids one of keys."""
+    return _IN_A_MATRIX.get(kind, kind) if n_columns > 1 else kind
 
 
 def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -> Any:
     if not len(columns[0]):
         raise InvalidInput("The table has no rows. Send at least one.")
-    if kind == "groups":
+    if kind in NAMED_KINDS:
         return dict(zip(names, columns, strict=True))
     if len(columns) == 1 and (kind != "numbers" or names == [field]):
         return columns[0]
+    if Lists in map(type, columns):
+        raise InvalidInput(_ONE_OR_PLAIN, field)
     arrays = list(map(_as_array, columns))
     if len(arrays) == 1:
         return Numeric(arrays[0], names if arrays[0].ndim == 1 else None)
     if any(each.shape != (len(arrays[0]),) for each in arrays):
-        raise InvalidInput("Name one column of lists, or equally long plain columns.", field)
+        raise InvalidInput(_ONE_OR_PLAIN, field)
     # numpy would turn booleans beside numbers into numbers, which is for the schema to decide.
     kinds = {each.dtype.kind for each in arrays}
     dtype = None if kinds <= set("iuf") or len(kinds) == 1 else object
@@ -151,4 +173,5 @@ def _field(field: str, kind: Kind, names: list[str], columns: list[RawColumn]) -
 def _as_array(column: RawColumn) -> Array:
     if isinstance(column, Coded):
         return _as_array(column.values)[column.codes]
+    assert isinstance(column, list | np.ndarray)
     return np.fromiter(column, object, len(column)) if isinstance(column, list) else column

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from app.core.classes import Label
+from app.core.classes import Label, is_zero_one
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
+from app.core.results import Note, note
+from app.prepare.data_options import IF_NO_CLASS
 from app.prepare.frame import Frame
 from app.prepare.labels import Vocabulary, count_labels, spelling_key
 from app.prepare.values import read_value
@@ -28,7 +30,7 @@ def refuse_joined_tags(
     frame: Frame, fields: Sequence[str], found: list[Any], listed: Collection[Label]
 ) -> None:
     """A text such as "red|big" is several labels if its parts turn up in other ways too."""
-    if not isinstance(found[0], str) or not _BETWEEN_TAGS.search("".join(found)):
+    if not found or not isinstance(found[0], str) or not _BETWEEN_TAGS.search("".join(found)):
         return
     tags = {label: _tags_of(label) for label in found}
     tag_sets = Counter(tags.values())
@@ -38,9 +40,11 @@ def refuse_joined_tags(
         stand_alone = [frozenset([tag]) in tag_sets for tag in own]
         enough = any if _ONLY_FOR_TAGS.search(label) else all
         if enough(stand_alone) or tag_sets[own] > 1:
+            in_brackets = label.startswith("[")
+            option = "label_sets to true" if in_brackets else "label_separator to the mark in it"
             detail = (
-                f"{quote(label)} looks like several labels. Send a column of 0 and 1 for each or, "
-                "if it is one class, list the classes in labels."
+                f"{quote(label)} looks like several labels. Send lists of names, or set {option}. "
+                "If it is one class, list the classes in labels."
             )
             raise fault_at_label(frame, fields, label, detail)
 
@@ -49,7 +53,7 @@ def refuse_foreign_predictions(frame: Frame, field: str, listed: Collection[Labe
     """Predictions that share no class with the truth are in other words, not all wrong."""
     true = set(frame.coded("y_true").values)
     predicted = set(frame.coded(field).values)
-    if not true.isdisjoint(predicted) or predicted.issubset(listed):
+    if not true or not true.isdisjoint(predicted) or predicted.issubset(listed):
         return
     have_several = len(true) > 1 and len(predicted) > 1
     if have_several or _spell_numbers(true) != _spell_numbers(predicted):
@@ -59,6 +63,15 @@ def refuse_foreign_predictions(frame: Frame, field: str, listed: Collection[Labe
             "is wrong, list all the classes in labels.",
             field,
         )
+
+
+def predicted_only_notes(frame: Frame, found: list[Label]) -> list[Note]:
+    """Free text among the predictions drags an average over the classes down."""
+    never_true = sorted(set(found).difference(frame.coded("y_true").values))
+    if not never_true or is_zero_one(found):
+        return []
+    message = f"These are scored as classes, though only predicted: {listing(never_true)}."
+    return [note("predicted_only", f"{message} {IF_NO_CLASS}")]
 
 
 def fault_at_label(frame: Frame, fields: Sequence[str], label: Label, detail: str) -> InvalidInput:

@@ -142,6 +142,24 @@ REQUESTS = {
         "regression/compare", **pair(digits, N // 5), baseline_pred=digits(N // 5), n_resamples=50
     ),
     "digits, all classification": lambda: as_json(EVALUATE, **pair(digits)),
+    "weak segments": lambda: as_json(
+        "regression/weak_segments",
+        y_true=floats(),
+        y_pred=digits(),
+        baseline_pred=floats(),
+        resample_by=digits(N, 1000),
+        features={"a": floats(), "b": words(digits()), "c": words(ids())},
+    ),
+    "weak segments of a table": lambda: as_csv(
+        "classification/weak_segments",
+        y_true=(truth := digits()),
+        y_pred=digits(N, 3),
+        copy=truth,
+        a=floats(),
+        b=words(digits()),
+        c=words(ids()),
+    ),
+    "bins": lambda: as_json(EVALUATE, **pair(digits), group_by={"a": floats()}, bins=5),
     "digits with nulls": lambda: as_json(
         MSE, y_true=[None, *digits()], y_pred=[1, *digits()], missing="drop"
     ),
@@ -180,6 +198,30 @@ REQUESTS = {
         "ranking/ndcg_score",
         y_true=[digits(10) for _ in range(N // 10)],
         y_score=[digits(10) for _ in range(N // 10)],
+    ),
+    "many tags": lambda: as_json(
+        EVALUATE,
+        y_true=[words(digits(5, 20_000)) for _ in range(N // 5)],
+        y_pred=[words(digits(5, 20_000)) for _ in range(N // 5)],
+    ),
+    "joined tags": lambda: as_json(
+        REPORT,
+        y_true=["|".join(words(digits(5, 60))) for _ in range(N // 5)],
+        y_pred=["a|b|c|d|e|f|g|h|c1"] * (N // 5),
+        label_separator="|",
+    ),
+    "lists of ids": lambda: as_json(
+        "ranking/evaluate",
+        retrieved=[[f"d{n}" for n in digits(20, 100_000)] for _ in range(N // 20)],
+        relevant=[digits(2) for _ in range(N // 20)],
+    ),
+    "repeated and tied items": lambda: as_json(
+        "ranking/evaluate",
+        query=[n // 100 for n in range(N)],
+        item=[n // 2 for n in range(N)],
+        y_true=[1, None] * (N // 2),
+        y_score=[None, 1] * (N // 2),
+        ties="by_id",
     ),
     "silhouette": lambda: as_json(
         "clustering/silhouette_samples", X=floats(10_000, 2), labels=digits(10_000, 400)

@@ -12,7 +12,7 @@ from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import wilson
 from app.core.uncertainty.resampling import settle_by_replicas
-from app.core.uncertainty.unanimous import STAND_IN, widen_for_missed_draws
+from app.core.uncertainty.unanimous import STAND_IN, widen_for_unseen_draws
 from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
 _INFLATED = "It has no honest interval. Noise adds to it, by an amount that cannot be told."
@@ -34,7 +34,7 @@ def intervals(
         for bounds in found.values():
             if bounds.scores[0].trials is not None and draws.rows.unit is None:
                 # A few heavy rows that agree leave the light ones to show all the spread.
-                widen_for_missed_draws(bounds, bounds.is_resampled, draws, confidence.level)
+                widen_for_unseen_draws(bounds, bounds.is_resampled, draws, confidence.level)
             if curve := bounds.scores[0].roc:
                 _widen_for_a_small_class(bounds, curve, draws, confidence.z)
     return found

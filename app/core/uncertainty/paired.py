@@ -6,8 +6,8 @@ p-value is below 1 - confidence.
 
 import numpy as np
 
-from app.core.arrays import Bools, any_in_row
-from app.core.dataset import Dataset, Datasets, rows_of
+from app.core.arrays import Bools
+from app.core.dataset import Datasets, rows_of
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
@@ -17,7 +17,7 @@ from app.core.uncertainty.draws import Draws, sign_test
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import mcnemar
 from app.core.uncertainty.resampling import settle_by_replicas
-from app.core.uncertainty.unanimous import settle_unanimous, widen_for_missed_draws
+from app.core.uncertainty.unanimous import settle_unanimous, widen_for_unseen_draws
 from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
 Pair = tuple[Scores, Scores]  # the model's, and the baseline's
@@ -29,7 +29,7 @@ def paired_intervals(
     draws = Draws(rows_of(models[0]))
     kinds = {scorer.metric.data for scorer in scorers}
     n_differing = {
-        kind: draws.count_marked(_differs(*(each[kind] for each in models))) for kind in kinds
+        kind: draws.count_marked(models[0][kind].may_differ(models[1][kind])) for kind in kinds
     }
     found = {}
     with np.errstate(all="ignore"):
@@ -43,7 +43,7 @@ def paired_intervals(
         for bounds in found.values():
             are_alike = sign_test(n_differing[bounds.scorer.metric.data]) >= 1 - confidence.level
             are_alike &= bounds.method != "mcnemar"
-            widen_for_missed_draws(bounds, are_alike, draws, confidence.level)
+            widen_for_unseen_draws(bounds, are_alike, draws, confidence.level)
     for bounds in found.values():
         # Student's tails are a guess so far out. Few draws can show no more than by all agreeing.
         least = np.where(bounds.method == "mcnemar", 0, sign_test(draws.count))
@@ -82,12 +82,3 @@ def _settle_by_delong(
         error = roc.paired_error(ours, theirs, bounds.value, draws)
         interval = roc.normal_interval(bounds.value, error, z)
         bounds.settle(suited & ~bounds.is_rounding(error), "delong", interval)
-
-
-def _differs(ours: Dataset, theirs: Dataset) -> Bools:
-    """The rows of which the two models do not say the same."""
-    differs = np.zeros(len(ours.rows), bool)
-    for name, column in ours.columns.items():
-        other = theirs.columns[name]
-        differs |= any_in_row(column != other) if column.shape == other.shape else True
-    return differs

@@ -31,24 +31,24 @@ def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) 
     bounds.settle(groups, "unanimous", _interval(bounds, distance, draws, level))
 
 
-def widen_for_missed_draws(bounds: Bounds, groups: Bools, draws: Draws, level: float) -> None:
+def widen_for_unseen_draws(bounds: Bounds, groups: Bools, draws: Draws, level: float) -> None:
     """Nearly unanimous draws show no more than unanimous ones would."""
     if groups.any():
         bounds.widen(groups, _interval(bounds, _usual_distance(bounds), draws, level))
 
 
-def missed_share(n_draws: Floats, level: float) -> Floats:
+def unseen_share(n_draws: Floats, level: float) -> Floats:
     """The greatest share of a population that so many draws could all have missed."""
     share: Floats = -np.expm1(math.log((1 - level) / 2) / n_draws)
     return share
 
 
-def allowing_for_missed(
+def unseen_interval(
     bounds: Bounds, down: Floats, up: Floats, n_draws: Floats, level: float
 ) -> Interval:
     """`down` and `up` are how far the value would move if all draws were of the missed kind."""
     value = bounds.value
-    share = missed_share(n_draws, level)
+    share = unseen_share(n_draws, level)
     lower = value - share * down
     upper = value + share * up
     if not bounds.is_paired:
@@ -59,14 +59,21 @@ def allowing_for_missed(
     return Interval(lower, upper, np.minimum(2 * chance_of_missing, 1))
 
 
+def allowing_for_unseen(bounds: Bounds, unseen: Floats) -> Interval:
+    """The unseen draws may lie at either end of the metric's range."""
+    value = bounds.value
+    low, high, _ = bounds.scale
+    down = value - low if math.isfinite(low) else _usual_distance(bounds)
+    up = high - value if math.isfinite(high) else _usual_distance(bounds)
+    return Interval(value - unseen * down, value + unseen * up)
+
+
 def _interval(bounds: Bounds, distance: Floats, draws: Draws, level: float) -> Interval:
-    """For one model, the missed draws may lie at either end of the metric's range."""
-    down = up = distance
-    if not bounds.is_paired:
-        low, high, _ = bounds.scale
-        down = bounds.value - low if math.isfinite(low) else distance
-        up = high - bounds.value if math.isfinite(high) else distance
-    return allowing_for_missed(bounds, down, up, _deciding_draws(bounds, draws), level)
+    """`distance` is how far an unseen draw would move a difference."""
+    n = _deciding_draws(bounds, draws)
+    if bounds.is_paired:
+        return unseen_interval(bounds, distance, distance, n, level)
+    return allowing_for_unseen(bounds, unseen_share(n, level))
 
 
 def _usual_distance(bounds: Bounds) -> Floats:

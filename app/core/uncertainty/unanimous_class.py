@@ -15,8 +15,8 @@ from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.blocks import merge_equal
 from app.core.uncertainty.bounds import Bounds
-from app.core.uncertainty.draws import Draws, class_columns, has_only_classes
-from app.core.uncertainty.unanimous import allowing_for_missed, missed_share
+from app.core.uncertainty.draws import Draws, class_columns
+from app.core.uncertainty.unanimous import unseen_interval, unseen_share
 
 
 def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: float) -> None:
@@ -36,10 +36,10 @@ def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: f
     code = np.where(is_unanimous[:, : by_class.shape[1]], by_class, np.inf).argmin(axis=1)
     n = by_class[np.arange(len(code)), code] * draws.effective / draws.count
     n = np.maximum(n, 1)
-    share = missed_share(n, level)
+    share = unseen_share(n, level)
     # The missed rows go one model's way, and then the other's. A lone model gets both outcomes.
     cases = [
-        [_with_missed(data, code, share, is_right=i == winner) for i, data in enumerate(merged)]
+        [_with_unseen(data, code, share, is_right=i == winner) for i, data in enumerate(merged)]
         for winner in (0, 1)
     ]
     for bounds in waiting:
@@ -47,12 +47,14 @@ def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: f
         changes[~np.isfinite(changes)] = 0
         down = np.maximum(-changes.min(axis=0), 0)
         up = np.maximum(changes.max(axis=0), 0)
-        bounds.widen(groups & bounds.is_resampled, allowing_for_missed(bounds, down, up, n, level))
+        bounds.widen(groups & bounds.is_resampled, unseen_interval(bounds, down, up, n, level))
 
 
 def _depends_on_classes(bounds: Bounds) -> bool:
     data = bounds.models[0]
-    is_of_labels = has_only_classes(data) and data.n_parts > 1
+    is_of_labels = (
+        isinstance(data, Predictions) and not data.classes.multilabel and data.n_parts > 1
+    )
     return is_of_labels and not bounds.scorer.metric.is_mean and bool(bounds.is_resampled.any())
 
 
@@ -68,7 +70,7 @@ def _unanimous_classes(ours: Predictions, theirs: Predictions | None = None) -> 
     return agreed
 
 
-def _with_missed(data: Predictions, code: Ints, share: Floats, *, is_right: bool) -> Predictions:
+def _with_unseen(data: Predictions, code: Ints, share: Floats, *, is_right: bool) -> Predictions:
     """A share of each group's class moves to a new row. A wrong one gets the commonest rival."""
     rows = data.rows
     truth = data.y_true

@@ -15,6 +15,7 @@ from app.core.columns import Coded
 from app.core.errors import InvalidInput, Unreadable
 from app.core.messages import quote
 from app.core.resources import PARSED, SCRATCH, VALUES
+from app.decoding.arrow import id_columns
 from app.decoding.arrow.to_numpy import coded, numbers, single_letters
 from app.decoding.buffers import Buffer, use_threads
 from app.decoding.csv.decimal_marks import (
@@ -29,12 +30,14 @@ from app.decoding.csv.sheet import Sheet
 from app.decoding.csv.strays import false_classes, second_header
 from app.decoding.csv.totals import totals
 from app.decoding.query import Mark, Query
-from app.decoding.table import Pick, RawColumn, Table
+from app.decoding.table import Pick, RawColumn, Table, plain_name
 from app.prepare.values import NULL_WORDS, is_number
 
 _SAMPLE = 8
 _TAIL = 1 << 16
 _FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]")
+_NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?([eE][-+]\d+)?\s*")
+_CODE = re.compile(r"\s*(0\d|\+)")  # such as a postcode, or a dialling code
 
 
 class Csv(Table):
@@ -56,18 +59,20 @@ class Csv(Table):
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         numeric = {pick.position for pick in picks if self._is_numeric(pick)}
+        items = {pick for pick in picks if pick.kind == "items" and not self.header.is_padded}
         textual = {pick for pick in picks if not self._is_numeric(pick)}
         cells = self._cells(numeric, {pick.position for pick in textual})
         only_describes = picks[0].kind == "any"
         figures = self._numbers({at: cells[at] for at in numeric}, may_stay_text=only_describes)
-        texts = self._texts(cells, textual)
-        labels = {pick.position: texts[pick] for pick in sorted(textual) if pick.kind == "labels"}
+        texts = self._texts(cells, textual - items)
+        labels = {pick.position: texts[pick] for pick in sorted(texts) if pick.kind == "labels"}
         if not only_describes:
             self._refuse_strays(len(cells[picks[0].position]), figures, labels)
         for pick in textual:
             if pick.kind in ("labels", "ids"):
                 texts[pick] = self._without_null_words(texts[pick], pick)
-        return [texts[pick] if pick in texts else figures[pick.position] for pick in picks]
+        read = texts | {pick: id_columns.texts(cells[pick.position], self.budget) for pick in items}
+        return [read[pick] if pick in read else figures[pick.position] for pick in picks]
 
     def place(self, row: int) -> str:
         line, _ = self._row(row)
@@ -117,7 +122,9 @@ class Csv(Table):
             if pick.kind == "labels":
                 are_numbers = labels_are_numbers
             else:
-                may_be_numbers = pick.kind in ("groups", "any") and self.separator != ","
+                may_be_numbers = (
+                    pick.kind in ("groups", "features", "any") and self.separator != ","
+                )
                 are_numbers = may_be_numbers and have_decimal_commas(column.values)
             if are_numbers:
                 texts[pick] = with_points(column)
@@ -147,6 +154,11 @@ class Csv(Table):
         if pick.kind == "any":
             cells = (row[pick.position] for row in self.sample if pick.position < len(row))
             return any(map(_FRACTION.match, cells))
+        if pick.kind == "features":
+            firsts = [row[pick.position] for row in self.sample if pick.position < len(row)]
+            if self.separator == "," and self.query.decimal != ",":
+                firsts = [cell for cell in firsts if "," not in cell]  # such as a list, "1,5"
+            return any(map(_NUMBER.fullmatch, firsts)) and not any(map(_CODE.match, firsts))
         return pick.kind == "numbers"
 
     def _usual_mark(self) -> Mark | None:
@@ -173,9 +185,20 @@ class Csv(Table):
         at_ends = dict(enumerate(last_rows, n_rows - len(last_rows))) | dict(enumerate(self.sample))
         arrays = {at: each for at, each in figures.items() if isinstance(each, np.ndarray)}
         sheet = Sheet(self.names, n_rows, arrays, labels, at_ends, lambda row: self._row(row)[1])
-        strays = chain(totals(sheet), second_header(sheet), false_classes(sheet, self._listed))
+        strays = chain(
+            totals(sheet),
+            second_header(sheet),
+            false_classes(sheet, self._listed, self._predicted()),
+        )
         if stray := next(strays, None):
             raise InvalidInput(f"{self._locate(stray.row, stray.position)}: {stray.detail}")
+
+    def _predicted(self) -> set[str]:
+        """The plain names of the columns in which `unknown_predictions` would allow any text."""
+        if "unknown_predictions" not in self.query.layout:
+            return set()
+        names = (self.query.mapping.get(field, [field]) for field in ("y_pred", "baseline_pred"))
+        return set(map(plain_name, chain(*names)))
 
     def _last_rows(self) -> list[list[str]]:
         tail = self.body[max(self.header.end, len(self.body) - _TAIL) :]
