@@ -8,9 +8,9 @@ Kind = Literal[
     "labels",  # a column of classes, or a matrix of 0 and 1
     "keys",  # a column of any text
     "ids",  # keys, where CSV's words for null are gaps
-    "feature",  # a column of numbers or text, as the table has it
     "items",  # the ids of ranked items, of which millions may be distinct
     "item_lists",  # a list of those in each row
+    "feature",  # a column of numbers or text, as the table has it
     "times",  # keys, which come as datetime64 in UTC if the table knows their zone
     "groups",  # named columns of keys
     "features",  # named columns of numbers or text; by default, those that a table has to spare

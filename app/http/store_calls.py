@@ -74,7 +74,8 @@ async def store_group(
     admission: Admission = app.state.admission
     turns: WriteTurns = app.state.write_turns
     async with turns.turn(monitor):
-        return await admission.run("store_write", write, Client(app.state.settings, has_left), 0)
+        size = sum(len(each.payload.body) for each in group)
+        return await admission.run("store_write", write, Client(app.state.settings, has_left), size)
 
 
 def close_store(app: FastAPI) -> None:

@@ -85,7 +85,7 @@ def d2_brier_score(data: Scored) -> Scores:
     return replace(scores, value=1 - scores.value / _per_choice(data, share * rest), parts=None)
 
 
-@section.metric(SHARE, default=True, undefined=_ONE_CLASS)
+@section.metric(SHARE, default=True, undefined=_ONE_CLASS, by_rank=True)
 def roc_auc_score(
     data: Scored,
     *,
@@ -105,13 +105,13 @@ def roc_auc_score(
     return scores
 
 
-@section.metric(SHARE, default=True, undefined="No row is truly of the class.")
+@section.metric(SHARE, default=True, undefined="No row is truly of the class.", by_rank=True)
 def average_precision_score(data: Scored, *, average: Average = "auto") -> Scores:
     """The mean precision at each positive row: the area under the precision-recall curve."""
     return data.averaged(Thresholds.average_precision, average)
 
 
-@section.metric(SHARE, undefined=_ONE_CLASS, inflated_by_noise=True)
+@section.metric(SHARE, undefined=_ONE_CLASS, by_rank=True, inflated_by_noise=True)
 def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
     """The widest gap between the score distributions of the positive and the negative rows."""
 
