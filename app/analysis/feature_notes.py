@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from app.core.arrays import Array, Floats
-from app.core.columns import Coded, Column, Columns
+from app.core.columns import Coded, Column, FeatureColumns
 from app.core.messages import listing
 from app.core.results import Note, note
 from app.core.search.proposals import MOST_PAIRED
@@ -17,7 +17,7 @@ _COMPARED_ROWS = 5000
 
 
 def feature_notes(
-    features: Columns, found: Collection[str], outcomes: Sequence[Array]
+    features: FeatureColumns, found: Collection[str], outcomes: Sequence[Array]
 ) -> Iterator[Note]:
     """`found` are the features in segments. `outcomes` are the truth, predictions and losses."""
     if copies := [name for name in found if _restates_any(features[name], outcomes)]:

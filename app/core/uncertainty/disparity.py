@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.dataset import Datasets, rows_of
+from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.scores import Scores
@@ -78,12 +78,16 @@ def _ranges(bounds: Bounds, draws: Draws, strict: Confidence) -> _Ranges:
         exact = likelihood_interval(bounds.value, n, strict.z)
         lower = np.where(bounds.method == "wilson", exact.lower, lower)
         upper = np.where(bounds.method == "wilson", exact.upper, upper)
-    elif isinstance(bounds.models[0], Predictions) and not bounds.scorer.metric.is_mean:
+    elif _has_one_label_per_row(bounds.models[0]) and not bounds.scorer.metric.is_mean:
         least = _for_unseen_outcomes(bounds, draws, strict.level)
         lower = np.fmin(lower, least.lower)
         upper = np.fmax(upper, least.upper)
     defined = ~np.isnan(bounds.value)
     return _Ranges(bounds.value[defined], lower[defined], upper[defined])
+
+
+def _has_one_label_per_row(data: Dataset) -> bool:
+    return isinstance(data, Predictions) and not data.classes.multilabel
 
 
 def _for_unseen_outcomes(bounds: Bounds, draws: Draws, level: float) -> Interval:
