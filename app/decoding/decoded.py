@@ -1,8 +1,8 @@
 """A request's fields, still able to say where in the body each came from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from app.core.errors import InvalidFields, InvalidInput
@@ -11,6 +11,7 @@ from app.core.errors import InvalidFields, InvalidInput
 @dataclass(frozen=True)
 class Decoded:
     fields: dict[str, Any]
+    doubtful: Collection[str] = field(default=(), kw_only=True)  # may be so named by chance
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -12,6 +12,7 @@ from app.decoding.json.fields import ObjectTable, decode_object
 from app.decoding.json.records import Lines, Records
 from app.decoding.layout import Layout
 from app.decoding.mapping import decode_table
+from app.decoding.namesakes import drop_namesakes
 from app.decoding.packed_cells import unpack_cells
 from app.decoding.payload import Format, Payload
 from app.decoding.query import Query
@@ -28,11 +29,12 @@ def decode(payload: Payload, layout: Layout, budget: Budget) -> Decoded:
         return Decoded({"table": source if isinstance(source, Table) else ObjectTable(source)})
     decoded: Decoded
     if isinstance(source, Table):
-        decoded = decode_table(source, query, budget)
+        decoded = decode_table(source, query, query.options, budget)
     else:
         decoded = decode_object(source, query, budget)
     with decoded.explaining():
         unpack_cells(decoded.fields, layout, budget)
+    drop_namesakes(decoded.fields, decoded.doubtful, budget)
     return decoded
 
 

@@ -15,6 +15,7 @@ from app.core.messages import listing, quote
 from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
 from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind
+from app.decoding.namesakes import ListOptions, doubtful_fields, needless_fields
 from app.decoding.query import Query
 from app.decoding.spare_columns import spare_positions, usable_features
 from app.decoding.table import Pick, RawColumn, Table, plain_name
@@ -54,10 +55,15 @@ class DecodedTable(Decoded):
         return f"{self.table.place(row)}, {columns}: {detail} {self.table.advice_on(row, names[0])}"
 
 
-def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
-    positions = _ColumnFinder(table).positions(query)
+def decode_table(table: Table, query: Query, options: ListOptions, budget: Budget) -> DecodedTable:
+    """`options` are the query's, and those of a body that has any."""
+    positions = _ColumnFinder(table).positions(query, options)
+    doubtful = (doubtful_fields(query.layout, options) - query.mapping.keys()) & positions.keys()
+    kinds = {field: query.kind_of(field) for field in positions}
+    # Features are read as numbers or else as text, so no reader refuses them.
+    kinds |= {field: "features" for field in doubtful if kinds[field] == "numbers"}
     picks = {
-        field: [Pick(each, _wanted_as(query.kind_of(field), len(found))) for each in found]
+        field: [Pick(each, _wanted_as(kinds[field], len(found))) for each in found]
         for field, found in positions.items()
     }
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
@@ -76,7 +82,7 @@ def decode_table(table: Table, query: Query, budget: Budget) -> DecodedTable:
         fields[spare] = usable_features(fields[spare], budget)
         if not fields[spare]:  # so that the refusal tells how to name some
             del fields[spare], sources[spare]
-    return DecodedTable(fields | query.options, table, query, sources)
+    return DecodedTable(fields | query.options, table, query, sources, doubtful=doubtful)
 
 
 class _ColumnFinder:
@@ -87,7 +93,7 @@ class _ColumnFinder:
         for position, name in enumerate(self.names):
             self.by_plain_name[plain_name(name)].append(position)
 
-    def positions(self, query: Query) -> dict[str, list[int]]:
+    def positions(self, query: Query, options: ListOptions) -> dict[str, list[int]]:
         """The columns of each field. A parameter left empty gives its field none."""
         found = {field: self._mapped(field, values) for field, values in query.mapping.items()}
         # With y_score=y_pred, that column is no longer taken for y_pred.
@@ -95,14 +101,19 @@ class _ColumnFinder:
         taken = {at for field in exclusive for at in found[field]}
         spare = query.field_for_spare_columns()
         unmapped = [field for field in query.column_fields() if field not in (*found, spare)]
+        present = {field for field, each in found.items() if each}
+        present.update(field for field in unmapped if field in self.by_plain_name)
+        needless = needless_fields(query.layout, present, options)
+        unmapped = [field for field in unmapped if field not in needless]
         for field in unmapped:
             # A column x is one coordinate, and not the matrix X.
             if len(field) > 1 or field in self.names:
                 found[field] = [each for each in self._find(field, field) if each not in taken]
         taken.update(*found.values())
         unused = {k: v[0] for k, v in self.by_plain_name.items() if taken.isdisjoint(v)}
+        doubtful = doubtful_fields(query.layout, options)
         for field in unmapped:
-            if not found.get(field):
+            if not found.get(field) and field not in doubtful:
                 self._refuse_near_miss(field, unused)
         if spare:
             found[spare] = self._spare(spare, taken)

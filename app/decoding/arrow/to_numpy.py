@@ -24,6 +24,7 @@ _TEXT = (types.is_string, types.is_large_string, types.is_string_view)
 _LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 _BYTES = (types.is_binary, types.is_large_binary, types.is_binary_view)
 _IDS = (*_TEXT, types.is_integer)
+_OF_NAMES = ("labels", "keys", "ids", "items")
 _DENSE = 1  # the `type` of a Spark ML vector
 _AS_TEXT = 48  # bytes for a number or a time
 _LETTERS = list(map(chr, range(256)))
@@ -36,7 +37,7 @@ def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     budget.reserve(SCRATCH, 10 * len(column) if column.null_count else 0)
     if _is(type_, _LISTS) and kind == "item_lists":
         return _lists(column, "items", budget)
-    if _is(type_, _LISTS) and kind in ("labels", "keys", "ids") and _holds_text(type_.value_type):
+    if _is(type_, _LISTS) and kind in _OF_NAMES and _holds_text(type_.value_type):
         return _lists(column, "keys", budget)
     if kind == "items" and _is(type_.value_type if types.is_dictionary(type_) else type_, _IDS):
         return texts(column, budget)

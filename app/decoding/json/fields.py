@@ -70,7 +70,9 @@ def decode_object(document: dict[str, Any], query: Query, budget: Budget) -> Dec
         query.mapping[spare] = []
     no_columns = {k for k, kind in query.layout.items() if kind in OPTION_KINDS + NAMED_KINDS}
     table = ObjectTable({k: v for k, v in document.items() if k not in no_columns})
-    decoded = decode_table(table, query, budget)
+    lists = (k for k, kind in query.layout.items() if kind == "list")
+    options = {k: _spelling(document[k]) for k in lists if document.get(k) is not None}
+    decoded = decode_table(table, query, options | query.options, budget)
     others = {name: value for name, value in document.items() if name not in table.columns}
     decoded.fields.update(_merge(others, decoded.fields))
     return decoded
