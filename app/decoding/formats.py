@@ -26,7 +26,9 @@ def decode(payload: Payload, layout: Layout, budget: Budget) -> Decoded:
     format_, body = payload.unpack(budget)
     source = _open(format_, body, query, budget)
     if layout.get("table") == "table":
-        return Decoded({"table": source if isinstance(source, Table) else ObjectTable(source)})
+        return Decoded(
+            {"table": source if isinstance(source, Table) else ObjectTable(source, budget)}
+        )
     decoded: Decoded
     if isinstance(source, Table):
         decoded = decode_table(source, query, query.options, budget)

@@ -185,6 +185,15 @@ def test_refusals(client, fields, pointer, words):
     assert words in response.json()["detail"]
 
 
+@pytest.mark.parametrize("spell", [int, "d{}".format])
+@pytest.mark.parametrize("query", ["", "?relevant=relevant"])
+def test_lists_may_be_keyed_by_query(client, spell, query):
+    one, two, three = map(spell, (1, 2, 3))
+    body = {"retrieved": {"p": [one, two], "q": [three]}, "relevant": {"q": [three], "p": [two]}}
+    found = client.post(f"/v1/ranking/mean_average_precision{query}", json=body)
+    assert found.json()["value"] == 0.75
+
+
 def test_each_row_with_no_query_counts_as_dropped(client):
     found = client.result(EVALUATE, **LONG | {"query": [None, None, 2]}, missing="drop")
     assert (found["n_samples"], found["n_dropped"]) == (1, 2)

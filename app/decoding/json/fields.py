@@ -10,6 +10,7 @@ from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.core.messages import quote
+from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
 from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, OPTION_KINDS, Layout
 from app.decoding.mapping import decode_table
@@ -18,6 +19,7 @@ from app.decoding.table import Pick, RawColumn, Table
 
 Path = tuple[str, ...]
 
+_BYTES_FOR_AN_ITEM = 40
 _PLAIN = {np.ndarray, int, float, bool}
 _BASE64 = re.compile(r"(?:[\w+/]{4})*+(?:[\w+/]{2}==|[\w+/]{3}=)?", re.ASCII)
 _BASE64_BITS = re.compile(r"(?=.)(?:A[AQ][AE][AB])*+(?:A[AQ]==|A[AQ][AE]=)?")
@@ -42,7 +44,8 @@ class _Keyed(Decoded):
 class ObjectTable(Table):
     """A data frame as an object of columns."""
 
-    def __init__(self, document: dict[str, Any]) -> None:
+    def __init__(self, document: dict[str, Any], budget: Budget) -> None:
+        self.budget = budget
         self.columns = {
             k: v for k, v in document.items() if isinstance(v, list | dict | np.ndarray | Coded)
         }
@@ -53,7 +56,7 @@ class ObjectTable(Table):
         columns: dict[Path, Any] = {(name,): self.columns[name] for name in names}
         for path, column in columns.items():
             _refuse_base64(column, path)
-        _align(columns)
+        _align(columns, self.budget)
         return [columns[name,] for name in names]
 
 
@@ -65,11 +68,11 @@ def decode_object(document: dict[str, Any], query: Query, budget: Budget) -> Dec
     if "data" in document and not document.keys().isdisjoint(("columns", "schema")):
         raise InvalidInput('Send a data frame as records: in pandas, to_json(orient="records").')
     if not is_table:
-        return _respell(_merge(document, query.options), query.layout)
+        return _respell(_merge(document, query.options), query.layout, budget)
     if spare in document:
         query.mapping[spare] = []
     no_columns = {k for k, kind in query.layout.items() if kind in OPTION_KINDS + NAMED_KINDS}
-    table = ObjectTable({k: v for k, v in document.items() if k not in no_columns})
+    table = ObjectTable({k: v for k, v in document.items() if k not in no_columns}, budget)
     lists = (k for k, kind in query.layout.items() if kind == "list")
     options = {k: _spelling(document[k]) for k in lists if document.get(k) is not None}
     decoded = decode_table(table, query, options | query.options, budget)
@@ -91,7 +94,7 @@ def _spelling(option: Any) -> list[str]:
     return [str(each).lower() if isinstance(each, bool) else str(each) for each in items]
 
 
-def _respell(fields: dict[str, Any], layout: Layout) -> Decoded:
+def _respell(fields: dict[str, Any], layout: Layout, budget: Budget) -> Decoded:
     columns: dict[Path, Any] = {}
     for field, value in fields.items():
         kind = layout.get(field)
@@ -104,13 +107,13 @@ def _respell(fields: dict[str, Any], layout: Layout) -> Decoded:
     keyed = {path for path, column in columns.items() if isinstance(column, dict)}
     if not keyed:
         return Decoded(fields)
-    keys = _align(columns)
+    keys = _align(columns, budget)
     for path in keyed:
         (fields if len(path) == 1 else fields[path[0]])[path[-1]] = columns[path]
     return _Keyed(fields, keys, keyed)
 
 
-def _align(columns: dict[Path, Any]) -> list[str]:
+def _align(columns: dict[Path, Any], budget: Budget) -> list[str]:
     """Turn columns keyed by row into lists, in place, in the order of the first one's keys."""
     keyed = {path: column for path, column in columns.items() if isinstance(column, dict)}
     if not keyed:
@@ -125,8 +128,16 @@ def _align(columns: dict[Path, Any]) -> list[str]:
             odd = min(column.keys() ^ keyed[first].keys())
             detail = f"Only one of this column and {first[-1]} has the row {quote(odd)}."
             raise InvalidInput(f"{detail} Send the same rows in both.", *path)
-        columns[path] = list(map(column.__getitem__, keys))
+        columns[path] = [_as_row(column[key], budget) for key in keys]
     return keys
+
+
+def _as_row(row: Any, budget: Budget) -> Any:
+    """The parser takes each list in an object for a column."""
+    if not isinstance(row, np.ndarray | Coded):
+        return row
+    budget.reserve(PARSED, _BYTES_FOR_AN_ITEM * (len(row) if isinstance(row, Coded) else row.size))
+    return row.tolist()
 
 
 def _refuse_base64(column: Any, path: Path) -> None:
