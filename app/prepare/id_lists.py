@@ -1,7 +1,5 @@
 """Ranking from lists of ids: those that were retrieved, best first, and those that are relevant."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from app.core.arrays import Floats
@@ -101,7 +99,7 @@ def _ranked(frame: Frame, field: str, grades: Floats) -> tuple[Rankings, list[No
     items = Items(query, scores, repeats.graded_once(scores, grades), None)
     rankings = items.ranked(frame.n_rows, frame.budget)
     n_repeating = len(np.unique(query[repeats.repeating(scores)]))
-    return rankings, list(_notes(field, rankings, n_repeating))
+    return rankings, _repeat_notes(field, n_repeating)
 
 
 def _all_ids(retrieved: Lists[Texts], relevant: Lists[Texts], budget: Budget) -> Texts:
@@ -110,13 +108,9 @@ def _all_ids(retrieved: Lists[Texts], relevant: Lists[Texts], budget: Budget) ->
     return retrieved.items.followed_by(relevant.items)
 
 
-def _notes(field: str, rankings: Rankings, n_repeating: int) -> Iterator[Note]:
-    if n_repeating:
-        message = (
-            f"Queries with an id twice in {field}: {n_repeating:,}. "
-            "A repeat takes up its place, and is not relevant again."
-        )
-        yield note("repeated_id", message)
-    if rankings.n_relevant.any() and rankings.n_retrieved.any() and not rankings.n_found.any():
-        message = f"No query has a relevant id in {field}. Are the ids written alike in both?"
-        yield note("no_match", message)
+def _repeat_notes(field: str, n_queries: int) -> list[Note]:
+    message = (
+        f"Queries with an id twice in {field}: {n_queries:,}. "
+        "A repeat takes up its place, and is not relevant again."
+    )
+    return [note("repeated_id", message)] if n_queries else []

@@ -21,6 +21,8 @@ from app.prepare.ranked_items import Ranked
 from app.prepare.sample import Sample
 from app.prepare.target import SCORE_FIELDS
 
+_IF_NO_MATCH = "Are the ids written alike on both sides and, in a long table, sent as item?"
+
 
 def prepare_ranking(columns: Columns, options: DataOptions, budget: Budget) -> Sample:
     y_true = columns.get("y_true")
@@ -54,6 +56,9 @@ def _sample(ranked: Ranked) -> Sample:
         if n_empty := np.count_nonzero(rankings.n_retrieved == 0):
             message = f"Queries with nothing in {field}, counted as finding nothing: {n_empty:,}."
             notes.append(note("nothing_retrieved", message))
+        if rankings.n_relevant.any() and rankings.n_retrieved.any() and not rankings.n_found.any():
+            message = f"No query has a relevant item in {field}. {_IF_NO_MATCH}"
+            notes.append(note("no_match", message))
     ours, *baseline = models
     return Sample.of(frame, frame.budget, ours, baseline[0] if baseline else None, notes)
 

@@ -130,6 +130,7 @@ def test_a_column_for_each_rank(client):
         ({"retrieved": [["a"], ["a"]], "relevant": [["a"], []]}, 0.5, "no_relevant_item"),
         ({"retrieved": [["a"], ["a"]], "relevant": [["a"], None], "missing": "drop"}, 1, None),
         ({"retrieved": [["doc1"]], "relevant": [["1"]]}, 0, "no_match"),
+        ({"query": [1, 1], "y_true": [None, 1], "y_score": [0.9, None]}, 0, "no_match"),
         (
             {"y_true": [[1, 0, 0], [0, 0, 0], [0, 0, 0]], "y_score": [[3, 2, 1]] * 3},
             1 / 3,
