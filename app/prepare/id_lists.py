@@ -1,5 +1,9 @@
 """Ranking from lists of ids: those that were retrieved, best first, and those that are relevant."""
 
+import re
+from collections.abc import Collection
+from typing import Any
+
 import numpy as np
 
 from app.core.arrays import Floats
@@ -21,6 +25,7 @@ from app.prepare.ranked_items import Items, Ranked, Repeats
 from app.prepare.values import is_blank
 
 _RETRIEVED = ("retrieved", "baseline_retrieved")
+_INTEGER = re.compile(r"-?[0-9]+(\.0)?")
 _JOINING_MARKS = "|;, "
 
 
@@ -37,15 +42,29 @@ def rank_id_lists(columns: Columns, options: DataOptions, budget: Budget) -> Ran
 
 def _as_lists(frame: Frame, options: DataOptions) -> Columns:
     separator = options.label_separator
-    lists = {}
-    for field in filter(frame.__contains__, (*_RETRIEVED, "relevant")):
-        lists[field] = with_items(frame, field, lists_in(frame, field, separator), to_texts)
+    fields = filter(frame.__contains__, (*_RETRIEVED, "relevant"))
+    lists = {field: lists_in(frame, field, separator) for field in fields}
+    convert = _as_integers if _are_padded_integers(lists.values()) else to_texts
+    for field, each in lists.items():
+        lists[field] = with_items(frame, field, each, convert)
         if separator is None and frame.is_coded(field):
             _check_bare_cells(frame, field, lists["retrieved"].items)
     if "relevance" in frame:
         grades = lists_in(frame, "relevance", separator)
         lists["relevance"] = with_items(frame, "relevance", grades, _as_grades)
     return frame.with_columns(lists).columns
+
+
+def _are_padded_integers(lists: Collection[Lists[Any]]) -> bool:
+    """In a column with a gap, pandas writes 7 as 7.0. Beside other text, that is an id itself."""
+    if not all(isinstance(each.items, Coded) for each in lists):
+        return False
+    texts = [id for each in lists for id in each.items.values if isinstance(id, str) and id]
+    return any(id.endswith(".0") for id in texts) and all(map(_INTEGER.fullmatch, texts))
+
+
+def _as_integers(ids: Coded) -> Texts:
+    return to_texts(ids.map(lambda id: id.removesuffix(".0") if isinstance(id, str) else id))
 
 
 def _as_grades(items: Coded) -> Numeric:

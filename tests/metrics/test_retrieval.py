@@ -195,6 +195,13 @@ def test_lists_may_be_keyed_by_query(client, spell, query):
     assert found.json()["value"] == 0.75
 
 
+@pytest.mark.parametrize(("last", "expected"), [("3,,3", 0.75), ("2.1,,2.1", 0.5)])
+def test_integer_ids_match_after_pandas_made_them_floats(client, last, expected):
+    path = "/v1/ranking/mean_average_precision?retrieved=first,second"
+    found = client.post(path, content=f"first,second,relevant\n1,2.0,2\n{last}\n")
+    assert found.json()["value"] == expected
+
+
 def test_each_row_with_no_query_counts_as_dropped(client):
     found = client.result(EVALUATE, **LONG | {"query": [None, None, 2]}, missing="drop")
     assert (found["n_samples"], found["n_dropped"]) == (1, 2)
