@@ -13,13 +13,14 @@ from app.prepare.labels import Vocabulary
 
 
 def named_classes(
-    frame: Frame, field: str, vocabulary: Vocabulary, found: list[Label]
+    frame: Frame, field: str, vocabulary: Vocabulary, found: list[Label], *, are_tags: bool = False
 ) -> list[Label] | None:
     """The class of each column, or None where the columns are taken in the classes' order."""
     column = frame.numeric(field)
     names = column.names
     if not names:
-        _refuse_two_models(frame, field, is_listed=bool(vocabulary.listed))
+        if not are_tags:  # whose scores need not sum to 1
+            _refuse_two_models(frame, field, is_listed=bool(vocabulary.listed))
         return None
     known = list(dict.fromkeys([*vocabulary.listed, *found]))
     class_names = ClassNames(vocabulary, known)
@@ -32,7 +33,8 @@ def named_classes(
     listed = vocabulary.listed
     follows_labels = len(listed) == len(names) and not class_names.contradict(names, listed)
     if are_counters(names) or (follows_labels and not column.is_keyed):
-        _refuse_two_models(frame, field, is_listed=bool(listed))
+        if not are_tags:
+            _refuse_two_models(frame, field, is_listed=bool(listed))
         return None
     remedy = "Name each after its class"
     if not (listed or column.is_keyed):

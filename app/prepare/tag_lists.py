@@ -139,7 +139,9 @@ def _classes_and_scores(
 ) -> tuple[Classes, dict[str, Array]]:
     fields = [field for field in SCORE_FIELDS if field in frame]
     known = [] if vocabulary.listed else found
-    named = {field: named_classes(frame, field, vocabulary, known) for field in fields}
+    named = {
+        field: named_classes(frame, field, vocabulary, known, are_tags=True) for field in fields
+    }
     shown = vocabulary.listed or next(filter(None, named.values()), found)
     if not shown:
         raise InvalidInput("No row has a tag. List the tags in labels.", "y_true")

@@ -169,3 +169,9 @@ def test_memory_follows_the_tags(client):
     tracemalloc.stop()
     assert (answer["value"], len(answer["labels"])) == (1, 20_001)
     assert peak < 50e6
+
+
+def test_the_scores_of_two_tags_are_not_taken_for_two_models(client):
+    fields = {"y_true": [["b", "a"], ["b"]], "y_score": [[0.9, 0.8], [0.1, 0.7]]}
+    found = client.result("probability/brier_score_loss", **fields)
+    assert found["value"] == pytest.approx((0.01 + 0.04 + 0.01 + 0.09) / 4)
