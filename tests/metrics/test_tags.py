@@ -175,3 +175,12 @@ def test_the_scores_of_two_tags_are_not_taken_for_two_models(client):
     fields = {"y_true": [["b", "a"], ["b"]], "y_score": [[0.9, 0.8], [0.1, 0.7]]}
     found = client.result("probability/brier_score_loss", **fields)
     assert found["value"] == pytest.approx((0.01 + 0.04 + 0.01 + 0.09) / 4)
+
+
+def test_a_row_with_no_tag_on_either_side_is_not_skipped(client):
+    def post(body):
+        return client.post("/v1/classification/accuracy_score?label_separator=|", content=body)
+
+    assert "Line 3 has only empty cells" in post("y_true,y_pred\na|b,a\n,\nb,b\n").json()["detail"]
+    assert post("y_true,y_pred\na|b,a\n[],\nb,b\n").json()["n_samples"] == 3
+    assert post("id,y_true,y_pred\n0,a|b,a\n1,,\n2,b,b\n,,\n").json()["n_samples"] == 3

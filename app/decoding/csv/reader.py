@@ -24,6 +24,7 @@ from app.decoding.csv.decimal_marks import (
     read_numbers,
     with_points,
 )
+from app.decoding.csv.empty_lists import refuse_rows_of_empty_lists
 from app.decoding.csv.header import find_header, is_empty_row, unpadded
 from app.decoding.csv.pieces import Lines, RowText
 from app.decoding.csv.sheet import Sheet
@@ -61,6 +62,8 @@ class Csv(Table):
         numeric = {pick.position for pick in picks if self._is_numeric(pick)}
         items = {pick for pick in picks if pick.kind == "items" and not self.header.is_padded}
         textual = {pick for pick in picks if not self._is_numeric(pick)}
+        if self.query.options.get("label_separator") and len(textual) >= len(self.names):
+            refuse_rows_of_empty_lists(self.body, self.header.end, self.separator)
         cells = self._cells(numeric, {pick.position for pick in textual})
         only_describes = picks[0].kind == "any"
         figures = self._numbers({at: cells[at] for at in numeric}, may_stay_text=only_describes)
