@@ -1,6 +1,8 @@
 """Ranking from lists of ids: those that were retrieved, best first, and those that are relevant."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,7 @@ from app.prepare.ranked_items import Items, Ranked, Repeats
 from app.prepare.values import is_blank
 
 _RETRIEVED = ("retrieved", "baseline_retrieved")
+_INTEGER = re.compile(r"-?[0-9]+(\.0)?")
 _JOINING_MARKS = "|;, "
 
 
@@ -39,15 +42,29 @@ def rank_id_lists(columns: Columns, options: DataOptions, budget: Budget) -> Ran
 
 def _as_lists(frame: Frame, options: DataOptions) -> Columns:
     separator = options.label_separator
-    lists = {}
-    for field in filter(frame.__contains__, (*_RETRIEVED, "relevant")):
-        lists[field] = with_items(frame, field, lists_in(frame, field, separator), to_texts)
+    fields = filter(frame.__contains__, (*_RETRIEVED, "relevant"))
+    lists = {field: lists_in(frame, field, separator) for field in fields}
+    convert = _as_integers if _are_padded_integers(lists.values()) else to_texts
+    for field, each in lists.items():
+        lists[field] = with_items(frame, field, each, convert)
         if separator is None and frame.is_coded(field):
             _check_bare_cells(frame, field, lists["retrieved"].items)
     if "relevance" in frame:
         grades = lists_in(frame, "relevance", separator)
         lists["relevance"] = with_items(frame, "relevance", grades, _as_grades)
     return frame.with_columns(lists).columns
+
+
+def _are_padded_integers(lists: Collection[Lists[Any]]) -> bool:
+    """In a column with a gap, pandas writes 7 as 7.0. Beside other text, that is an id itself."""
+    if not all(isinstance(each.items, Coded) for each in lists):
+        return False
+    texts = [id for each in lists for id in each.items.values if isinstance(id, str) and id]
+    return any(id.endswith(".0") for id in texts) and all(map(_INTEGER.fullmatch, texts))
+
+
+def _as_integers(ids: Coded) -> Texts:
+    return to_texts(ids.map(lambda id: id.removesuffix(".0") if isinstance(id, str) else id))
 
 
 def _as_grades(items: Coded) -> Numeric:
@@ -101,7 +118,7 @@ def _ranked(frame: Frame, field: str, grades: Floats) -> tuple[Rankings, list[No
     items = Items(query, scores, repeats.graded_once(scores, grades), None)
     rankings = items.ranked(frame.n_rows, frame.budget)
     n_repeating = len(np.unique(query[repeats.repeating(scores)]))
-    return rankings, list(_notes(field, rankings, n_repeating))
+    return rankings, _repeat_notes(field, n_repeating)
 
 
 def _all_ids(retrieved: Lists[Texts], relevant: Lists[Texts], budget: Budget) -> Texts:
@@ -110,13 +127,9 @@ def _all_ids(retrieved: Lists[Texts], relevant: Lists[Texts], budget: Budget) ->
     return retrieved.items.followed_by(relevant.items)
 
 
-def _notes(field: str, rankings: Rankings, n_repeating: int) -> Iterator[Note]:
-    if n_repeating:
-        message = (
-            f"Queries with an id twice in {field}: {n_repeating:,}. "
-            "A repeat takes up its place, and is not relevant again."
-        )
-        yield note("repeated_id", message)
-    if rankings.n_relevant.any() and rankings.n_retrieved.any() and not rankings.n_found.any():
-        message = f"No query has a relevant id in {field}. Are the ids written alike in both?"
-        yield note("no_match", message)
+def _repeat_notes(field: str, n_queries: int) -> list[Note]:
+    message = (
+        f"Queries with an id twice in {field}: {n_queries:,}. "
+        "A repeat takes up its place, and is not relevant again."
+    )
+    return [note("repeated_id", message)] if n_queries else []

@@ -130,6 +130,7 @@ def test_a_column_for_each_rank(client):
         ({"retrieved": [["a"], ["a"]], "relevant": [["a"], []]}, 0.5, "no_relevant_item"),
         ({"retrieved": [["a"], ["a"]], "relevant": [["a"], None], "missing": "drop"}, 1, None),
         ({"retrieved": [["doc1"]], "relevant": [["1"]]}, 0, "no_match"),
+        ({"query": [1, 1], "y_true": [None, 1], "y_score": [0.9, None]}, 0, "no_match"),
         (
             {"y_true": [[1, 0, 0], [0, 0, 0], [0, 0, 0]], "y_score": [[3, 2, 1]] * 3},
             1 / 3,
@@ -183,6 +184,22 @@ def test_refusals(client, fields, pointer, words):
     assert response.status_code == 422
     assert response.json()["errors"][0]["pointer"] == pointer
     assert words in response.json()["detail"]
+
+
+@pytest.mark.parametrize("spell", [int, "d{}".format])
+@pytest.mark.parametrize("query", ["", "?relevant=relevant"])
+def test_lists_may_be_keyed_by_query(client, spell, query):
+    one, two, three = map(spell, (1, 2, 3))
+    body = {"retrieved": {"p": [one, two], "q": [three]}, "relevant": {"q": [three], "p": [two]}}
+    found = client.post(f"/v1/ranking/mean_average_precision{query}", json=body)
+    assert found.json()["value"] == 0.75
+
+
+@pytest.mark.parametrize(("last", "expected"), [("3,,3", 0.75), ("2.1,,2.1", 0.5)])
+def test_integer_ids_match_after_pandas_made_them_floats(client, last, expected):
+    path = "/v1/ranking/mean_average_precision?retrieved=first,second"
+    found = client.post(path, content=f"first,second,relevant\n1,2.0,2\n{last}\n")
+    assert found.json()["value"] == expected
 
 
 def test_each_row_with_no_query_counts_as_dropped(client):
