@@ -34,7 +34,6 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
     fields = dict.fromkeys(names, "metrics") | {n: "require" for n in ruled if n not in names}
     chosen = [_named(name, kinds, options, field) for name, field in fields.items()]
     headline = next((metric for metric in possible if metric.headline), None)
-    first = next(metric for metric in offered if metric.headline)
     usual_tables = [metric for metric in possible if metric.default and not metric.is_scalar]
 
     # A slow headline takes options too, so that a request can make it quick.
@@ -46,9 +45,14 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
         tables=[scorer for scorer in chosen if not scorer.metric.is_scalar],
         named={*(question.metrics or ()), *ruled},
         headline=_scorer(headline, options) if headline else None,
-        why_no_headline=f"There is no score: {first.name} needs {first.data.needs}.",
+        why_no_headline=_why_no_headline(offered),
         unasked_tables=[_scorer(each, options) for each in usual_tables if each.name not in fields],
     )
+
+
+def _why_no_headline(offered: Sequence[Metric]) -> str:
+    first = next((metric for metric in offered if metric.headline), None)
+    return f"There is no score: {first.name} needs {first.data.needs}." if first else ""
 
 
 def _named(name: str, kinds: Kinds, options: Options, field: str) -> Scorer:

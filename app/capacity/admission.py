@@ -116,6 +116,8 @@ class Admission:
         except (Refusal, MustWait, Abandoned) as error:
             _drop_frames(error)
             raise
+        except StopIteration as error:  # a future cannot carry one, so nobody would be answered
+            raise RuntimeError("The work ran out of an iterator.") from error
         finally:
             client.deadline += time.monotonic() - began
             self.allocator.shed_excess()

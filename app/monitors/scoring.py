@@ -62,10 +62,13 @@ class Scoring:
         if not len(records):
             empty = evaluation_of_nothing(self._question, note("no_rows", NO_LABELS))
             return {**empty, "n_units": 0} if self._resample_by else empty
+        return evaluate(self._offered, self.sample(records, keys, budget), self._question)
+
+    def sample(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Sample:
+        """Of one or more labelled records."""
         sample = self._sample(records, keys, self._options, budget)
-        if fault := _wrong_side(sample.datasets):
-            sample = self._without_scores(sample, fault)
-        return evaluate(self._offered, sample, self._question)
+        fault = _wrong_side(sample.datasets)
+        return self._without_scores(sample, fault) if fault else sample
 
     def compare(
         self, records: Array, baseline: Array, keys: Mapping[str, Coded], budget: Budget

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from app.analysis.answers import Comparison, Evaluation
+from app.analysis.weak_segments import WeakSegments
 from app.core.budget import Budget
 from app.core.errors import NotFound, Refusal
 from app.core.messages import listing, quote
@@ -27,6 +28,7 @@ from app.monitors.storage.housekeeping import Housekeeping
 from app.monitors.storage.monitor import Monitor
 from app.monitors.stored_drift import StoredDrift
 from app.monitors.stored_rows import StoredRows
+from app.monitors.stored_search import StoredSearch, read_search_query
 from app.monitors.timeline import Timeline
 from app.prepare.groups import sorted_keys
 from app.schemas.monitor_queries import (
@@ -34,6 +36,7 @@ from app.schemas.monitor_queries import (
     DriftParameters,
     RangeParameters,
     ReportParameters,
+    SearchParameters,
     SeriesParameters,
 )
 from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows
@@ -153,6 +156,15 @@ class Store:
             by_model = rows.by_model()
             drift = StoredDrift(by_model, items(named.columns), named.min_effect)
             return drift.points(Timeline(by_model, named))
+
+    def weak_segments(
+        self, name: str, named: SearchParameters, every: Parameters, budget: Budget
+    ) -> WeakSegments:
+        with self._snapshot(name) as (connection, monitor):
+            query = read_search_query(named, every, monitor.definition)
+            scoring = Scoring(monitor, query)
+            search = StoredSearch.read(StoredRows(connection, monitor, query, budget), named)
+        return search.run(scoring, budget)
 
     def scrape_counts(self, scrape: Scrape) -> None:
         """It waits for no housekeeping, which `scrape_windows` does."""

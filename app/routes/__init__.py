@@ -9,6 +9,7 @@ from app.routes import (
     listings,
     monitor_batches,
     monitor_rows,
+    monitor_search,
     monitors,
     page,
     prometheus,
@@ -18,6 +19,6 @@ from app.routes.metrics import family_router
 
 
 def create_routers() -> list[APIRouter]:
-    stored = (monitors, monitor_batches, monitor_rows)
+    stored = (monitors, monitor_batches, monitor_rows, monitor_search)
     others = (table_columns, *stored, listings, health, prometheus, docs, page)
     return [*map(family_router, FAMILIES.values()), *(module.router for module in others)]

@@ -10,7 +10,7 @@ from app.analysis.drift import USUAL_MIN_EFFECT
 from app.prepare.data_options import DataOptions
 from app.schemas.batches import Timezone
 from app.schemas.classification import PosLabel
-from app.schemas.data import FrequencyWeights, GroupOptions, IntervalOptions, Level
+from app.schemas.data import FrequencyWeights, GroupOptions, GroupSize, IntervalOptions, Level
 from app.schemas.drift_request import MinEffect
 
 
@@ -80,6 +80,21 @@ class DriftParameters(WindowParameters):
         [], description="By default y_score, y_pred, each segment and each feature."
     )
     min_effect: MinEffect = USUAL_MIN_EFFECT
+
+
+class SearchParameters(RangeParameters):
+    metric: str | None = Field(
+        None, description="A mean over rows. By default accuracy, or the mean absolute error."
+    )
+    features: list[str] = Field([], description="Segments and features to search. By default, all.")
+    model: str | None = Field(None, description="The model to search, where there are several.")
+    baseline: str | None = Field(None, description="Another model, to find where it is better.")
+    confidence: Level | None = Field(None, description="Of the intervals and the test: 0.95.")
+    resample_by: str | None = Field(
+        None, description="A segment. Rows with equal values of it are one draw."
+    )
+    min_group_size: GroupSize | None = Field(None, description="The fewest rows in a segment.")
+    random_state: int | None = Field(None, description="The seed that picks the rows to search.")
 
 
 class StoredRowOptions(GroupOptions, IntervalOptions):

@@ -40,18 +40,19 @@ def for_several_metrics(
 
 def for_search(name: str, base: type[A], metrics: Sequence[Metric], usual: str) -> type[A]:
     """For weak segments, which take one of the metrics that judge each row."""
-    names = [metric.name for metric in metrics]
-
-    def known(metric: str) -> str:
-        if metric not in names:
-            detail = f"{quote(metric)} is not a mean of how well each row is predicted."
-            raise InvalidInput(f"{detail} Use one of {', '.join(names)}.")
-        return metric
-
-    annotation = Annotated[str, AfterValidator(known), _one_of(names)]
+    known = AfterValidator(lambda metric: check_searchable(metric, metrics))
+    annotation = Annotated[str, known, _one_of([metric.name for metric in metrics])]
     fields = _shared_option_fields(base, metrics)
     fields["metric"] = annotation, Field(usual, description="A metric that is a mean over rows.")
     return create_model(name, __base__=base, **fields)
+
+
+def check_searchable(name: str, metrics: Sequence[Metric]) -> str:
+    names = [metric.name for metric in metrics]
+    if name not in names:
+        detail = f"{quote(name)} is not a mean of how well each row is predicted."
+        raise InvalidInput(f"{detail} Use one of {', '.join(names)}.")
+    return name
 
 
 def title(name: str) -> str:

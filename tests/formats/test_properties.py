@@ -10,7 +10,7 @@ from tests.formats.writers import WRITERS
 from tests.support import ROOT
 
 DATA = ROOT.parent / "shared" / "data"
-CLASSES = [[0, 1], [True, False], [-3, 2**62, 7], ["007", "08", "9"], ['a,"b"', "é;\t", "c\nd"]]
+CLASSES = [[0, 1], [True, False], [-3, 2**62, 7], ["007", "08", "09"], ['a,"b"', "é;\t", "c\nd"]]
 
 
 @st.composite

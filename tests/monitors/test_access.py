@@ -24,7 +24,7 @@ def bearer(token):
 
 def test_with_a_token_set_every_route_needs_it(configure):
     service = configure(token="write", read_token="read")
-    assert len(calls(service)) == 14
+    assert len(calls(service)) == 15
     for method, path, operation in calls(service):
         assert operation["security"] == [{"token": []}]
         for headers in ({}, bearer("writ"), bearer("é"), {"Authorization": "Basic write"}):

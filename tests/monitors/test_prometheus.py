@@ -100,6 +100,6 @@ def test_slow_reads_do_not_cost_the_counts(tmp_path, monkeypatch):
     service = Held(database_url=f"sqlite:///{tmp_path}/scoreline.db")
     Monitor(service, **REGRESSION).predict(y_true=[1], y_pred=[1])
     monkeypatch.setattr("app.routes.prometheus._MONITORS_TIMEOUT", 1)
-    text = service.during(["store_read"] * 4, lambda http: http.get("/metrics")).text
+    text = service.during(["store_read"] * 6, lambda http: http.get("/metrics")).text
     assert gauges_in(text, "predictions") == {("model",): 1}
     assert gauges_in(text, "window_measured") == {("model",): 0}
