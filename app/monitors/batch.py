@@ -16,6 +16,7 @@ from app.decoding.payload import Payload
 from app.monitors.definition import Definition
 from app.operations.families import MONITORING
 from app.operations.validation import Validated, validate
+from app.prepare.data_options import IF_NO_CLASS, Missing
 from app.prepare.frame import Frame, path_of
 from app.prepare.gaps import without_gaps
 from app.prepare.groups import as_key
@@ -29,6 +30,8 @@ from app.prepare.times import instants
 from app.prepare.values import NULL_WORDS, read_value
 from app.prepare.weights import WEIGHT, checked_weights
 from app.schemas.batches import ActualsSchema, BatchRequest, PredictionsSchema
+
+_IF_NO_CLASS = f"{IF_NO_CLASS.removesuffix('.')} in the monitor's definition."
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,9 @@ class SentBatch(NamedTuple):
 
 def read_predictions(payload: Payload, definition: Definition, budget: Budget) -> Validated[Batch]:
     body = MONITORING[definition.task].predictions
-    schema = PredictionsSchema(body, tuple(definition.segments), tuple(definition.features))
+    schema = PredictionsSchema(
+        body, tuple(definition.segments), tuple(definition.features), definition.keeps_unknown
+    )
     validated = validate(payload, schema, budget)
     return Validated(validated.run(partial(_predictions, definition), budget), validated.decoded)
 
@@ -89,7 +94,7 @@ def read_actuals(payload: Payload, definition: Definition, budget: Budget) -> Va
 
 
 def _actuals(definition: Definition, request: BatchRequest, budget: Budget) -> Batch:
-    frame = _with_stored_targets(Frame.of(request.columns, budget), definition)
+    frame = _with_stored_targets(Frame.of(request.columns, budget), definition, request.missing)
     frame = without_gaps(frame, request.missing)
     return Batch(distinct_ids(frame), _targets(frame), {}, {}, frame.n_rows, frame.n_dropped or 0)
 
@@ -97,7 +102,7 @@ def _actuals(definition: Definition, request: BatchRequest, budget: Budget) -> B
 def _predictions(definition: Definition, request: BatchRequest, budget: Budget) -> Batch:
     if "id" not in request.columns and "y_true" not in request.columns:
         raise InvalidInput("No label could ever join these rows. Send id, or y_true.", "id")
-    frame = _with_stored_targets(Frame.of(request.columns, budget), definition)
+    frame = _with_stored_targets(Frame.of(request.columns, budget), definition, request.missing)
     segment_fields = _segment_fields(frame, definition)
     feature_fields = _fields(frame, "feature", definition.features)
     keys = {field: frame.converted(field, _segment_value) for field in segment_fields.values()}
@@ -138,18 +143,18 @@ def _targets(frame: Frame) -> dict[str, Floats]:
     return {field: frame.array(field) for field in ("y_true", "y_pred") if field in frame}
 
 
-def _with_stored_targets(frame: Frame, definition: Definition) -> Frame:
+def _with_stored_targets(frame: Frame, definition: Definition, missing: Missing) -> Frame:
     targets = {
-        field: Numeric(_stored_target(frame, field, definition))
+        field: Numeric(_stored_target(frame, field, definition, missing))
         for field in ("y_true", "y_pred")
         if field in frame
     }
     return frame.with_columns(targets)
 
 
-def _stored_target(frame: Frame, field: str, definition: Definition) -> Floats:
+def _stored_target(frame: Frame, field: str, definition: Definition, missing: Missing) -> Floats:
     if frame.is_coded(field):
-        codes = frame.converted(field, partial(_class_code, definition))
+        codes = frame.converted(field, partial(_class_code, definition, field, missing))
         return np.array(codes.values, np.float64)[codes.codes]
     if frame.array(field).size != frame.n_rows:
         detail = "Send one value per row. For several outputs, use several monitors."
@@ -157,17 +162,23 @@ def _stored_target(frame: Frame, field: str, definition: Definition) -> Floats:
     return frame.array(field).ravel()
 
 
-def _class_code(definition: Definition, cell: Any) -> float:
+def _class_code(definition: Definition, field: str, missing: Missing, cell: Any) -> float:
     """NaN for a gap. "NA" and "NULL" are gaps too, unless the monitor has such a class."""
     value = read_value(cell)
     spelt = cell if isinstance(cell, str) else value
     label = spelt if value is None else definition.vocabulary.of_name(spelt)
     if label in definition.class_codes:
         return definition.class_codes[label]
+    is_prediction = field == "y_pred"
+    if is_prediction and definition.keeps_unknown:
+        return len(definition.class_codes)
+    advice = _IF_NO_CLASS if is_prediction else ""
     if value is None or cell in NULL_WORDS:
+        if is_prediction and missing == "refuse":
+            raise InvalidInput(f"The prediction is missing. {advice}")
         return np.nan
     classes = listing(definition.class_codes)
-    raise InvalidInput(f"{quote(cell)} is not a class of this monitor. Use {classes}.")
+    raise InvalidInput(f"{quote(cell)} is not a class of this monitor. Use {classes}. {advice}")
 
 
 def _class_scores(frame: Frame, definition: Definition) -> Floats:

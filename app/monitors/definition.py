@@ -6,10 +6,12 @@ not lock anyone out of their rows.
 
 import json
 from dataclasses import asdict, dataclass, field, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from app.core.caching import cached
 from app.core.classes import Classes, Label
+from app.prepare.data_options import UnknownPredictions
 from app.prepare.labels import Vocabulary
 from app.schemas.monitors import USUAL_MODEL_SEGMENTS, MonitorDefinition, MonitorTask
 
@@ -32,6 +34,7 @@ class Definition:
     model_segment: str | None = None
     reference: TimeRange | None = None
     label_delay: str | None = None
+    unknown_predictions: UnknownPredictions | None = None
     added_segments: list[str] = field(default_factory=list)  # those that came after some rows
 
     @classmethod
@@ -57,6 +60,7 @@ class Definition:
             "task": self.task != old.task,
             "labels": repr(self.labels) != repr(old.labels),  # as text, where 1 is not true
             "pos_label": repr(self.pos_label) != repr(old.pos_label),
+            "unknown_predictions": old.keeps_unknown and not self.keeps_unknown,
             "segments": not set(old.segments) <= set(self.segments),
             "features": not set(old.features) <= set(self.features),
         }
@@ -70,7 +74,13 @@ class Definition:
 
     def reads_batches_as(self, other: "Definition") -> bool:
         """Whether a batch that was valid for an earlier definition of the monitor still is."""
-        return (self.model_segment, self.threshold) == (other.model_segment, other.threshold)
+        read_by = attrgetter("model_segment", "threshold", "unknown_predictions")
+        return bool(read_by(self) == read_by(other))
+
+    @property
+    def keeps_unknown(self) -> bool:
+        """Whether a prediction that is no class is stored, with the code after the last class."""
+        return self.unknown_predictions is not None
 
     @cached
     def stored_segments(self) -> list[str]:

@@ -56,7 +56,8 @@ class Scoring:
         self.selection = select(self._offered, _datasets_of(monitor), query.question)
         self._classes = None
         if monitor.definition.labels:
-            self._classes = listed_classes(monitor.definition.vocabulary, self._options)
+            classes = listed_classes(monitor.definition.vocabulary, self._options)
+            self._classes = replace(classes, has_unknown=monitor.definition.keeps_unknown)
 
     def report(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Evaluation:
         if not len(records):

@@ -14,7 +14,7 @@ from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.clock import END_OF_TIME, HOUR
-from app.core.columns import Coded, Numeric
+from app.core.columns import Coded, Column
 from app.core.resources import QUERY_ROWS, SCRATCH, STORED_FEATURES, STORED_IDS, STORED_ROWS
 from app.core.steps import FixedStep, Step
 from app.monitors.monitor_query import MonitorQuery
@@ -163,7 +163,7 @@ class StoredRows:
 
     def features(
         self, records: Array, names: Sequence[str], text: Collection[str] | None = None
-    ) -> dict[str, Coded | Numeric]:
+    ) -> dict[str, Column]:
         """Those in `text` as text, and the others as numbers, among which any text is missing.
 
         By default a feature is text if over a tenth of its values in these records are, so that a
@@ -171,7 +171,7 @@ class StoredRows:
         """
         self.budget.reserve(STORED_FEATURES, len(records) * (8 * len(names) + 80))
         stored = StoredFeatures(self._connection, self.monitor).at(records["address"], names)
-        columns: dict[str, Coded | Numeric] = {}
+        columns: dict[str, Column] = {}
         for name, cells in self.budget.paced(zip(names, stored, strict=True)):
             wants_text = _has_much_text(cells) if text is None else name in text
             columns[name] = as_text(cells, self._texts(name)) if wants_text else as_numbers(cells)

@@ -6,7 +6,7 @@ from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.weak_segments import WeakSegments, weak_segments
 from app.core.arrays import Array
 from app.core.budget import Budget
-from app.core.columns import Coded, FeatureColumns, Numeric
+from app.core.columns import Column, FeatureColumns
 from app.core.errors import InvalidInput
 from app.core.messages import listing, nearest, quote
 from app.core.results import Note, note
@@ -101,7 +101,7 @@ def _remarks(rows: StoredRows, records: Array) -> list[Note]:
     return [note("provisional", reason)] if reason else []
 
 
-def _as_feature(rows: StoredRows, records: Array, segment: str) -> Coded | Numeric:
+def _as_feature(rows: StoredRows, records: Array, segment: str) -> Column:
     """A segment is stored as text, but one of many numbers is searched as ranges."""
     return to_feature(rows.segment(records, segment), codes=True)
 

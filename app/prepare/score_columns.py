@@ -78,8 +78,9 @@ def refuse_scores_of_predicted_class(
     if y_score.ndim > 1 or y_score.min() < 1 / len(classes) or not are_within_unit(y_score):
         return
     is_called = y_pred == classes.positive
-    has_both_sides = is_called.any() and not is_called.all()
-    if has_both_sides and np.median(y_score[~is_called]) >= y_score[is_called].min():
+    is_other = ~is_called & (y_pred < len(classes))  # an answer that is no class says nothing
+    has_both_sides = is_called.any() and is_other.any()
+    if has_both_sides and np.median(y_score[is_other]) >= y_score[is_called].min():
         raise InvalidInput(
             "The scores look like the probability of whichever class was predicted. Send that of "
             "the positive class (of two classes, 1 - score where the other is predicted) or, if "

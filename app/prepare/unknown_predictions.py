@@ -46,10 +46,8 @@ def with_answers(target: Target, frame: Frame, answers: Answers, vocabulary: Voc
         codes = _class_codes(kept.values, vocabulary, classes)
         labels[field] = codes[kept.codes]
         notes += _notes(field, kept, codes == len(classes), classes)
-        is_known = labels[field] < len(classes)
-        if score_field in target.scores and is_known.any():
-            scores = target.scores[score_field][is_known]
-            refuse_scores_of_predicted_class(labels[field][is_known], scores, classes, score_field)
+        if (scores := target.scores.get(score_field)) is not None:
+            refuse_scores_of_predicted_class(labels[field], scores, classes, score_field)
     return replace(target, classes=classes, labels=labels, notes=notes)
 
 

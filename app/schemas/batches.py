@@ -15,7 +15,16 @@ from app.prepare.conversion import to_groups
 from app.prepare.data_options import Missing
 from app.prepare.features import to_finite_features
 from app.prepare.times import known_zone
-from app.schemas.column_types import Groups, Ids, Labels, LoggedFeatures, NumberList, Numbers, Times
+from app.schemas.column_types import (
+    Answers,
+    Groups,
+    Ids,
+    Labels,
+    LoggedFeatures,
+    NumberList,
+    Numbers,
+    Times,
+)
 from app.schemas.data import Data
 
 Timezone = Annotated[str, AfterValidator(known_zone)]
@@ -53,7 +62,7 @@ class LoggedPredictions(Data):
 class ClassificationPredictions(LoggedPredictions):
     example = {"id": ["a", "b"], "y_score": [0.9, 0.2], "segments": {"region": ["north", "south"]}}
 
-    y_pred: Labels | None = Field(None, description="The predicted labels.")
+    y_pred: Answers | None = Field(None, description="The predicted labels.")
     y_score: Numbers | None = Field(
         None, description="Scores: a list for pos_label, or a row with one for each class."
     )
@@ -98,6 +107,7 @@ class PredictionsSchema:
     body: type[LoggedPredictions]
     segments: tuple[str, ...]
     features: tuple[str, ...]
+    keeps_unknown: bool = False
 
     def layout(self) -> Layout:
         return _layout(self)
@@ -110,6 +120,8 @@ class PredictionsSchema:
                 "In a table, add timestamp=time, or an empty time=.",
                 "time",
             )
+        if self.keeps_unknown and fields.get("y_pred", "") is None and "y_score" not in fields:
+            fields["y_pred"] = [None]  # one row, whose model gave no answer
         segments = _take_out(fields, self.segments, to_groups)
         features = _take_out(fields, self.features, to_finite_features)
         for field, names in (("segments", self.segments), ("features", self.features)):

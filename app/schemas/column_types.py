@@ -54,6 +54,7 @@ Numbers = Annotated[
     Numeric, Holds("numbers"), _numbers, WithJsonSchema({"anyOf": [_NUMBERS, _rows_of(_NUMBERS)]})
 ]
 Labels = Annotated[Coded, Holds("labels"), PlainValidator(to_labels), WithJsonSchema(_LABELS)]
+Answers = Annotated[Coded, Holds("labels"), PlainValidator(to_codes), WithJsonSchema(_LABELS)]
 Targets = Annotated[
     Coded | Numeric | Lists[Coded],
     Holds("labels"),

@@ -13,7 +13,7 @@ from app.core.classes import Label
 from app.core.clock import END_OF_TIME
 from app.core.errors import InvalidInput
 from app.core.messages import quote
-from app.prepare.data_options import DataOptions
+from app.prepare.data_options import DataOptions, UnknownPredictions
 from app.prepare.features import MOST_FEATURES
 from app.prepare.labels import Vocabulary
 from app.prepare.target import listed_classes
@@ -21,7 +21,7 @@ from app.prepare.times import duration, range_end
 from app.prepare.values import folded
 from app.schemas.batches import ClassificationPredictions
 from app.schemas.body import Body
-from app.schemas.classification import PosLabel, SentLabel
+from app.schemas.classification import PosLabel, SentLabel, Unknowns
 
 MonitorTask = Literal["classification", "regression"]
 
@@ -102,6 +102,7 @@ class MonitorDefinition(Body):
     threshold: float | None = Field(
         None, description="Without y_pred, a score of this or more predicts the positive class."
     )
+    unknown_predictions: Unknowns = None
     segments: list[_ColumnName] = Field(
         [], max_length=16, description="The columns to filter and group by."
     )
@@ -160,7 +161,7 @@ class MonitorDefinition(Body):
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
         if self.task == "regression":
-            for field in ("labels", "pos_label", "threshold"):
+            for field in ("labels", "pos_label", "threshold", "unknown_predictions"):
                 if getattr(self, field) is not None:
                     raise InvalidInput("This is for classification. Remove it.", field)
         else:
@@ -190,6 +191,7 @@ class MonitorPage(TypedDict):
     labels: list[Label] | None
     pos_label: Label | None
     threshold: float | None
+    unknown_predictions: UnknownPredictions | None
     segments: list[str]
     features: list[str]
     model_segment: str | None

@@ -122,6 +122,7 @@ def page(connection: Connection, monitor: Monitor) -> MonitorPage:
         "labels": definition.labels,
         "pos_label": definition.pos_label,
         "threshold": definition.threshold,
+        "unknown_predictions": definition.unknown_predictions,
         "segments": definition.segments,
         "features": definition.features,
         "model_segment": definition.model_segment,
