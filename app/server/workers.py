@@ -44,6 +44,8 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
 def listening_sockets(listener: socket.socket) -> list[socket.socket]:
     if sys.platform == "win32":  # it has no uvloop, and its loop takes a socket only once
         return [listener]
+    # `dup` gives its mode to every worker's socket, and one that blocked would stall in `accept`.
+    listener.setblocking(False)
     return [listener, *(listener.dup() for _ in range(_ACCEPTS_AT_ONCE - 1))]
 
 

@@ -1,8 +1,10 @@
 import json
+import os
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import httpx
@@ -96,3 +98,12 @@ def test_a_port_in_use_gets_a_short_message(live):
     assert ended.returncode == 1
     assert ended.stderr.startswith("scoreline: cannot listen on 127.0.0.1:")
     assert ended.stderr.count("\n") == 1
+
+
+def test_a_worker_that_starts_leaves_the_others_sockets_not_blocking():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        os.set_blocking(listener.fileno(), False)  # as another worker's event loop has done
+        with ExitStack() as opened:
+            for each in listening_sockets(listener):
+                opened.enter_context(each)
+            assert not os.get_blocking(listener.fileno())
