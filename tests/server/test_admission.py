@@ -40,6 +40,13 @@ def test_with_no_thread_free_large_requests_get_503_and_small_ones_an_answer():
     Held(queue_timeout=0.3).during(["large"] * 2, scenario)
 
 
+def test_work_that_runs_out_of_an_iterator_fails_and_does_not_hang(monkeypatch):
+    monkeypatch.setattr(Thresholds, "__init__", Mock(side_effect=StopIteration))
+    fields = {"y_true": [0, 1] * 100_000, "y_score": [0.2, 0.7] * 100_000}
+    with pytest.raises(RuntimeError, match="iterator"):
+        Client().post("/v1/probability/roc_curve", json=fields)
+
+
 def test_a_stuck_database_leaves_the_metric_routes_alone():
     async def scenario(http):
         assert (await http.post(MSE, content=LARGE)).json()["value"] == 4
