@@ -30,5 +30,5 @@ def _prediction(monitor: Monitor, records: Array) -> Column:
     if labels is None:
         return Numeric(records["y_pred"][:, 0].copy())
     if monitor.inputs.has_y_pred:
-        return Coded.compact(records["y_pred"][:, 0], labels)
+        return Coded.compact(records["y_pred"][:, 0], [*labels, None])  # last, an unknown one
     return Coded.compact(records["y_score"].argmax(axis=1), labels)

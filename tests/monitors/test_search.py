@@ -42,6 +42,14 @@ def test_it_gives_what_a_request_with_the_labelled_rows_does(service):
     assert (by_plan["features"], by_plan["n_units"]) == (["age"], 2)
 
 
+def test_it_says_when_labels_are_still_to_come(service):
+    monitor = Monitor(service, **BINARY, segments=["plan"], features=["age"])
+    log(monitor, NEW)
+    flagged = np.flatnonzero(NEW)
+    monitor.label(id=flagged, y_true=Y_TRUE[flagged])
+    assert ok(monitor.get("weak_segments"))["notes"][0]["code"] == "provisional"
+
+
 def test_models_are_kept_apart(service):
     monitor = Monitor(service, **BINARY, segments=["plan", "model"], features=["age"])
     log(monitor, OLD, model="v1")

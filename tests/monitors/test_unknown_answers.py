@@ -1,9 +1,10 @@
 """A monitor of a language model, whose answers may be no class."""
 
+import numpy as np
 import pytest
 
 from tests.metrics.agreement import difference
-from tests.monitors.support import REGRESSION, Monitor, ok, refusal
+from tests.monitors.support import DAY, REGRESSION, START, Monitor, ok, refusal
 
 SENTIMENT = {"task": "classification", "labels": ["bad", "fine", "good"]}
 WRONG = {"unknown_predictions": "wrong"}
@@ -44,6 +45,23 @@ def test_a_refusal_names_the_option_which_can_then_be_set(service, answer):
     monitor.predict(**batch)
     assert monitor.report()["score"] == 0.5
     assert "unknown_predictions" in refusal(monitor.define(**SENTIMENT), 409)
+
+
+def test_more_of_them_is_drift_and_lowers_the_estimate(service):
+    reference = {"from": START, "to": START + DAY}
+    definition = {**SENTIMENT, **WRONG, "segments": ["plan"], "reference": reference}
+    monitor = Monitor(service, **definition)
+    truth = SENTIMENT["labels"] * 400
+    rows = {"y_score": np.tile(np.eye(3) * 0.85 + 0.05, (400, 1)), "plan": ["a", "b"] * 600}
+    monitor.predict(**rows, timestamp=[START] * 1200, y_true=truth, y_pred=truth)
+    answers = truth[:600] + ["hm"] * 600
+    monitor.predict(**rows, id=np.arange(1200), timestamp=[START + DAY] * 1200, y_pred=answers)
+    later = {"from": START + DAY, "to": START + 2 * DAY}
+    (drift,) = ok(monitor.get("drift", **later, step="1d", columns="y_pred"))
+    assert drift["drifted"]
+    accuracy = monitor.report(**later, estimate=True)["metrics"]["accuracy_score"]
+    assert accuracy["estimate"] == pytest.approx(0.5, abs=0.02)
+    assert ok(monitor.get("weak_segments"))["value"] == 1
 
 
 def test_the_truth_still_has_to_be_a_class(service):

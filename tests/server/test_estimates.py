@@ -56,6 +56,7 @@ def shapes():
             {"y_true": labels(10, N // 10), "y_score": random.dirichlet(np.ones(10), N // 10)},
             {"y_true": labels(2, wide), "y_score": random.random(wide)},
         ],
+        "drift": [{}],  # its columns are the features
         "ranking": [
             {"y_true": labels(2, wide), "y_score": random.random(wide)},
             {"y_true": labels(2, wide), "y_score": random.random(wide).round(2)},
@@ -89,11 +90,13 @@ def requests(operation):
     required = {name: value for name, value in example.items() if not isinstance(value, list)}
     for columns in own_shapes(operation):
         if columns.keys() <= known:
-            n_rows = len(next(iter(columns.values())))
+            n_rows = len(next(iter(columns.values()), range(N)))
             weights = {"sample_weight": np.linspace(1, 2, n_rows)}
             groups = {"group_by": {"key": np.arange(n_rows) % 7}}
             if "features" in known:
                 required["features"] = {"number": np.linspace(0, 1, n_rows), **groups["group_by"]}
+            if "reference" in known:
+                required |= groups | {"reference": 0}
             for extra in {}, weights, groups, weights | groups, *OPTIONS:
                 if extra.keys() <= known:
                     yield columns | required | extra
