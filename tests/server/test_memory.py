@@ -97,7 +97,7 @@ def test_a_million_rows_in_a_window_keep_their_gauges(small):
         regions = costly.words(costly.digits(n))
         monitor.predict(y_true=costly.digits(n, 2), y_score=costly.floats(n), region=regions)
     gauges = small.http.get("/metrics").text
-    assert 'scoreline_monitor_samples{monitor="busy"} 1e+06' in gauges
+    assert 'scoreline_monitor_samples{monitor="busy"} 1000000.0' in gauges
     assert "scoreline_monitor_segment_metric{" in gauges
     assert peak(small) < SMALL_CONTAINER
 
