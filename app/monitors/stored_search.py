@@ -25,7 +25,7 @@ from app.schemas.monitor_queries import ReportParameters, SearchParameters
 from app.schemas.requests import check_searchable
 
 _OF_A_SEARCH = ("metric", "features", "model", "baseline")
-_FOR_REPORTS = ("metrics", "group_by", "bins", "require")
+_FOR_REPORTS = ("metrics", "group_by", "bins", "require", "estimate")
 
 
 def read_search_query(
@@ -113,8 +113,8 @@ def _feature_names(rows: StoredRows, asked: list[str]) -> list[str]:
     names = list(dict.fromkeys(filter(None, map(str.strip, items))))
     for name in names:
         if name not in known:
-            detail = f"{quote(name)} is no segment or feature. {nearest(name, known)}"
-            raise InvalidInput(detail, "features")
+            hint = nearest(name, known) or f"This monitor has {listing(known) or 'none'}."
+            raise InvalidInput(f"{quote(name)} is no segment or feature. {hint}", "features")
     used = definition.model_segment, rows.query.resample_by
     names = names or [name for name in known if name not in used]
     if not names:

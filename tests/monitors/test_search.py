@@ -70,6 +70,7 @@ def test_models_are_kept_apart(service):
         ({"features": "age"}, "no segment or feature"),
         ({"metric": "r2_score"}, "mean_absolute_error"),
         ({"group_by": "age"}, "for a report"),
+        ({"estimate": "true"}, "for a report"),
         ({"metrc": "max_error"}, "Unknown parameter"),
     ],
 )
