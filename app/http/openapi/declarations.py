@@ -16,6 +16,7 @@ BODY_REFUSALS = {
     413: "The request is past a limit.",
     415: "The format is unknown.",
     422: "The request breaks a rule.",
+    431: "The address and headers are too long.",
     503: "The service is busy. Try again after Retry-After.",
 }
 _MONITOR_REFUSALS = {
@@ -25,6 +26,7 @@ _MONITOR_REFUSALS = {
     409: "The request is at odds with what is stored.",
     413: BODY_REFUSALS[413],
     422: BODY_REFUSALS[422],
+    431: BODY_REFUSALS[431],
     503: "The service is busy, or the store is out of reach. Try again after Retry-After.",
 }
 
