@@ -13,7 +13,7 @@ from app.core.results import Note, note
 from app.decoding.query import Parameters
 from app.monitors.definition import Definition
 from app.monitors.model_comparison import known_model, paired_records
-from app.monitors.monitor_query import MonitorQuery, read_query
+from app.monitors.monitor_query import MonitorQuery, items, read_query
 from app.monitors.provisional import why_provisional
 from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import NO_LABELS, Scoring
@@ -109,8 +109,8 @@ def _as_feature(rows: StoredRows, records: Array, segment: str) -> Column:
 def _feature_names(rows: StoredRows, asked: list[str]) -> list[str]:
     definition = rows.monitor.definition
     known = [*definition.segments, *definition.features]
-    items = (item for text in asked for item in ([text] if text in known else text.split(",")))
-    names = list(dict.fromkeys(filter(None, map(str.strip, items))))
+    listed = (name for text in asked for name in ([text] if text in known else items([text])))
+    names = list(dict.fromkeys(listed))
     for name in names:
         if name not in known:
             hint = nearest(name, known) or f"This monitor has {listing(known) or 'none'}."

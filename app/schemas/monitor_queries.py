@@ -111,9 +111,8 @@ class StoredClassOptions(StoredRowOptions):
     threshold: float | None = None
 
     def data_options(self) -> DataOptions:
-        return DataOptions(
-            frequency_weights=self.frequency_weights,
-            bins=self.bins,
+        return replace(
+            super().data_options(),
             pos_label=self.pos_label,
             threshold=self.threshold,
             predicts_labels=True,
