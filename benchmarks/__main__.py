@@ -14,6 +14,7 @@ for module in (
     "single_rows",
     "intervals",
     "segments",
+    "budget",
 ):
     print(f"## {module}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{module}"], check=True)

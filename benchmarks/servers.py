@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -38,6 +39,14 @@ class Server:
         if response.status != 200:
             raise RuntimeError(f"{self.url}{path} answered {response.status}: {answer[:500]!r}")
         return seconds, answer
+
+    def peak(self) -> int:
+        """The most bytes that its first process has held, by the kernel's own record."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+
+    def forget_peak(self) -> None:
+        Path(f"/proc/{self.pid}/clear_refs").write_text("5")
 
 
 @contextmanager

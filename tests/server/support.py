@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 import httpx
 from fastapi import Request
 
+from app.capacity.budgets import CountingBudget
+from app.core.limits import Limits
 from app.core.resources import SCRATCH
 from app.http.intake import on_thread
 from tests.support import Client
@@ -65,6 +67,17 @@ def eventually(look):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return found
+
+
+class Gauge(CountingBudget):
+    """Grants everything, and remembers the most that was reserved at once."""
+
+    def __init__(self):
+        super().__init__(Limits())
+        self.most = 0
+
+    def hold(self, n_bytes):
+        self.most = max(self.most, n_bytes)
 
 
 def prove_slow(budget):

@@ -5,22 +5,14 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from app.capacity.budgets import CountingBudget
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidFields, InvalidInput
-from app.core.limits import Limits
 from app.operations.operation import OPERATIONS, Compare
+from tests.server.support import Gauge
 
 N = 40_000  # cells in each column
 SLACK = 4 * N  # bytes
-
-
-class Gauge(CountingBudget):
-    most = 0
-
-    def hold(self, n_bytes):
-        self.most = max(self.most, n_bytes)
 
 
 def shapes():
@@ -112,7 +104,7 @@ def weigh(operation, fields):
     columns = body.columns().values()
     held = sum((each.codes if isinstance(each, Coded) else each.array).nbytes for each in columns)
     operation.run(body, Budget())  # the first run may import
-    budget = Gauge(Limits())
+    budget = Gauge()
     tracemalloc.start()
     try:
         operation.run(body, budget)
