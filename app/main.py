@@ -8,6 +8,7 @@ from app.capacity.admission import Admission
 from app.http.middleware import CrossOrigin, Recorded
 from app.http.openapi.application import DocumentedApp
 from app.http.problems import PROBLEM_HANDLERS
+from app.http.routing import RouteIndex
 from app.http.store_calls import store_group
 from app.http.traffic import Traffic
 from app.http.write_groups import WriteGroups
@@ -25,7 +26,9 @@ def create_app(settings: Settings | None = None) -> DocumentedApp:
         exception_handlers=PROBLEM_HANDLERS,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    for router in create_routers():
+    routers = create_routers()
+    app.routes.append(RouteIndex(routers))
+    for router in routers:
         app.include_router(router)
     routes = iter_route_contexts(app.routes)
     templates = {route.endpoint: route.path for route in routes if route.path}

@@ -113,7 +113,7 @@ class _ColumnFinder:
         unused = {k: v[0] for k, v in self.by_plain_name.items() if taken.isdisjoint(v)}
         doubtful = doubtful_fields(query.layout, options)
         for field in unmapped:
-            if not found.get(field) and field not in doubtful:
+            if unused and not found.get(field) and field not in doubtful:
                 self._refuse_near_miss(field, unused)
         if spare:
             found[spare] = self._spare(spare, taken)

@@ -83,13 +83,13 @@ class Payload:
     @property
     def may_expand(self) -> bool:
         """Whether the body's size says little about the work of decoding it."""
-        if sizes.is_arrow(self.body):
-            return sizes.may_expand(self.body)
-        return self._is_gzip or self.is_binary
+        return self._is_gzip or _binary_format(self.body) is not None
 
     @property
-    def is_binary(self) -> bool:
-        return _binary_format(self.body) is not None
+    def stated_size(self) -> int:
+        """The bytes of the body, or those that it claims to inflate to. gzip ends with them."""
+        claimed = int.from_bytes(self.body[-4:], "little") if self._is_gzip else 0
+        return max(len(self.body), claimed)
 
     def inflated(self, budget: Budget) -> "Payload":
         if self.content_encoding.strip().lower() not in ("", "identity", "gzip", "x-gzip"):

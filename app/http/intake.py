@@ -43,7 +43,7 @@ async def compute(
         return await on_thread(request, "small", partial(validated.run, work))
 
     async with Upload(request) as payload:
-        if len(payload.body) <= SMALL_BODY and not payload.may_expand:
+        if payload.stated_size <= SMALL_BODY:
             with suppress(NeedsThread):  # from reading the body, or finding a fault's line in it
                 return await begin_on_the_loop(payload)
         return await with_payload(request, _lane_for(payload), payload, validate_and_work)

@@ -11,6 +11,7 @@ from app.core.resources import ANSWER_PARTS
 from app.http.long_answers import to_json_in_pieces
 
 _SHORT_ANSWER = 1 << 17  # bytes of Python objects
+_JSON_OR_TEXT = ["application/json", "text/plain"]
 _QUALITY = re.compile(r";\s*q\s*=\s*([01]?\.[0-9]+|[01])")
 
 
@@ -26,7 +27,8 @@ def text_response(text: str) -> Response:
 
 def prefers_text(request: Request) -> bool:
     """Clients such as Spring's and axios accept both alike, and mean JSON."""
-    return preferred_type(request, ["application/json", "text/plain"]) == "text/plain"
+    names_a_type = request.headers.get("accept", "*/*") != "*/*"
+    return names_a_type and preferred_type(request, _JSON_OR_TEXT) == "text/plain"
 
 
 def preferred_type(request: Request, offered: list[str]) -> str | None:

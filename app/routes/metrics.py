@@ -2,27 +2,19 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 
 from app.core.budget import Budget
 from app.http.intake import compute
 from app.http.openapi.declarations import Exchange, reads_body
+from app.http.routing import DirectRoute
 from app.http.writing import json_response, prefers_text, text_response
 from app.operations.families import Family
 from app.operations.operation import OPERATIONS, Operation
 from app.schemas.data import Data
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-
-
-class DirectRoute(APIRoute):
-    """Its endpoint takes only the request, so FastAPI need not resolve parameters on each call."""
-
-    def get_route_handler(self) -> Callable[..., Any]:
-        return self.endpoint
 
 
 def family_router(family: Family) -> APIRouter:

@@ -18,7 +18,7 @@ from app.core.resources import CONFUSION_CLASSES, COUNTS, NUMBERS, RECORDS
 from app.core.results import Count, Note, Noted, note
 from app.core.scores import Flag
 from app.core.summaries.predictions import Counts, Predictions
-from app.core.summaries.rates import PRECISION, RECALL, f_measure
+from app.core.summaries.rates import PRECISION, RECALL, f_measure, stacked
 
 section = Section("classification")
 
@@ -32,6 +32,7 @@ Replacement = Annotated[float | None, classification.REPLACES]
 Samplewise = Annotated[bool, Doc("Count per row of a multi-label matrix, not per label.")]
 
 _RATES = {"precision": PRECISION, "recall": RECALL, "f1_score": f_measure(1)}
+_ALL_RATES = stacked(list(_RATES.values()))
 
 
 class ReportLine(TypedDict):
@@ -97,14 +98,16 @@ def classification_report(
     counts = data.shown_counts
     data.budget.spend(RECORDS, 2 * len(labels) + 8)
     support = results.counts(counts.actual.sum(axis=1))[0]
-    rates = {name: rate.of(counts, zero_division)[0] for name, rate in _RATES.items()}
+    rates = dict(zip(_RATES, results.numbers(_ALL_RATES.of(counts, zero_division)), strict=True))
     flags: list[Flag] = []
 
     def line(average: Averaging) -> ReportLine:
-        each = [rate.averaged(data, average, zero_division) for rate in _RATES.values()]
+        parts = _RATES.values() if average == "samples" else [_ALL_RATES]
+        each = [rate.averaged(data, average, zero_division) for rate in parts]
         if average in ("macro", "samples"):
             flags.extend(flag for scores in each for flag in scores.flags)
-        precision, recall, f1_score = (results.number(scores.value[0]) for scores in each)
+        values = (value for scores in each for value in scores.value.tolist())
+        precision, recall, f1_score = map(results.number, values)
         if None in (precision, recall, f1_score):
             flags.append(Flag(np.array([True]), "undefined", "An average is 0/0."))
         return {"precision": precision, "recall": recall, "f1_score": f1_score, "support": support}
@@ -115,7 +118,7 @@ def classification_report(
         "per_label": results.records(
             label=labels,
             **_names(labels, target_names),
-            **{name: results.numbers(values) for name, values in rates.items()},
+            **rates,
             support=results.counts(counts.actual[0]),
         ),
         "macro_avg": line("macro"),
@@ -206,5 +209,5 @@ def _names(labels: list[Label], target_names: TargetNames) -> dict[str, list[str
 
 
 def _distinct_notes(flags: Iterable[Flag]) -> list[Note]:
-    raised = dict.fromkeys((flag.code, flag.message) for flag in flags if flag.applies[0])
+    raised = dict.fromkeys((flag.code, flag.message) for flag in flags if flag.applies.any())
     return [note(*each) for each in raised]

@@ -101,3 +101,13 @@ def f_measure(beta: float) -> Rate:
         undefined_is_zero=True,
         is_proportion=False,
     )
+
+
+def stacked(rates: list[Rate]) -> Rate:
+    """Several rates of one group, as if each were a group's: they then take one pass."""
+
+    def terms(counts: Counts) -> tuple[Floats, Floats]:
+        counted, rest = zip(*(rate.terms(counts) for rate in rates), strict=True)
+        return np.concatenate(counted), np.concatenate(rest)
+
+    return replace(rates[0], terms=terms)

@@ -16,22 +16,10 @@ FILE_MAGIC = b"ARROW1\0\0"
 _CONTINUATION = b"\xff\xff\xff\xff"
 _DICTIONARY_BATCH = 2
 _RECORD_BATCH = 3
-_FEW_BATCHES = 32
 
 
 def is_arrow(body: Buffer) -> bool:
     return body[:8].startswith((FILE_MAGIC, _CONTINUATION))
-
-
-def may_expand(body: Buffer) -> bool:
-    """Whether its size says little about the work of reading it. The answer comes quickly."""
-    try:
-        first = list(islice(batches(body), _FEW_BATCHES + 1))
-    except (struct.error, ValueError):
-        return True
-    is_compressed = any(batch.unpacked for batch in first)
-    n_values = sum(batch.n_values for batch in first)
-    return len(first) > _FEW_BATCHES or is_compressed or n_values > len(body)
 
 
 def schema_size(body: Buffer) -> int:

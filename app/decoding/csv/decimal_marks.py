@@ -40,6 +40,8 @@ def read_numbers(
     budget: Budget,
 ) -> dict[int, RawColumn]:
     """A file has one decimal mark. A column with a cell that is no number stays text."""
+    if not texts:
+        return {}
     budget.reserve(PARSED, sum(text.nbytes + _BYTES_FOR_A_COLUMN for text in texts.values()))
     budget.reserve(SCRATCH, max((4 * text.nbytes for text in texts.values()), default=0))
     tidy = {position: _tidy(text) for position, text in budget.paced(texts.items())}

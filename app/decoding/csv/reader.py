@@ -205,7 +205,8 @@ class Csv(Table):
 
     def _last_rows(self) -> list[list[str]]:
         tail = self.body[max(self.header.end, len(self.body) - _TAIL) :]
-        lines = tail.rstrip(b" \t\r\n" + self.separator.encode()).splitlines()[-_SAMPLE:]
+        filled = tail.rstrip(b" \t\r\n" + self.separator.encode())
+        lines = b"\n".join(filled.rsplit(b"\n", _SAMPLE)[-_SAMPLE:]).splitlines()[-_SAMPLE:]
         texts = (line.decode(errors="replace") for line in lines)
         rows = csv.reader(texts, delimiter=self.separator)
         return [cells[: len(self.names)] for cells in rows if not is_empty_row(cells)]

@@ -13,6 +13,7 @@ from app.prepare.values import is_number
 _TOTAL = re.compile(r"(?i)(.*\s)?((sub-?)?tota(l|ls|le|ux)|\w*(summe|gesamt|ergebnis))(\s.*|:)?")
 # These are ordinary words too, and count only at the head of a row.
 _STATISTIC = re.compile(r"(?i)(sum|average|avg|mean|median|overall|all|min|max|std|stdev):?")
+_LETTERS = re.compile(r"[a-zA-Z]{3}")
 _REMEDY = "Remove the row or, if it is data, send the rows as JSON or Parquet."
 
 _ROUNDING = 1e-3  # relative; a spreadsheet shows fewer digits than it adds up
@@ -58,6 +59,8 @@ def _possible_subtotals(figures: list[Array]) -> list[int]:
 
 
 def _place_of_word(sheet: Sheet, cells: list[str]) -> int | None:
+    if not _LETTERS.search("".join(cells)):
+        return None
     filled = [position for position, cell in enumerate(cells) if cell.strip()]
     for position in filled:
         cell = cells[position]
