@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import program
@@ -17,6 +18,9 @@ CELLS = "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent
 SERIES = """(canvas) => Chart.getChart(canvas).data.datasets.map(
     ({label, data, borderColor, silent}) => ({label, data, color: borderColor, silent}))"""
 
+# In Firefox, Playwright cannot set the theme, slow the network or see the download of a blob.
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
 
 def drop(page, path):
     content = base64.b64encode(path.read_bytes()).decode()
@@ -26,9 +30,12 @@ def drop(page, path):
 
 
 def choose(page, path):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Choose a file").click()
-    chooser.value.set_files(path)
+    if page.context.browser.browser_type.name == "firefox":  # it reports a page's first dialog only
+        page.set_input_files("#file", path)
+    else:
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Choose a file").click()
+        chooser.value.set_files(path)
     page.get_by_role("heading", name=path.name, exact=True).wait_for()
 
 

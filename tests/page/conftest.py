@@ -9,11 +9,15 @@ REPORT_VIOLATIONS = """document.addEventListener("securitypolicyviolation",
     (event) => console.error("Policy violation:", event.violatedDirective, event.blockedURI))"""
 
 
-@pytest.fixture(scope="module")  # Playwright runs an event loop, which other tests must not meet
-def browser():
-    chromium = program("chromium")
+# Playwright runs an event loop, which other tests must not meet, so a browser serves one module.
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    """The system's own browsers. The channel `moz-firefox` drives Firefox by WebDriver BiDi."""
+    launch = {"executable_path": program(request.param)}
+    if request.param == "firefox":
+        launch["channel"] = "moz-firefox"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright[request.param].launch(**launch)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The monitors' view, in Chromium."""
+"""The monitors' view, in a browser."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""From a file to its report, in Chromium, against scikit-learn's figures."""
+"""From a file to its report, in a browser, against scikit-learn's figures."""
 
 import re
 
@@ -105,6 +105,7 @@ def test_a_dropped_file_gives_the_report_of_each_fold(page, folds):
         ("clustering", ["Silhouette plot"]),
     ],
 )
+@user.chromium_only
 def test_each_example_works_on_a_dark_phone(visit, live, tmp_path, task, plots):
     page = visit(live.url, viewport=PHONE, color_scheme="dark")
     page.get_by_role("button", name=task).click()
@@ -122,6 +123,7 @@ def test_each_example_works_on_a_dark_phone(visit, live, tmp_path, task, plots):
     assert next(iter(user.cards(page).values()))[:1] == shown(score)
 
 
+@user.chromium_only
 def test_charts_follow_a_change_of_theme(page):
     page.get_by_role("button", name="clustering").click()
     user.evaluate(page)
@@ -323,6 +325,7 @@ def test_long_integer_labels_keep_their_digits(page, tmp_path):
     assert list(user.table(page, "Confusion matrix")) == labels
 
 
+@user.chromium_only
 def test_a_slow_upload_shows_its_progress(page, tmp_path):
     tools = page.context.new_cdp_session(page)
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 200_000}
