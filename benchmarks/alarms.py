@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from app.analysis.drift import USUAL_MIN_EFFECT, DriftTest
 from app.analysis.estimates import calibrate, estimate
-from app.analysis.lateness import are_unlike
+from app.analysis.label_bias import are_unlike
 from app.core.budget import Budget
 from app.core.classes import Classes
 from app.core.columns import Coded, Column, Numeric

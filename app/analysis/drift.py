@@ -12,6 +12,7 @@ from app.core.resources import PROFILES, SCRATCH
 from app.core.results import OUT_OF_RANGE, number
 
 USUAL_MIN_EFFECT = 0.1
+FEW_ROWS = 100  # on either side, below which only a large change can show
 
 _FALSE_ALARM_RATE = 0.05  # of a window, over all its columns
 _SCRATCH_PER_ROW = 56

@@ -1,6 +1,5 @@
-"""Notes on features that make a search for weak segments say less than it seems to."""
+"""Notes on features that make a search or a test of drift say less than it seems to."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
@@ -9,10 +8,10 @@ from app.core.arrays import Array, Floats
 from app.core.columns import Coded, Column, FeatureColumns
 from app.core.messages import listing
 from app.core.results import Note, note
+from app.core.search.dates import MOST_DATES, are_dates
 from app.core.search.proposals import MOST_PAIRED
+from app.prepare.features import are_spoilt_numbers
 
-_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_FEW_DATES = 12  # so many are well searched as categories
 _COMPARED_ROWS = 5000
 
 
@@ -29,9 +28,9 @@ def feature_notes(
     if dates := [name for name, column in features.items() if _are_many_dates(column)]:
         yield note(
             "dates_as_text",
-            f"The dates in {listing(dates)} were searched as categories. "
-            "To search ranges of them, send numbers such as 20260301.",
+            f"The times in {listing(dates)} are too many to search as ranges. Send whole days.",
         )
+    yield from about_spoilt_numbers(features)
     if len(features) > MOST_PAIRED:
         yield note(
             "some_pairs",
@@ -39,10 +38,17 @@ def feature_notes(
         )
 
 
+def about_spoilt_numbers(features: FeatureColumns) -> Iterator[Note]:
+    if names := [name for name, column in features.items() if are_spoilt_numbers(column)]:
+        yield note(
+            "numbers_as_text",
+            f"The numbers in {listing(names)} were taken as categories, where much less can show. "
+            "Remove the words among them, and any marks between thousands.",
+        )
+
+
 def _are_many_dates(column: Column) -> bool:
-    if not isinstance(column, Coded) or len(column.values) <= _FEW_DATES:
-        return False
-    return all(value is None or _DATE.match(value) for value in column.values)
+    return isinstance(column, Coded) and len(column.values) > MOST_DATES and are_dates(column)
 
 
 def _restates_any(column: Column, outcomes: Sequence[Array]) -> bool:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from app.analysis.answers import Answer, with_sample_notes
-from app.analysis.drift import ColumnDrift, DriftTest
+from app.analysis.drift import FEW_ROWS, ColumnDrift, DriftTest
+from app.analysis.feature_notes import about_spoilt_numbers
 from app.core.arrays import Ints
 from app.core.dataset import Dataset
 from app.core.errors import InvalidInput
@@ -14,9 +15,8 @@ from app.prepare.groups import Groups, Key, as_key
 from app.prepare.sample import Sample
 from app.prepare.values import Value
 
-_FEW_ROWS = 100
 _SMALL_GROUPS = note(
-    "few_rows", f"Some groups have under {_FEW_ROWS} rows, where only a large change can show."
+    "few_rows", f"Some groups have under {FEW_ROWS} rows, where only a large change can show."
 )
 
 
@@ -51,8 +51,9 @@ def drift_by_group(sample: Sample, reference: Value, min_effect: float) -> Drift
         "columns": columns,
         "n_samples": sample.n_samples,
         "n_reference": len(before),
-        "notes": [_SMALL_GROUPS] if groups.grouping.rows.sizes.min() < _FEW_ROWS else [],
+        "notes": [_SMALL_GROUPS] if groups.grouping.rows.sizes.min() < FEW_ROWS else [],
     }
+    answer["notes"] += about_spoilt_numbers(sample.features)
     return with_sample_notes(answer, sample)
 
 

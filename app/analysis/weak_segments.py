@@ -14,6 +14,7 @@ from app.analysis.selection import select
 from app.core import results
 from app.core.arrays import Bools, Floats
 from app.core.catalog import Metric
+from app.core.columns import FeatureColumns
 from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.errors import InvalidInput
 from app.core.grouping import Grouping
@@ -23,6 +24,7 @@ from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.search.conditions import Condition, in_words
 from app.core.search.confirmation import Finding, Losses, find_weak
+from app.core.search.dates import date_ranks, on_dates
 from app.core.uncertainty.bounds import Bounds, Confidence
 from app.core.uncertainty.excess import ExcessTest
 from app.core.uncertainty.intervals import intervals
@@ -51,7 +53,7 @@ class WeakSegment(Counted):
     lower: float | None
     upper: float | None
     rest: float | None
-    p_value: float
+    p_value: float | None
     baseline: NotRequired[float | None]
     difference: NotRequired[float | None]
     rest_baseline: NotRequired[float | None]
@@ -77,13 +79,17 @@ def weak_segments(offered: Sequence[Metric], sample: Sample, question: Question)
     values = _values(scorer, models)
     losses = _losses(scorer, [each[kind] for each in models])
     least_size = question.min_group_size or 1
-    findings = find_weak(losses, sample.features, least_size, confidence, models[0][kind].budget)
+    ranks = date_ranks(sample.features)
+    searched = {**sample.features, **ranks}
+    findings = find_weak(losses, searched, least_size, confidence, models[0][kind].budget)
     answer: WeakSegments = {
         "metric": scorer.name,
         "value": values[0],
         "n_samples": sample.n_samples,
         "features": list(sample.features),
-        "segments": [_segment(each, scorer, models, sample, confidence) for each in findings],
+        "segments": [
+            _segment(each, scorer, models, sample, ranks, confidence) for each in findings
+        ],
         "notes": [] if findings else [_NONE_FOUND],
     }
     if losses.are_paired:
@@ -146,16 +152,22 @@ def _about_a_ruling_row(losses: Losses) -> list[Note]:
 
 
 def _segment(
-    finding: Finding, scorer: Scorer, models: list[Datasets], sample: Sample, confidence: Confidence
+    finding: Finding,
+    scorer: Scorer,
+    models: list[Datasets],
+    sample: Sample,
+    ranks: FeatureColumns,
+    confidence: Confidence,
 ) -> WeakSegment:
+    conditions = [on_dates(each, ranks, sample.features) for each in finding.conditions]
     rest = _values(scorer, _within(models, ~finding.inside))
     inside = _within(models, finding.inside)
     rows = rows_of(inside[0])
     bounds = _bounds(scorer, inside, confidence)
     flags = bounds.scores[0].flags + bounds.flags
     segment: WeakSegment = {
-        "description": in_words(finding.conditions, sample.features),
-        "conditions": finding.conditions,
+        "description": in_words(conditions, sample.features, dates=ranks),
+        "conditions": conditions,
         "n_samples": rows.counts[0],
         "value": results.number(bounds.values[0, 0]),
         "lower": results.number(bounds.lower[0]),

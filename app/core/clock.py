@@ -16,6 +16,11 @@ def now() -> int:
     return from_datetime(datetime.now(UTC))
 
 
+def latest_present() -> int:
+    """A later time is in the future, even by a client's clock that runs a little fast."""
+    return now() + 5 * MINUTE
+
+
 def from_datetime(moment: datetime) -> int:
     return (moment - _EPOCH) // _MILLISECOND
 

@@ -14,7 +14,7 @@ from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
 from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
-from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind
+from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind, Layout
 from app.decoding.namesakes import ListOptions, doubtful_fields, needless_fields
 from app.decoding.query import Query
 from app.decoding.spare_columns import spare_positions, usable_features
@@ -79,7 +79,7 @@ def decode_table(table: Table, query: Query, options: ListOptions, budget: Budge
         for field, each in picks.items()
     }
     if (spare := query.field_for_spare_columns()) in fields:
-        fields[spare] = usable_features(fields[spare], budget)
+        fields[spare] = usable_features(fields[spare], query.layout, budget)
         if not fields[spare]:  # so that the refusal tells how to name some
             del fields[spare], sources[spare]
     return DecodedTable(fields | query.options, table, query, sources, doubtful=doubtful)
@@ -116,11 +116,11 @@ class _ColumnFinder:
             if unused and not found.get(field) and field not in doubtful:
                 self._refuse_near_miss(field, unused)
         if spare:
-            found[spare] = self._spare(spare, taken)
+            found[spare] = self._spare(spare, taken, query.layout)
         return {field: each for field, each in found.items() if each}
 
-    def _spare(self, field: str, taken: set[int]) -> list[int]:
-        names = [self.names[at] for at in spare_positions(self.names, taken)]
+    def _spare(self, field: str, taken: set[int], layout: Layout) -> list[int]:
+        names = [self.names[at] for at in spare_positions(self.names, taken, layout)]
         if len(names) > MOST_FEATURES:
             detail = f"The table has {len(names):,} other columns. Name up to {MOST_FEATURES}"
             raise InvalidInput(f"{detail} in the query, as in ?{field}=age,plan.", field)

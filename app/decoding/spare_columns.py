@@ -8,9 +8,11 @@ import numpy as np
 from app.core.budget import Budget
 from app.core.columns import Coded, Column
 from app.core.errors import InvalidInput
+from app.core.search.dates import are_dates
 from app.decoding.costs import reserve_conversion
+from app.decoding.layout import Layout
 from app.decoding.table import RawColumn, plain_name
-from app.prepare.features import is_number_or_gap, to_feature
+from app.prepare.features import are_spoilt_numbers, is_number_or_gap, to_feature
 
 # Ids, and what pandas, R and Spark call a column of row numbers.
 _ID_NAME = re.compile(r"(.*[_.])?(id|uuid|guid)|index|unnamed:_\d+|_index_level_\d+_|_c0|")
@@ -25,11 +27,16 @@ _FEWEST_ROWS = 20  # among fewer, any column may be without repeats
 _DISTINCT_SHARE = 0.9
 
 
-def spare_positions(names: Sequence[str], used: Collection[int]) -> list[int]:
-    return [at for at, name in enumerate(names) if at not in used and not _is_passed_over(name)]
+def spare_positions(names: Sequence[str], used: Collection[int], layout: Layout) -> list[int]:
+    unused = (at for at in range(len(names)) if at not in used and not _is_id(names[at]))
+    if _is_about_drift(layout):
+        return list(unused)
+    return [at for at in unused if not _OUTCOME_NAME.fullmatch(plain_name(names[at]))]
 
 
-def usable_features(columns: Mapping[str, RawColumn], budget: Budget) -> dict[str, Column]:
+def usable_features(
+    columns: Mapping[str, RawColumn], layout: Layout, budget: Budget
+) -> dict[str, Column]:
     """Without the ids, and without what is neither numbers nor short text."""
     features = {}
     for name, column in columns.items():
@@ -40,20 +47,23 @@ def usable_features(columns: Mapping[str, RawColumn], budget: Budget) -> dict[st
             feature = to_feature(column, codes=True)
         except InvalidInput:
             continue
-        if not _are_ids(feature):
+        if not (_are_ids(feature) or (_is_about_drift(layout) and are_dates(feature))):
             features[name] = feature
     return features
 
 
-def _is_passed_over(name: str) -> bool:
-    plain = plain_name(name)
-    is_id = _ID_NAME.fullmatch(plain) or _CAMEL_CASE_ID.fullmatch(name)
-    return bool(is_id or _OUTCOME_NAME.fullmatch(plain))
+def _is_about_drift(layout: Layout) -> bool:
+    """There a model's outputs are worth testing, and dates are not: they always change."""
+    return "y_true" not in layout
+
+
+def _is_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(plain_name(name)) or _CAMEL_CASE_ID.fullmatch(name))
 
 
 def _are_ids(feature: Column) -> bool:
     if isinstance(feature, Coded):
-        return _seldom_repeats(feature)
+        return _seldom_repeats(feature) and not are_spoilt_numbers(feature)
     numbers = feature.array
     if len(numbers) < _FEWEST_ROWS or not np.isfinite(numbers).all():
         return False
@@ -63,7 +73,7 @@ def _are_ids(feature: Column) -> bool:
 
 
 def _are_text_ids(column: Coded) -> bool:
-    return _seldom_repeats(column) and not all(map(is_number_or_gap, column.values))
+    return _are_ids(column) and not all(map(is_number_or_gap, column.values))
 
 
 def _seldom_repeats(column: Coded) -> bool:

@@ -1,5 +1,7 @@
 """Deleting chosen rows, and all that the store holds because of them."""
 
+from dataclasses import replace
+
 import numpy as np
 from sqlalchemy import Connection
 
@@ -15,18 +17,20 @@ from app.monitors.storage.stored_features import StoredFeatures, text_codes
 from app.monitors.storage.stored_ids import StoredIds
 
 
-def check_is_deliberate(every: Parameters) -> None:
+def check_is_deliberate(given: Parameters) -> None:
     """A read takes an empty value for "all". Here it is more likely a variable that was not set."""
-    for name, texts in every.items():
+    for name, texts in given.items():
         if not all(map(str.strip, texts)):
             raise InvalidInput("The value is empty. Fill it in, or remove the parameter.", name)
-    if not every.keys() - {"timezone"}:
+    if not given.keys() - {"timezone"}:
         raise InvalidInput(
             "Choose the rows by id, segment.NAME, from or to. For all rows, delete the monitor."
         )
 
 
 def erase(connection: Connection, locked: Monitor, chosen: RowSelection, budget: Budget) -> int:
+    # Once "Acme, Inc." is gone, a repeat of the request must not go on to erase "Acme".
+    chosen = replace(chosen, splits_phrases=False)
     n_deleted = _erase_waiting(connection, locked, chosen)
     for records in budget.paced(chosen.records(connection, locked)):
         addresses = records["address"]
@@ -43,7 +47,7 @@ def _erase_waiting(connection: Connection, locked: Monitor, chosen: RowSelection
     """An actual that waits has an id, and neither segments nor a prediction's time."""
     if chosen.filters or (chosen.start, chosen.end) != (0, END_OF_TIME):
         return 0
-    found = waiting.look_up(connection, locked, chosen.named(connection, locked))
+    found = waiting.look_up(connection, locked, chosen.stored_ids(connection, locked))
     waiting.drop(connection, locked, found)
     locked.update(connection, n_unmatched=locked.n_unmatched - len(found))
     return len(found)

@@ -10,15 +10,21 @@ from app.core.arrays import Array, Bools, any_in_row, factorize
 from app.core.errors import InvalidInput
 from app.core.estimates.calibrator import LEAST_ROWS, Calibrator
 from app.core.probabilities import outside_unit, rows_not_summing_to_one
-from app.monitors.provisional import has_skewed_labels
+from app.monitors.provisional import are_young, has_skewed_labels
 from app.monitors.record_groups import FrozenKey, RecordGroups, frozen
 from app.monitors.reference import Reference
 from app.monitors.scoring import Scoring
+from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
 from app.monitors.stored_rows import StoredRows, labelled
 from app.prepare.groups import Key
 
 _MOST_REFERENCE_SCORES = 500_000
+_FEW_WAITING = 0.01  # of the reference's rows
+_YOUNG_REFERENCE = (
+    "The reference is younger than label_delay, and some of its labels are still to come. Wait "
+    "for them, or set the monitor's reference to a settled range."
+)
 _SKEWED_REFERENCE = (
     "The reference's rows that have a label are plainly unlike its others, so they would give a "
     "biased estimate. Wait for their labels, or set the monitor's reference to a settled range."
@@ -73,18 +79,27 @@ class Estimation:
         return estimate(self._scorers, calibrator, model, self._rows.query.question.confidence)
 
     def _calibrators(self, groups: RecordGroups) -> Iterator[Calibrator | str]:
-        """Each group's calibrator, or the reason why it has none."""
         for members in self._rows.budget.paced(groups.members):
-            every = groups.records.take(members)
-            records = labelled(every)
-            if len(records) < LEAST_ROWS:
-                yield SMALL_REFERENCE
-            elif has_skewed_labels(self._rows.monitor, every):
-                yield _SKEWED_REFERENCE
-            else:
-                one_group = np.zeros(len(records), np.intp)
-                reference = self._scoring.datasets(records, one_group, self._rows.budget)
-                yield calibrate(reference) or SMALL_REFERENCE
+            yield self._calibrator(groups.records.take(members))
+
+    def _calibrator(self, records: Array) -> Calibrator | str:
+        """Or the reason why these rows of the reference give none."""
+        monitor = self._rows.monitor
+        settled = _settled(monitor, records)
+        known = labelled(settled)
+        if len(known) < LEAST_ROWS:
+            return SMALL_REFERENCE if len(settled) == len(records) else _YOUNG_REFERENCE
+        if has_skewed_labels(monitor, settled):
+            return _SKEWED_REFERENCE
+        reference = self._scoring.datasets(known, np.zeros(len(known), np.intp), self._rows.budget)
+        return calibrate(reference) or SMALL_REFERENCE
+
+
+def _settled(monitor: Monitor, records: Array) -> Array:
+    """Without the young rows while they wait for labels, as the first to come are not typical."""
+    is_young = are_young(monitor.definition, records)
+    n_waiting = np.count_nonzero(is_young & np.isnan(records["y_true"]))
+    return where(records, ~is_young) if n_waiting > _FEW_WAITING * len(records) else records
 
 
 def _batches(groups: RecordGroups) -> list[list[int]]:

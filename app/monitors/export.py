@@ -52,13 +52,13 @@ class Export:
         connection: Connection,
         monitor: Monitor,
         selection: RowSelection,
-        named: ListedRows,
+        declared: ListedRows,
         budget: Budget,
     ) -> "Export":
         features = monitor.definition.features
         texts = [name for name in features if dictionary.codes(connection, monitor, name)]
-        export = cls(monitor, texts, selection, min(named.limit or 2**62, 2**62))
-        if named.order == "worst":
+        export = cls(monitor, texts, selection, min(declared.limit or 2**62, 2**62))
+        if declared.order == "worst":
             return replace(export, ranked=export._worst(connection, budget))
         return export
 

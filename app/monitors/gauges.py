@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 
 import numpy as np
 from sqlalchemy import Connection
 
-from app.analysis.lateness import FEWEST_ROWS
+from app.analysis.label_bias import FEWEST_ROWS
 from app.core.arrays import Array, factorize
 from app.core.budget import Budget
-from app.core.clock import MINUTE, SECOND, now
+from app.core.clock import SECOND, as_datetime, latest_present, now
 from app.core.errors import LimitExceeded
-from app.monitors.early_gauges import early_gauges, model_label
+from app.monitors.label_free_gauges import label_free_gauges, model_label
 from app.monitors.monitor_query import trailing_query
 from app.monitors.provisional import has_skewed_labels, label_delay
 from app.monitors.record_groups import RecordGroups
@@ -20,19 +21,20 @@ from app.monitors.scrape import Gauge, Scrape
 from app.monitors.storage import registry
 from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
+from app.monitors.storage.records import Records
 from app.monitors.stored_rows import StoredRows, labelled
 from app.operations.families import MONITORING
 from app.prepare.times import duration
 from app.schemas.monitors import MonitorPage
 
 _MOST_SEGMENT_VALUES = 20  # of each segment: those with the most rows in the window
-_CLOCK_SKEW = 5 * MINUTE
 
 
 def add_counts(scrape: Scrape, connection: Connection) -> None:
     """The gauges that read no row."""
     for monitor in registry.every(connection):
         page = registry.page(connection, monitor)
+        page["last_prediction_time"] = _last_past_time(connection, monitor, page)
         scrape.add_counts(monitor.name, page["n_predictions"], _counts(page))
 
 
@@ -42,6 +44,16 @@ def add_windows(scrape: Scrape, connection: Connection, budget: Budget) -> None:
         if name in monitors and not scrape.is_finished:
             with suppress(LimitExceeded):
                 scrape.add_window(name, _trailing_window(connection, monitors[name], budget))
+
+
+def _last_past_time(connection: Connection, monitor: Monitor, page: MonitorPage) -> datetime | None:
+    """A row that is dated in the future would hide for good that predictions have stopped."""
+    present = latest_present()
+    last = page["last_prediction_time"]
+    if last is None or last < as_datetime(present):
+        return last
+    hours = Records(connection, monitor).hours(0, present)
+    return as_datetime(min(hours[-1].last_time, present)) if hours else None
 
 
 def _counts(page: MonitorPage) -> Iterator[Gauge]:
@@ -66,7 +78,7 @@ def _trailing_window(connection: Connection, monitor: Monitor, budget: Budget) -
     def trailing(delay: int) -> StoredRows:
         end = max(now() - delay, 0)
         start = max(end - duration(definition.window), 0)
-        query = trailing_query(definition, metrics, start, end if delay else end + _CLOCK_SKEW)
+        query = trailing_query(definition, metrics, start, end if delay else latest_present())
         return StoredRows(connection, monitor, query, budget).by_model()
 
     latest = trailing(0)
@@ -74,7 +86,7 @@ def _trailing_window(connection: Connection, monitor: Monitor, budget: Budget) -
     delay = label_delay(definition)
     yield from _measured(trailing(delay) if delay else latest, scoring)
     with suppress(LimitExceeded):  # a reference may be past a limit where the window is not
-        yield from early_gauges(latest, scoring)
+        yield from label_free_gauges(latest, scoring)
 
 
 def _measured(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
@@ -90,38 +102,39 @@ def _measured(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
             yield name, labels | model_label(key), value
 
 
-def _of_model(rows: StoredRows, scoring: Scoring, every: Array) -> Iterator[Gauge]:
+def _of_model(rows: StoredRows, scoring: Scoring, records: Array) -> Iterator[Gauge]:
     """A provisional figure is left out, so that no alert can fire on it."""
     definition = rows.monitor.definition
-    records = labelled(every)
-    is_provisional = has_skewed_labels(rows.monitor, every)
-    yield "samples", {}, len(records)
-    yield "unlabelled", {}, len(every) - len(records)
+    known = labelled(records)
+    is_provisional = has_skewed_labels(rows.monitor, records)
+    yield "samples", {}, len(known)
+    yield "unlabelled", {}, len(records) - len(known)
     yield "provisional", {}, is_provisional
-    if is_provisional or not len(records):
+    if is_provisional or not len(known):
         return
-    one_group = np.zeros(len(records), np.intp)
-    for name, (figure,) in scoring.figures(records, one_group, rows.budget).items():
+    one_group = np.zeros(len(known), np.intp)
+    for name, (figure,) in scoring.figures(known, one_group, rows.budget).items():
         yield "metric", {"metric": name}, figure["value"]
     for segment in definition.segments:
         if segment != definition.model_segment:
-            yield from _by_segment(rows, scoring, every, segment)
+            yield from _by_segment(rows, scoring, records, segment)
 
 
-def _by_segment(rows: StoredRows, scoring: Scoring, every: Array, segment: str) -> Iterator[Gauge]:
-    keys = rows.segment(every, segment)
-    has_label = ~np.isnan(every["y_true"])
+def _by_segment(
+    rows: StoredRows, scoring: Scoring, records: Array, segment: str
+) -> Iterator[Gauge]:
+    keys = rows.segment(records, segment)
+    has_label = ~np.isnan(records["y_true"])
     sizes = np.bincount(keys.codes[has_label], minlength=len(keys.values))
     largest = np.argsort(-sizes, kind="stable")[:_MOST_SEGMENT_VALUES]
     is_shown = np.isin(keys.codes, largest) & has_label
     shown, groups = factorize(keys.codes[is_shown])
-    figures = scoring.figures(where(every, is_shown), groups, rows.budget)
+    figures = scoring.figures(where(records, is_shown), groups, rows.budget)
     is_mixed = np.bincount(keys.codes) - sizes >= FEWEST_ROWS
     for group, code in enumerate(shown):
         labels = {"segment": segment, "value": keys.values[code] or ""}
         yield "segment_samples", labels, sizes[code]
-        if not (
-            is_mixed[code] and has_skewed_labels(rows.monitor, where(every, keys.codes == code))
-        ):
-            for name, each in figures.items():
-                yield "segment_metric", {**labels, "metric": name}, each[group]["value"]
+        if is_mixed[code] and has_skewed_labels(rows.monitor, where(records, keys.codes == code)):
+            continue
+        for name, each in figures.items():
+            yield "segment_metric", {**labels, "metric": name}, each[group]["value"]

@@ -1,9 +1,10 @@
 """What a read of a monitor asks for: a range, filters, groups, and the options of `evaluate`."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
+from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.clock import END_OF_TIME
 from app.core.errors import InvalidInput
@@ -13,17 +14,21 @@ from app.decoding.query import Parameters, read_option
 from app.monitors.definition import Definition
 from app.operations.families import FAMILIES, MONITORING
 from app.prepare.data_options import DataOptions
-from app.prepare.groups import as_key
 from app.prepare.times import range_end
 from app.schemas.monitor_queries import (
     CompareParameters,
     MetricParameters,
     RangeParameters,
+    ReportParameters,
+    SearchParameters,
     StoredRowOptions,
 )
-from app.schemas.requests import for_several_metrics, title
+from app.schemas.requests import check_searchable, for_several_metrics, title
 
 FILTER = "segment."
+
+_FOR_SEARCHES = ("metric", "features", "model", "baseline")
+_FOR_REPORTS = ("metrics", "group_by", "bins", "require", "estimate")
 
 
 @dataclass(frozen=True)
@@ -37,29 +42,56 @@ class MonitorQuery:
     resample_by: str | None = None  # a segment
 
 
-def read_query(named: RangeParameters, every: Parameters, definition: Definition) -> MonitorQuery:
-    """`named` has the parameters that the route declares, and `every` has all that were sent."""
+def read_query(
+    declared: RangeParameters, given: Parameters, definition: Definition
+) -> MonitorQuery:
+    """`declared` has the parameters that the route declares, and `given` has all that were sent."""
+    if isinstance(declared, SearchParameters):
+        return _search_query(declared, given, definition)
+    own = declared.names()
     # A dashboard sends an empty value for a variable that has none, and for "All".
-    given = {name: [text for text in texts if text.strip()] for name, texts in every.items()}
-    others = {name: texts for name, texts in given.items() if texts and name not in named.names()}
+    filled = {name: list(filter(str.strip, given[name])) for name in given}
+    others = {name: filled[name] for name in filled if filled[name] and name not in own}
     filters = {
         _segment(name.removeprefix(FILTER), definition, name): others.pop(name)
         for name in list(others)
         if name.startswith(FILTER)
     }
-    asked = vars(named)  # routes differ in which of them they declare
-    options = _options(named, others, definition)
+    asked = vars(declared)  # routes differ in which of them they declare
+    options = _options(declared, others, definition)
     group_by = [_segment(name, definition, "group_by") for name in items(asked.get("group_by", ()))]
     units = asked.get("resample_by")
     units = units and _segment(units.strip(), definition, "resample_by")
 
-    start = _time(named.start, "from", named.timezone) if named.start else 0
-    end = _time(named.end, "to", named.timezone) if named.end else END_OF_TIME
+    start = _time(declared.start, "from", declared.timezone) if declared.start else 0
+    end = _time(declared.end, "to", declared.timezone) if declared.end else END_OF_TIME
     if start > end:
         raise InvalidInput("The range ends before it starts. Swap from and to.", "to")
     question = options.question(FAMILIES[definition.task].offered)
     groups = list(dict.fromkeys(group_by))
     return MonitorQuery(start, end, filters, groups, question, options.data_options(), units)
+
+
+def _search_query(
+    declared: SearchParameters, given: Parameters, definition: Definition
+) -> MonitorQuery:
+    """That of a report on the one metric."""
+    for name in _FOR_REPORTS:
+        if any(given.get(name, ())):
+            raise InvalidInput("This is for a report. A search takes metric and features.", name)
+    family = FAMILIES[definition.task]
+    assert family.search
+    metric = declared.metric or family.search.metric
+    try:
+        check_searchable(metric, family.searchable)
+    except InvalidInput as fault:
+        raise InvalidInput(fault.detail, "metric") from None
+    level = declared.confidence or USUAL_LEVEL
+    shared = declared.model_dump(by_alias=True, include=set(ReportParameters.model_fields))
+    report = ReportParameters.model_validate(shared | {"metrics": [metric], "confidence": level})
+    options = {name: texts for name, texts in given.items() if name not in _FOR_SEARCHES}
+    query = read_query(report, options, definition)
+    return replace(query, data_options=replace(query.data_options, macro_for_two=False))
 
 
 def trailing_query(
@@ -70,34 +102,27 @@ def trailing_query(
     return MonitorQuery(start, end, {}, [], Question(metrics), options)
 
 
-def filter_values(text: str, known: Collection[str]) -> Iterator[str | None]:
-    """A list with commas. Items that together spell one of the segment's values are that one."""
-    items = text.split(",")
-    longest = 1 + max((value.count(",") for value in known), default=0)
-    start = 0
-    while start < len(items):
-        runs = (",".join(items[start : start + n]) for n in range(longest, 1, -1))
-        found = next((run for run in runs if run in known), items[start])
-        yield as_key(found if found in known else found.strip())
-        start += 1 + found.count(",")
+def unknown_parameter(name: str, known: Sequence[str], definition: Definition) -> InvalidInput:
+    """A segment's bare name, or `model`, is most likely meant as a filter."""
+    segment = definition.model_segment if name == "model" and definition.model_segment else name
+    meant = FILTER + segment if segment in definition.segments else name
+    hint = nearest(meant, [*known, *(FILTER + each for each in definition.segments)])
+    return InvalidInput(f"Unknown parameter {quote(name)}. {hint}", name)
 
 
 def _options(
-    named: RangeParameters, others: Parameters, definition: Definition
+    declared: RangeParameters, others: Parameters, definition: Definition
 ) -> StoredRowOptions:
-    schema_of = comparison_schema if isinstance(named, CompareParameters) else options_schema
+    schema_of = comparison_schema if isinstance(declared, CompareParameters) else options_schema
     schema = schema_of(definition.task)
     layout: Layout = {}
     fields: dict[str, object] = {}
-    if isinstance(named, MetricParameters):
+    if isinstance(declared, MetricParameters):
         layout = schema.layout()
-        fields = {"metrics": items(named.metrics) or None, "confidence": named.confidence}
+        fields = {"metrics": items(declared.metrics) or None, "confidence": declared.confidence}
     for name, texts in others.items():
         if name not in layout:
-            filters = [FILTER + segment for segment in definition.segments]
-            meant = FILTER + name if name in definition.segments else name
-            hint = nearest(meant, [*named.names(), *filters, *sorted(layout)])
-            raise InvalidInput(f"Unknown parameter {quote(name)}. {hint}", name)
+            raise unknown_parameter(name, [*declared.names(), *sorted(layout)], definition)
         fields[name] = read_option(name, texts, layout[name])
     return schema.parse(fields)
 
@@ -119,6 +144,16 @@ def comparison_schema(task: str) -> type[StoredRowOptions]:
 
 def items(texts: Iterable[str]) -> list[str]:
     return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
+def column_names(texts: Iterable[str], known: Sequence[str], parameter: str) -> list[str]:
+    """No column's name has a comma, so a comma always parts two names."""
+    names = list(dict.fromkeys(items(texts)))
+    for name in names:
+        if name not in known:
+            hint = nearest(name, known) or f"This monitor has {listing(known) or 'none'}."
+            raise InvalidInput(f"{quote(name)} is not a column. {hint}", parameter)
+    return names
 
 
 def _time(text: str, name: str, timezone: str | None) -> int:

@@ -2,7 +2,7 @@
 
 from app.core.arrays import Array
 from app.core.columns import Coded, Column, Numeric
-from app.core.estimates.calibrator import leading
+from app.core.estimates.calibrator import top_score
 from app.monitors.storage.monitor import Monitor
 
 
@@ -21,7 +21,7 @@ def _score(monitor: Monitor, records: Array) -> Column:
     """Of several scores it is the positive class's, or else the highest."""
     scores = records["y_score"]
     place = 0 if monitor.inputs.n_scores == 1 else monitor.definition.classes.positive
-    return Numeric(leading(scores) if place is None else scores[:, place].copy())
+    return Numeric(top_score(scores) if place is None else scores[:, place].copy())
 
 
 def _prediction(monitor: Monitor, records: Array) -> Column:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.analysis.lateness import FEWEST_ROWS, are_unlike
-from app.core.arrays import Array
+from app.analysis.label_bias import FEWEST_ROWS, are_unlike
+from app.core.arrays import Array, Bools
 from app.core.budget import Budget
 from app.core.clock import END_OF_TIME, now
 from app.monitors.definition import Definition
@@ -12,7 +12,7 @@ from app.monitors.record_groups import RecordGroups
 from app.monitors.storage.monitor import Monitor
 from app.prepare.times import duration
 
-UNLIKE = (
+_UNLIKE = (
     "The rows that have a label are plainly unlike those that have none, so the figures are "
     "provisional."
 )
@@ -23,16 +23,21 @@ def label_delay(definition: Definition) -> int:
     return duration(definition.label_delay) if definition.label_delay else 0
 
 
+def are_young(definition: Definition, records: Array) -> Bools:
+    """The records whose labels are not due yet."""
+    delay = label_delay(definition)
+    return records["timestamp"] > (now() - delay if delay else END_OF_TIME)
+
+
 def why_provisional(monitor: Monitor, groups: RecordGroups, budget: Budget) -> list[str | None]:
     """For each group, the reason if there is one."""
-    delay = label_delay(monitor.definition)
-    is_young = groups.records["timestamp"] > (now() - delay if delay else END_OF_TIME)
+    is_young = are_young(monitor.definition, groups.records)
     has_young = np.bincount(groups.codes[is_young], minlength=len(groups)) > 0
     reasons = [_TOO_YOUNG if each else None for each in has_young.tolist()]
     is_mixed = np.min(groups.counts(frequency_weights=False), axis=0) >= FEWEST_ROWS
     for group in budget.paced(np.flatnonzero(is_mixed & ~has_young)):
         if has_skewed_labels(monitor, groups.records.take(groups.members[group])):
-            reasons[group] = UNLIKE
+            reasons[group] = _UNLIKE
     return reasons
 
 

@@ -51,6 +51,7 @@ class RecordGroups:
 
 
 FrozenKey = tuple[tuple[str, str | None], ...]
+NO_KEY: FrozenKey = ()  # of all rows as one group
 
 
 def frozen(key: Key) -> FrozenKey:

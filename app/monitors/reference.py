@@ -1,7 +1,10 @@
 """The stored rows that drift and estimates start from."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
+
+import numpy as np
 
 from app.core.clock import END_OF_TIME
 from app.monitors.definition import TimeRange
@@ -11,6 +14,8 @@ from app.prepare.groups import Key
 from app.prepare.times import duration
 
 S = TypeVar("S")
+
+_FEWEST_ROWS = 20  # in a window that is more than strays
 
 
 class Reference(Generic[S]):
@@ -23,8 +28,8 @@ class Reference(Generic[S]):
         self._most_rows = most_rows
         self._summarise = summarise
         self._definition = rows.monitor.definition
-        self._first_times: dict[str | None, int] = {}
-        self._scan = rows.first_times()
+        self._earliest: dict[str | None, list[int]] = defaultdict(list)  # times, by model
+        self._scan = rows.times_by_model()
         self._summaries: dict[str | None, dict[FrozenKey, S]] = {}
 
     def summary(self, key: Key) -> S | None:
@@ -38,11 +43,18 @@ class Reference(Generic[S]):
         """By default the first `window` of the model's own rows, since it may have joined late."""
         if self._definition.reference:
             return self._definition.reference
-        model = self._model(key)
-        while model not in self._first_times:
-            self._first_times.setdefault(*next(self._scan))
-        start = self._first_times[model]
-        return TimeRange(start, min(start + duration(self._definition.window), END_OF_TIME))
+        window = duration(self._definition.window)
+        start = _first_after_strays(self._earliest_times(self._model(key)), window)
+        return TimeRange(start, min(start + window, END_OF_TIME))
+
+    def _earliest_times(self, model: str | None) -> list[int]:
+        """Enough of them to see past any strays, in order."""
+        enough = 2 * _FEWEST_ROWS
+        while len(self._earliest[model]) < enough and (found := next(self._scan, None)):
+            its_model, times = found
+            kept = self._earliest[its_model]
+            kept += np.sort(times)[: enough - len(kept)].tolist()
+        return self._earliest[model]
 
     def _model(self, key: Key) -> str | None:
         segment = self._definition.model_segment
@@ -55,3 +67,9 @@ class Reference(Generic[S]):
             return {}
         groups = RecordGroups.of(records, rows.keys(records))
         return dict(zip(map(frozen, groups.keys), self._summarise(groups), strict=True))
+
+
+def _first_after_strays(times: list[int], window: int) -> int:
+    """A trial row, or one from a wrong clock, must not become the whole reference."""
+    spans = zip(times[:_FEWEST_ROWS], times[_FEWEST_ROWS - 1 :], strict=False)
+    return next((first for first, last in spans if last - first < window), times[0])

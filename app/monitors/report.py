@@ -7,12 +7,12 @@ from app.analysis.answers import Check, Evaluation, Figures, GroupEvaluation, ex
 from app.analysis.estimates import Estimates
 from app.core.arrays import Array
 from app.core.errors import InvalidInput, LimitExceeded
-from app.core.messages import listing
 from app.core.metrics import CATALOG
 from app.core.resources import RECORDS
 from app.core.results import Figure, Note, note
+from app.monitors.caveats import with_caveats
 from app.monitors.estimation import Estimation, can_estimate, require_scores
-from app.monitors.labelling import with_labelling
+from app.monitors.models import require_models_apart
 from app.monitors.monitor_query import FILTER
 from app.monitors.record_groups import RecordGroups, frozen
 from app.monitors.scoring import NO_LABELS, Scoring
@@ -31,34 +31,20 @@ def report(rows: StoredRows, scoring: Scoring, wants_estimates: bool | None) -> 
         if rows.query.data_options.bins:
             raise InvalidInput("Bins have no reference of their own. Remove one.", "estimate")
     records = rows.read_all()
-    is_of_one_model = require_models_apart(rows, records)
+    segment = rows.monitor.definition.model_segment
+    remedy = f"Choose one with {FILTER}{segment}=NAME, or add {segment} to group_by."
+    is_of_one_model = require_models_apart(rows, records, remedy)
     known = labelled(records)
     answer = scoring.report(known, rows.labelled_keys(records), rows.budget)
     if not is_of_one_model:
-        answer = _without_overall_figures(
-            answer, RecordGroups.of(records, rows.binned_keys(records))
-        )
+        groups = RecordGroups.of(records, rows.binned_keys(records))
+        answer = _without_overall_figures(answer, groups)
     if wants_estimates and len(records):
         _RangeEstimates(rows, scoring, records, is_asked=True).add_to(answer, is_of_one_model)
     elif wants_estimates is None and len(known) < len(records) and _is_cheap(rows, records):
         with suppress(LimitExceeded):  # what was not asked for must not cost the report
             _RangeEstimates(rows, scoring, records, is_asked=False).add_to(answer, is_of_one_model)
-    return with_labelling(answer, rows, records)
-
-
-def require_models_apart(rows: StoredRows, records: Array) -> bool:
-    """Whether the records are of one model. Several are refused, unless the groups part them."""
-    segment = rows.monitor.definition.model_segment
-    if segment is None or not len(records):
-        return True
-    models = rows.segment(records, segment).values
-    if len(models) > 1 and segment not in rows.query.group_by:
-        raise InvalidInput(
-            f"These rows are of several models: {listing(models)}. Choose one with "
-            f"{FILTER}{segment}=NAME, or add {segment} to group_by.",
-            FILTER + segment,
-        )
-    return len(models) == 1
+    return with_caveats(answer, rows, records)
 
 
 class _RangeEstimates:
@@ -82,9 +68,8 @@ class _RangeEstimates:
     def _add_by_group(self, answer: Evaluation) -> None:
         groups, estimates = self._estimate(self._rows.by_model())
         if estimates:
-            _add_unlabelled_groups(
-                answer, RecordGroups.of(self._records, self._rows.keys(self._records))
-            )
+            asked = RecordGroups.of(self._records, self._rows.keys(self._records))
+            _add_unlabelled_groups(answer, asked)
             names = self._rows.query.group_by
             places = {tuple(map(key.get, names)): place for place, key in enumerate(groups.keys)}
             for group in answer["groups"]:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from app.core.arrays import Array
-from app.core.errors import InvalidInput
-from app.core.messages import nearest, quote
 from app.decoding.query import Parameters
 from app.monitors.definition import Definition
-from app.monitors.monitor_query import read_query
+from app.monitors.monitor_query import FILTER, read_query, unknown_parameter
 from app.monitors.segment_filter import SegmentFilter
 from app.monitors.storage import waiting
 from app.monitors.storage.blocks import where
@@ -28,18 +26,17 @@ class RowSelection:
     end: int
     filters: dict[str, list[str]]
     ids: list[str]  # as given. None at all leaves the ids open
+    splits_phrases: bool = True  # whether a comma with a space after it may part two values
 
     @classmethod
-    def of(cls, named: ChosenRows, every: Parameters, definition: Definition) -> "RowSelection":
-        filters = {name: texts for name, texts in every.items() if name not in named.names()}
+    def of(cls, declared: ChosenRows, given: Parameters, definition: Definition) -> "RowSelection":
+        filters = {name: texts for name, texts in given.items() if name not in declared.names()}
         for name in filters:
-            if not name.startswith("segment."):
-                known = [*named.names(), *(f"segment.{each}" for each in definition.segments)]
-                hint = nearest(f"segment.{name}" if name in definition.segments else name, known)
-                raise InvalidInput(f"Unknown parameter {quote(name)}. {hint}", name)
-        times = {"from": named.start, "to": named.end, "timezone": named.timezone}
+            if not name.startswith(FILTER):
+                raise unknown_parameter(name, declared.names(), definition)
+        times = {"from": declared.start, "to": declared.end, "timezone": declared.timezone}
         query = read_query(RangeParameters.model_validate(times), filters, definition)
-        return cls(query.start, query.end, query.filters, [id for id in named.id if id.strip()])
+        return cls(query.start, query.end, query.filters, [id for id in declared.id if id.strip()])
 
     def records(self, connection: Connection, monitor: Monitor, first: int = 0) -> Iterator[Array]:
         """A part at a time, by rising address from `first` on. Those of weight 0 are among them."""
@@ -47,19 +44,20 @@ class RowSelection:
         lowest, end = stored.addresses_of(self.start, self.end)
         first = max(first, lowest)
         if self.ids:
-            _, addresses = StoredIds(connection, monitor).look_up(self.named(connection, monitor))
-            parts: Iterator[Array] = (
-                part for _, part in stored.find(addresses[addresses >= first])
-            )
+            ids = self.stored_ids(connection, monitor)
+            _, addresses = StoredIds(connection, monitor).look_up(ids)
+            found = stored.find(addresses[addresses >= first])
+            parts: Iterator[Array] = (part for _, part in found)
         else:
             parts = stored.scan(first, end)
-        filtered = SegmentFilter(connection, monitor, self.filters).apply
-        return (filtered(where(part, is_within(part, self.start, self.end))) for part in parts)
+        chosen = SegmentFilter(connection, monitor, self.filters, self.splits_phrases)
+        return (chosen.apply(where(part, is_within(part, self.start, self.end))) for part in parts)
 
-    def named(self, connection: Connection, monitor: Monitor) -> list[str]:
+    def stored_ids(self, connection: Connection, monitor: Monitor) -> list[str]:
         """Text that is no stored id may be a list of them, or an integer as a float."""
         known = _known(connection, monitor, self.ids)
-        items = [item for text in self.ids if text not in known for item in text.split(",")]
+        lists = (text for text in self.ids if self.splits_phrases or ", " not in text)
+        items = [item for text in lists if text not in known for item in text.split(",")]
         known |= _known(connection, monitor, items)
         others = [item.strip() for item in items if item not in known]
         known |= _known(connection, monitor, [*others, *integer_spellings(others).values()])

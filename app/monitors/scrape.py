@@ -14,7 +14,7 @@ _HELP = {
     "predictions": "Stored predictions.",
     "labelled_predictions": "Stored predictions that have their true label.",
     "unmatched_actuals": "Actuals that have no prediction.",
-    "last_prediction_timestamp_seconds": "The time of the latest prediction.",
+    "last_prediction_timestamp_seconds": "The time of the latest prediction up to now.",
     "last_label_timestamp_seconds": "When a true label last arrived.",
     "window_seconds": "The length of the trailing window.",
     "window_measured": "0 if the window has no figures, for a limit or for lack of time.",

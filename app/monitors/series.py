@@ -12,6 +12,7 @@ from app.core.arrays import combine, factorize
 from app.core.errors import InvalidInput
 from app.core.resources import SERIES_POINTS
 from app.monitors.estimation import Estimation
+from app.monitors.monitor_query import MonitorQuery
 from app.monitors.provisional import why_provisional
 from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import NO_LABELS, Scoring
@@ -23,21 +24,14 @@ from app.schemas.monitors import SeriesPoint
 
 
 class Series:
-    def __init__(self, rows: StoredRows, scoring: Scoring, named: SeriesParameters) -> None:
-        if rows.query.question.rules:
-            raise InvalidInput("Rules are for a range of time. Ask the report.", "require")
-        if rows.query.data_options.bins or rows.query.question.min_group_size:
-            option = "bins" if rows.query.data_options.bins else "min_group_size"
-            raise InvalidInput("This option is for a range of time. Ask the report.", option)
-        if tables := scoring.selection.tables:
-            detail = f"{tables[0].name} is not one number. Ask the report for it."
-            raise InvalidInput(detail, "metrics")
+    def __init__(self, rows: StoredRows, scoring: Scoring, declared: SeriesParameters) -> None:
+        _refuse_what_needs_a_report(rows.query, scoring)
         self._rows = rows
         self._scoring = scoring
         self._budget = rows.budget
         self._names = [scorer.name for scorer in scoring.selection.scalars]
-        self._timeline = Timeline(rows, named)
-        self._estimation = Estimation(rows, scoring) if named.estimate else None
+        self._timeline = Timeline(rows, declared)
+        self._estimation = Estimation(rows, scoring) if declared.estimate else None
         self._budget.spend(SERIES_POINTS, self._timeline.most_windows() * len(self._names))
 
     def points(self) -> list[SeriesPoint]:
@@ -76,7 +70,7 @@ class Series:
                     point["note"] = remark
                 if estimates:
                     point = extended(point, estimates[name][group])
-                yield self._timeline.with_key(_making_way(point, key), key, reserved)
+                yield self._timeline.with_key(_without_name_clash(point, key), key, reserved)
 
     def _figures(self, windows: Windows) -> dict[str, dict[int, WindowFigure]]:
         """By metric and group, for the groups that have a labelled row."""
@@ -102,7 +96,18 @@ class Series:
         return counts
 
 
-def _making_way(point: SeriesPoint, key: Key) -> SeriesPoint:
+def _refuse_what_needs_a_report(query: MonitorQuery, scoring: Scoring) -> None:
+    if query.question.rules:
+        raise InvalidInput("Rules are for a range of time. Ask the report.", "require")
+    if query.data_options.bins or query.question.min_group_size:
+        option = "bins" if query.data_options.bins else "min_group_size"
+        raise InvalidInput("This option is for a range of time. Ask the report.", option)
+    if tables := scoring.selection.tables:
+        detail = f"{tables[0].name} is not one number. Ask the report for it."
+        raise InvalidInput(detail, "metrics")
+
+
+def _without_name_clash(point: SeriesPoint, key: Key) -> SeriesPoint:
     """A stored monitor may have a segment named `provisional`, whose column keeps that name."""
     if "provisional" not in key:
         return point

@@ -15,8 +15,8 @@ from app.monitors import erasure, gauges
 from app.monitors.batch import SentBatch
 from app.monitors.batch_writing import write_batches
 from app.monitors.export import Export, Page
-from app.monitors.model_comparison import compare_models
-from app.monitors.monitor_query import items, read_query
+from app.monitors.models import compare_models
+from app.monitors.monitor_query import read_query
 from app.monitors.report import report
 from app.monitors.row_selection import RowSelection
 from app.monitors.scoring import Scoring, possible_metrics
@@ -28,7 +28,7 @@ from app.monitors.storage.housekeeping import Housekeeping
 from app.monitors.storage.monitor import Monitor
 from app.monitors.stored_drift import StoredDrift
 from app.monitors.stored_rows import StoredRows
-from app.monitors.stored_search import StoredSearch, read_search_query
+from app.monitors.stored_search import StoredSearch
 from app.monitors.timeline import Timeline
 from app.prepare.groups import sorted_keys
 from app.schemas.monitor_queries import (
@@ -89,19 +89,19 @@ class Store:
         """Each batch has its own outcome. Those that are sound share one flush to the disk."""
         return write_batches(self.database, self.monitor(name), batches, budget)
 
-    def export(self, name: str, named: ListedRows, every: Parameters, budget: Budget) -> Export:
+    def export(self, name: str, declared: ListedRows, given: Parameters, budget: Budget) -> Export:
         with self._snapshot(name) as (connection, monitor):
-            selection = RowSelection.of(named, every, monitor.definition)
-            return Export.begin(connection, monitor, selection, named, budget)
+            selection = RowSelection.of(declared, given, monitor.definition)
+            return Export.begin(connection, monitor, selection, declared, budget)
 
     def export_page(self, export: Export, budget: Budget) -> tuple[Page, Export | None]:
         with self.database.reading() as connection:
             return export.page(connection, budget)
 
-    def erase(self, name: str, named: ChosenRows, every: Parameters, budget: Budget) -> Erasure:
+    def erase(self, name: str, declared: ChosenRows, given: Parameters, budget: Budget) -> Erasure:
         monitor = self.monitor(name)
-        chosen = RowSelection.of(named, every, monitor.definition)
-        erasure.check_is_deliberate(every)
+        chosen = RowSelection.of(declared, given, monitor.definition)
+        erasure.check_is_deliberate(given)
         with self.database.writing() as connection:
             locked = registry.expire(connection, monitor.current(connection, lock=True))
             n_deleted = erasure.erase(connection, locked, chosen, budget)
@@ -131,40 +131,38 @@ class Store:
             return sorted_keys(dictionary.codes(connection, monitor, segment))
 
     def series(
-        self, name: str, named: SeriesParameters, every: Parameters, budget: Budget
+        self, name: str, declared: SeriesParameters, given: Parameters, budget: Budget
     ) -> list[SeriesPoint]:
-        with self._rows(name, named, every, budget) as rows:
-            return Series(rows.by_model(), Scoring(rows.monitor, rows.query), named).points()
+        with self._rows(name, declared, given, budget) as rows:
+            return Series(rows.by_model(), Scoring(rows.monitor, rows.query), declared).points()
 
     def report(
-        self, name: str, named: ReportParameters, every: Parameters, budget: Budget
+        self, name: str, declared: ReportParameters, given: Parameters, budget: Budget
     ) -> Evaluation:
-        with self._rows(name, named, every, budget) as rows:
-            return report(rows, Scoring(rows.monitor, rows.query), named.estimate)
+        with self._rows(name, declared, given, budget) as rows:
+            return report(rows, Scoring(rows.monitor, rows.query), declared.estimate)
 
     def compare(
-        self, name: str, named: CompareParameters, every: Parameters, budget: Budget
+        self, name: str, declared: CompareParameters, given: Parameters, budget: Budget
     ) -> Comparison:
-        with self._rows(name, named, every, budget) as rows:
+        with self._rows(name, declared, given, budget) as rows:
             scoring = Scoring(rows.monitor, rows.query)
-            return compare_models(rows, scoring, named.model, named.baseline)
+            return compare_models(rows, scoring, declared.model, declared.baseline)
 
     def drift(
-        self, name: str, named: DriftParameters, every: Parameters, budget: Budget
+        self, name: str, declared: DriftParameters, given: Parameters, budget: Budget
     ) -> list[DriftPoint]:
-        with self._rows(name, named, every, budget) as rows:
+        with self._rows(name, declared, given, budget) as rows:
             by_model = rows.by_model()
-            drift = StoredDrift(by_model, items(named.columns), named.min_effect)
-            return drift.points(Timeline(by_model, named))
+            drift = StoredDrift(by_model, declared.columns, declared.min_effect)
+            return drift.points(Timeline(by_model, declared))
 
     def weak_segments(
-        self, name: str, named: SearchParameters, every: Parameters, budget: Budget
+        self, name: str, declared: SearchParameters, given: Parameters, budget: Budget
     ) -> WeakSegments:
-        with self._snapshot(name) as (connection, monitor):
-            query = read_search_query(named, every, monitor.definition)
-            scoring = Scoring(monitor, query)
-            search = StoredSearch.read(StoredRows(connection, monitor, query, budget), named)
-        return search.run(scoring, budget)
+        with self._rows(name, declared, given, budget) as rows:
+            search = StoredSearch.read(rows, declared)
+        return search.run(budget)
 
     def scrape_counts(self, scrape: Scrape) -> None:
         """It waits for no housekeeping, which `scrape_windows` does."""
@@ -185,10 +183,10 @@ class Store:
 
     @contextmanager
     def _rows(
-        self, name: str, named: RangeParameters, every: Parameters, budget: Budget
+        self, name: str, declared: RangeParameters, given: Parameters, budget: Budget
     ) -> Iterator[StoredRows]:
         with self._snapshot(name) as (connection, monitor):
-            query = read_query(named, every, monitor.definition)
+            query = read_query(declared, given, monitor.definition)
             yield StoredRows(connection, monitor, query, budget)
 
     def _find(self, name: str) -> Monitor:

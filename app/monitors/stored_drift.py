@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import cast
 
-from app.analysis.drift import ColumnDrift, DriftTest, untested
+import numpy as np
+
+from app.analysis.drift import FEW_ROWS, ColumnDrift, DriftTest, untested
 from app.core.arrays import Array
-from app.core.columns import Column
+from app.core.columns import Coded, Column
 from app.core.drift.profiles import Profile, TextProfile
-from app.core.errors import InvalidInput
-from app.core.messages import listing, quote
 from app.core.resources import DRIFT_ROWS, SERIES_POINTS
+from app.monitors.monitor_query import column_names
 from app.monitors.outputs import output_names, outputs
 from app.monitors.record_groups import RecordGroups
 from app.monitors.reference import Reference
@@ -23,6 +24,11 @@ _MOST_REFERENCE_ROWS = 250_000
 _NO_REFERENCE = "The reference has no such rows. Set the monitor's reference to a range that has."
 _NO_VALUES = "The reference has no value of it. Set the monitor's reference to a range that has."
 _OVERLAP = "Some of these rows are in the reference, so a change shows less, or not at all."
+_SMALL_REFERENCE = (
+    f"The reference has under {FEW_ROWS} such rows, so only a large change can show. Set the "
+    "monitor's reference to a range that has more."
+)
+_LATE_START = 20  # values that a run of gaps at the start should have had, if it were chance
 
 Profiles = dict[str, Profile]  # by column
 
@@ -84,9 +90,12 @@ class StoredDrift:
             else untested(name, len(members), _NO_VALUES)
             for name, column in columns.items()
         ]
-        if self._overlaps(groups.records["timestamp"][members], groups.keys[group]):
-            for drift in drifts:
+        overlaps = self._overlaps(groups.records["timestamp"][members], groups.keys[group])
+        for drift in drifts:
+            if overlaps:
                 drift.setdefault("note", _OVERLAP)
+            elif profiles[drift["column"]].n_rows < FEW_ROWS:
+                drift.setdefault("note", _SMALL_REFERENCE)
         return drifts
 
     def _overlaps(self, times: Array, key: Key) -> bool:
@@ -97,7 +106,11 @@ class StoredDrift:
         self._rows.budget.check(DRIFT_ROWS, len(groups) * len(self.names))
         columns = self._columns(groups.records, None)
         for members in groups.members:
-            yield {name: self._test.profile(each.take(members)) for name, each in columns.items()}
+            by_time = members[groups.records["timestamp"][members].argsort(kind="stable")]
+            yield {
+                name: self._test.profile(_since_first_logged(column.take(by_time)))
+                for name, column in columns.items()
+            }
 
     def _columns(self, records: Array, text: Collection[str] | None) -> dict[str, Column]:
         segments = [name for name in self.names if name in self._definition.segments]
@@ -110,15 +123,26 @@ class StoredDrift:
     def _chosen(self, asked: Sequence[str]) -> list[str]:
         """Within a group, a segment that made the group cannot change."""
         definition = self._definition
-        known = [*output_names(self._rows.monitor), *definition.segments, *definition.features]
-        for name in asked:
-            if name not in known and self._rows.monitor.inputs.names:
-                detail = f"{quote(name)} is not a column. This monitor has {listing(known)}."
-                raise InvalidInput(detail, "columns")
+        monitor = self._rows.monitor
+        # Until the first batch, a monitor may turn out to hold either output.
+        own = output_names(monitor) if monitor.inputs.names else ["y_score", "y_pred"]
+        known = [*own, *definition.segments, *definition.features]
         usual = [name for name in known if name not in self._rows.query.group_by]
-        return list(dict.fromkeys(asked)) or usual
+        return column_names(asked, known, "columns") or usual
 
 
 def _text_columns(profiles: Profiles | None) -> frozenset[str]:
     named = (profiles or {}).items()
     return frozenset(name for name, each in named if isinstance(each, TextProfile))
+
+
+def _since_first_logged(column: Column) -> Column:
+    """A column that was added during the reference must not be held against its own absence."""
+    if isinstance(column, Coded):
+        has_value = np.array([value is not None for value in column.values])[column.codes]
+    else:
+        has_value = ~np.isnan(column.array)
+    first = int(has_value.argmax())
+    if first * has_value[first:].mean() < _LATE_START:
+        return column
+    return column.take(np.arange(first, len(column)))

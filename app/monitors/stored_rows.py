@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from app.core.arrays import Array
+from app.core.arrays import Array, Ints
 from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.clock import END_OF_TIME, HOUR
@@ -79,25 +79,22 @@ class StoredRows:
     def by_model(self) -> "StoredRows":
         return self.grouped_by(self.query.group_by)
 
-    def first_times(self) -> Iterator[tuple[str | None, int]]:
-        """Each model with the time of its first row, whatever the query asks for, earliest first.
+    def times_by_model(self) -> Iterator[tuple[str | None, Ints]]:
+        """The times of each model's rows, whatever the query asks for, a few hours at a time.
 
         Rows are read only as far as the caller goes on.
         """
         segment = self.monitor.definition.model_segment
         hours = self._blocks.hours(0, END_OF_TIME)
-        if segment is None:
-            yield None, hours[0].first_time
-            return
-        seen: set[str | None] = set()
         for part in self.budget.paced(self._parts(hours, 0, END_OF_TIME, _HOURLY)):
             self._reserve(part.n_rows)
             records = self._blocks.read(part.start, part.end)
+            if segment is None:
+                yield None, records["timestamp"]
+                continue
             models = self.segment(records, segment)
             for code, model in enumerate(models.values):
-                if model not in seen:
-                    yield model, int(records["timestamp"][models.codes == code].min())
-            seen.update(models.values)
+                yield model, records["timestamp"][models.codes == code]
 
     def models(self) -> list[str]:
         segment = self.monitor.definition.model_segment
@@ -120,8 +117,8 @@ class StoredRows:
         for part in self.budget.paced(self.parts(_HOURLY)):
             kept = joined([kept, keep(self.read(part.start, part.end, part.n_rows + len(kept)))])
             if len(kept) > 2 * most:
-                kept = _thinned(kept, most)
-        return _thinned(kept, most)
+                kept = _even_sample(kept, most)
+        return _even_sample(kept, most)
 
     def read_all(self) -> Array:
         return self.read(self.query.start, self.query.end, self.n_rows)
@@ -178,18 +175,18 @@ class StoredRows:
         return columns
 
     def paired(self, records: Array, others: Array) -> tuple[Array, Array]:
-        """Two models' records of the same ids, in step. One with no label gets the other's."""
+        """Two models' records of the same ids, in step. Both get the first one's label, if any."""
         self.budget.spend(STORED_IDS, len(records) + len(others))
         ids = StoredIds(self._connection, self.monitor)
         known = {id: place for place, id in enumerate(ids.at(others["address"]).tolist())}
         known.pop(None, None)
         self.budget.checkpoint()
-        places = np.array(
-            [known.get(id, -1) for id in ids.at(records["address"]).tolist()], np.intp
-        )
+        own_ids = ids.at(records["address"]).tolist()
+        places = np.array([known.get(id, -1) for id in own_ids], np.intp)
         pair = records.compress(places >= 0), others.take(places[places >= 0])
-        for one, other in (pair, pair[::-1]):
-            np.copyto(one["y_true"], other["y_true"], where=np.isnan(one["y_true"]))
+        ours, theirs = (each["y_true"] for each in pair)
+        np.copyto(ours, theirs, where=np.isnan(ours))
+        theirs[:] = ours
         return pair
 
     def _reserve(self, n_rows: int) -> None:
@@ -199,9 +196,8 @@ class StoredRows:
         self.budget.reserve(STORED_ROWS, n_rows * bytes_per_row)
 
     def _parts(self, hours: list[Hour], start: int, end: int, step: Step) -> Iterator[Part]:
-        enough = _PART_BYTES // (
-            self.monitor.record.itemsize + 8 * len(self.monitor.definition.features)
-        )
+        row_bytes = self.monitor.record.itemsize + 8 * len(self.monitor.definition.features)
+        enough = _PART_BYTES // row_bytes
         n_rows = 0
         for hour, following in pairwise(hours):
             n_rows += hour.n_rows
@@ -230,7 +226,7 @@ def labelled(records: Array) -> Array:
     return where(records, ~np.isnan(records["y_true"]))
 
 
-def _thinned(records: Array, most: int) -> Array:
+def _even_sample(records: Array, most: int) -> Array:
     if len(records) <= most:
         return records
     ranks = records["address"].astype(np.uint64) * _GOLDEN_RATIO

@@ -2,52 +2,20 @@
 
 from dataclasses import dataclass, replace
 
-from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.weak_segments import WeakSegments, weak_segments
 from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.columns import Column, FeatureColumns
 from app.core.errors import InvalidInput
-from app.core.messages import listing, nearest, quote
 from app.core.results import Note, note
-from app.decoding.query import Parameters
-from app.monitors.definition import Definition
-from app.monitors.model_comparison import known_model, paired_records
-from app.monitors.monitor_query import MonitorQuery, items, read_query
-from app.monitors.provisional import why_provisional
-from app.monitors.record_groups import RecordGroups
+from app.monitors.caveats import LabelStatus, future_notes, label_status, search_with_caveats
+from app.monitors.models import known_model, paired_records, require_models_apart
+from app.monitors.monitor_query import column_names
 from app.monitors.scoring import NO_LABELS, Scoring
 from app.monitors.stored_rows import StoredRows, labelled
 from app.operations.families import FAMILIES
 from app.prepare.features import to_feature
-from app.prepare.groups import sorted_keys
-from app.schemas.monitor_queries import ReportParameters, SearchParameters
-from app.schemas.requests import check_searchable
-
-_OF_A_SEARCH = ("metric", "features", "model", "baseline")
-_FOR_REPORTS = ("metrics", "group_by", "bins", "require", "estimate")
-
-
-def read_search_query(
-    named: SearchParameters, every: Parameters, definition: Definition
-) -> MonitorQuery:
-    """That of a report on the one metric."""
-    for name in _FOR_REPORTS:
-        if any(every.get(name, ())):
-            raise InvalidInput("This is for a report. A search takes metric and features.", name)
-    family = FAMILIES[definition.task]
-    assert family.search
-    metric = named.metric or family.search.metric
-    try:
-        check_searchable(metric, family.searchable)
-    except InvalidInput as fault:
-        raise InvalidInput(fault.detail, "metric") from None
-    level = named.confidence or USUAL_LEVEL
-    shared = named.model_dump(by_alias=True, include=set(ReportParameters.model_fields))
-    report = ReportParameters.model_validate(shared | {"metrics": [metric], "confidence": level})
-    options = {name: texts for name, texts in every.items() if name not in _OF_A_SEARCH}
-    query = read_query(report, options, definition)
-    return replace(query, data_options=replace(query.data_options, macro_for_two=False))
+from app.schemas.monitor_queries import SearchParameters
 
 
 @dataclass(frozen=True)
@@ -58,47 +26,52 @@ class StoredSearch:
     records: Array
     baseline: Array | None  # the other model's records, in step
     features: FeatureColumns
+    labels: LabelStatus
     notes: list[Note]
 
     @classmethod
-    def read(cls, rows: StoredRows, named: SearchParameters) -> "StoredSearch":
-        names = _feature_names(rows, named.features)
-        every, others = _records(rows, named)
-        records = labelled(every)
+    def read(cls, rows: StoredRows, declared: SearchParameters) -> "StoredSearch":
+        names = _feature_names(rows, declared.features)
+        records, others = _records(rows, declared)
+        known = labelled(records)
         baseline = None if others is None else labelled(others)
-        if not len(records):
-            return cls(rows, records, baseline, {}, [])
-        segments = rows.monitor.definition.segments
-        stored = [name for name in names if name not in segments]
-        columns = rows.features(records, stored) if stored else {}
-        columns |= {name: _as_feature(rows, records, name) for name in names if name in segments}
-        features = {name: columns[name] for name in names}
-        return cls(rows, records, baseline, features, _remarks(rows, every))
+        features = _features(rows, known, names) if len(known) else {}
+        labels = label_status(rows, records)
+        return cls(rows, known, baseline, features, labels, future_notes(records))
 
-    def run(self, scoring: Scoring, budget: Budget) -> WeakSegments:
-        if not len(self.records):
-            return {
-                "metric": scoring.selection.scalars[0].name,
-                "value": None,
-                "n_samples": 0,
-                "features": [],
-                "segments": [],
-                "notes": [note("no_rows", NO_LABELS)],
-            }
+    def run(self, budget: Budget) -> WeakSegments:
+        scoring = Scoring(self.rows.monitor, self.rows.query)
+        answer = self._search(scoring, budget) if len(self.records) else _nothing_found(scoring)
+        answer["notes"] += self.notes
+        return search_with_caveats(answer, self.labels)
+
+    def _search(self, scoring: Scoring, budget: Budget) -> WeakSegments:
         sample = replace(scoring.sample(self.records, {}, budget), features=self.features)
         if self.baseline is not None:
             theirs = scoring.sample(self.baseline, {}, budget).datasets
             baseline = {kind: replace(data, rows=sample.rows) for kind, data in theirs.items()}
             sample = replace(sample, baseline=baseline)
         family = FAMILIES[self.rows.monitor.definition.task]
-        answer = weak_segments(family.searchable, sample, self.rows.query.question)
-        answer["notes"] = self.notes + answer["notes"]
-        return answer
+        return weak_segments(family.searchable, sample, self.rows.query.question)
 
 
-def _remarks(rows: StoredRows, records: Array) -> list[Note]:
-    (reason,) = why_provisional(rows.monitor, RecordGroups.of(records, {}), rows.budget)
-    return [note("provisional", reason)] if reason else []
+def _nothing_found(scoring: Scoring) -> WeakSegments:
+    return {
+        "metric": scoring.selection.scalars[0].name,
+        "value": None,
+        "n_samples": 0,
+        "features": [],
+        "segments": [],
+        "notes": [note("no_rows", NO_LABELS)],
+    }
+
+
+def _features(rows: StoredRows, records: Array, names: list[str]) -> FeatureColumns:
+    segments = rows.monitor.definition.segments
+    stored = [name for name in names if name not in segments]
+    columns = rows.features(records, stored) if stored else {}
+    columns |= {name: _as_feature(rows, records, name) for name in names if name in segments}
+    return {name: columns[name] for name in names}
 
 
 def _as_feature(rows: StoredRows, records: Array, segment: str) -> Column:
@@ -109,12 +82,7 @@ def _as_feature(rows: StoredRows, records: Array, segment: str) -> Column:
 def _feature_names(rows: StoredRows, asked: list[str]) -> list[str]:
     definition = rows.monitor.definition
     known = [*definition.segments, *definition.features]
-    listed = (name for text in asked for name in ([text] if text in known else items([text])))
-    names = list(dict.fromkeys(listed))
-    for name in names:
-        if name not in known:
-            hint = nearest(name, known) or f"This monitor has {listing(known) or 'none'}."
-            raise InvalidInput(f"{quote(name)} is no segment or feature. {hint}", "features")
+    names = column_names(asked, known, "features")
     used = definition.model_segment, rows.query.resample_by
     names = names or [name for name in known if name not in used]
     if not names:
@@ -123,23 +91,14 @@ def _feature_names(rows: StoredRows, asked: list[str]) -> list[str]:
     return names
 
 
-def _records(rows: StoredRows, named: SearchParameters) -> tuple[Array, Array | None]:
+def _records(rows: StoredRows, declared: SearchParameters) -> tuple[Array, Array | None]:
     """Those of one model, and those of any baseline for the same ids."""
-    if named.baseline is not None:
-        if named.model is None:
+    if declared.baseline is not None:
+        if declared.model is None:
             raise InvalidInput("Name the model to hold against the baseline.", "model")
-        return paired_records(rows, named.model, named.baseline)
-    if named.model is not None:
-        return rows.of_model(rows.read_all(), known_model(rows, named.model, "model")), None
+        return paired_records(rows, declared.model, declared.baseline)
+    if declared.model is not None:
+        return rows.of_model(rows.read_all(), known_model(rows, declared.model, "model")), None
     records = rows.read_all()
-    _require_one_model(rows, records)
+    require_models_apart(rows, records, "Choose one with model=NAME.")
     return records, None
-
-
-def _require_one_model(rows: StoredRows, records: Array) -> None:
-    segment = rows.monitor.definition.model_segment
-    models = rows.segment(records, segment).values if segment and len(records) else []
-    if len(models) > 1:
-        known = listing(sorted_keys(filter(None, models)))
-        detail = f"These rows are of the models {known}. Choose one with model=NAME."
-        raise InvalidInput(detail, "model")

@@ -4,10 +4,14 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from app.analysis.answers import extended
+from app.core.arrays import Ints
+from app.core.caching import cached
 from app.core.clock import as_datetime
 from app.core.errors import InvalidInput
-from app.core.steps import Step
+from app.core.steps import FixedStep, Step
 from app.monitors.monitor_query import FILTER
 from app.monitors.record_groups import RecordGroups
 from app.monitors.stored_rows import StoredRows
@@ -18,7 +22,10 @@ from app.schemas.monitor_queries import WindowParameters
 M = TypeVar("M", bound=Mapping[str, object])
 
 _AUTO_WINDOWS = 100
-_AUTO_STEPS = ["1m", "5m", "15m", "30m", "1h", "3h", "6h", "12h", "1d", "2d", "7d", "30d", "365d"]
+_EVEN_STEPS = ["1m", "5m", "15m", "30m", "1h", "3h", "6h", "12h", "1d", "2d", "1w"]
+_AUTO_STEPS = {text: duration(text) for text in _EVEN_STEPS} | {"1mo": duration("30d")}
+_LONGEST_AUTO_STEP = "12mo"
+_BULK = np.array([0.05, 0.95])  # shares of the rows, in order of time
 
 
 class Windows(NamedTuple):
@@ -30,9 +37,9 @@ class Windows(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, rows: StoredRows, named: WindowParameters) -> None:
+    def __init__(self, rows: StoredRows, declared: WindowParameters) -> None:
         self._rows = rows
-        self._step = self._read_step(named)
+        self._step = self._read_step(declared)
 
     def __iter__(self) -> Iterator[Windows]:
         parts = list(self._rows.parts(self._step))
@@ -46,14 +53,7 @@ class Timeline:
                 yield Windows(groups, list(map(as_datetime, starts)), share)
 
     def most_windows(self) -> int:
-        """Windows with no rows are left out, so an hour has no more windows than rows."""
-
-        def spanned(first: int, last: int) -> int:
-            return self._step.number(last) - self._step.number(first) + 1
-
-        hours = self._rows.hours
-        by_hour = sum(min(spanned(hour.first_time, hour.last_time), hour.n_rows) for hour in hours)
-        return min(spanned(*self._extent()), by_hour) if hours else 0
+        return self._most_windows(self._step)
 
     def with_key(self, row: M, key: Key, reserved: Collection[str] = ()) -> M:
         """A flat row gains its model, and a column for each segment of its key.
@@ -66,22 +66,38 @@ class Timeline:
         columns = {FILTER + name if name in taken else name: value for name, value in key.items()}
         return extended(row, model | columns)
 
-    def _read_step(self, named: WindowParameters) -> Step:
-        text = self._auto_step() if named.step == "auto" else named.step
+    def _read_step(self, declared: WindowParameters) -> Step:
+        text = self._auto_step() if declared.step == "auto" else declared.step
         try:
-            return step_of(text, named.timezone)
+            return step_of(text, declared.timezone)
         except InvalidInput as error:
             raise InvalidInput(error.detail, "step") from None
 
     def _auto_step(self) -> str:
-        first, last = self._extent()
-        fitting = (step for step in _AUTO_STEPS if last - first <= duration(step) * _AUTO_WINDOWS)
-        return next(fitting, _AUTO_STEPS[-1])
+        """The step suits the bulk of the rows, so a few with a wrong date cost only their own."""
+        if not self._rows.hours:
+            return next(iter(_AUTO_STEPS))
+        sizes, firsts, lasts = self._hours
+        first, last = sizes.cumsum().searchsorted(sizes.sum() * _BULK)
+        for text, length in _AUTO_STEPS.items():
+            fits = lasts[last] - firsts[first] <= length * _AUTO_WINDOWS
+            if fits and self._most_windows(FixedStep(length)) <= _AUTO_WINDOWS + 1:
+                return text
+        return _LONGEST_AUTO_STEP
 
-    def _extent(self) -> tuple[int, int]:
-        """The times of the first row and the last, as far as the tallies tell."""
+    def _most_windows(self, step: Step) -> int:
+        """Windows with no rows are left out, so an hour has no more windows than rows."""
+        if not self._rows.hours:
+            return 0
+        sizes, firsts, lasts = self._hours
+        firsts = step.numbers(firsts)
+        lasts = step.numbers(lasts)
+        n_shared = np.count_nonzero(firsts[1:] == lasts[:-1])
+        return int(np.minimum(lasts - firsts + 1, sizes).sum() - n_shared)
+
+    @cached
+    def _hours(self) -> tuple[Ints, Ints, Ints]:
+        """Each hour's number of rows, and its first and last time within the range."""
         query = self._rows.query
-        hours = self._rows.hours
-        if not hours:
-            return query.start, query.start
-        return max(hours[0].first_time, query.start), min(hours[-1].last_time, query.end - 1)
+        sizes, firsts, lasts = np.array(self._rows.hours, np.int64).T
+        return sizes, np.maximum(firsts, query.start), np.minimum(lasts, query.end - 1)

@@ -21,6 +21,9 @@ MOST_FEATURES = 200
 
 _MOST_CODES = 50
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
+_GROUPED_NUMBER = re.compile(r"-?[0-9]{1,3}([,.\s][0-9]{3})+([.,][0-9]+)?")
+_FEW_VALUES = 12  # so many are categories, whatever they spell
+_JUDGED_VALUES = 50
 _NAN = ("nan", "NaN")  # unlike "NA", these are nobody's name
 # Among numbers. One such cell would otherwise make each number a category of its own.
 _GAPS = NULL_WORDS | {"N/A", "n/a", "#N/A", "None", "-", "."}
@@ -68,6 +71,16 @@ def features_of(frame: Frame) -> dict[str, Column]:
 def is_number_or_gap(cell: Any) -> bool:
     """A code with a leading zero, such as 02139, is text."""
     return _number(cell) is not None
+
+
+def are_spoilt_numbers(column: Column) -> bool:
+    """Whether a column is text only for a few stray words, or for marks between thousands."""
+    if not isinstance(column, Coded) or len(column.values) <= _FEW_VALUES:
+        return False
+    some = column.values[:: len(column.values) // _JUDGED_VALUES + 1]
+    n_numbers = sum(bool(is_number_or_gap(v) or _GROUPED_NUMBER.fullmatch(str(v))) for v in some)
+    are_codes = (is_number_or_gap(value) or str(value).isdigit() for value in column.values)
+    return n_numbers >= 0.9 * len(some) and not all(are_codes)
 
 
 def _is_plain_numbers(column: Any) -> bool:

@@ -38,7 +38,7 @@ _FILE = {"schema": {"type": "string", "format": "binary"}}
 )
 @reads_query(lambda: Exchange([]))
 async def list_rows(
-    name: MonitorName, named: Annotated[ListedRows, Query()], request: Request
+    name: MonitorName, declared: Annotated[ListedRows, Query()], request: Request
 ) -> Response:
     """The stored rows, as JSON records, NDJSON or Parquet by `Accept`. `predictions` takes them."""
     media_type = preferred_type(request, list(ROW_WRITERS))
@@ -47,7 +47,7 @@ async def list_rows(
     writer = ROW_WRITERS[media_type]()
 
     def begin(store: "Store", budget: Budget) -> "tuple[bytes, Export | None]":
-        export = store.export(name, named, parameters_of(request), budget)
+        export = store.export(name, declared, parameters_of(request), budget)
         return _next_piece(export, writer, store, budget)
 
     async def pieces(piece: bytes, rest: "Export | None") -> AsyncIterator[bytes]:
@@ -63,12 +63,12 @@ async def list_rows(
 @router.delete("/{name}/rows", operation_id="delete_rows", dependencies=[Depends(may_write)])
 @reads_query(lambda: Exchange([]))
 async def delete_rows(
-    name: MonitorName, named: Annotated[ChosenRows, Query()], request: Request
+    name: MonitorName, declared: Annotated[ChosenRows, Query()], request: Request
 ) -> Erasure:
     """Erase the chosen rows, with their ids, features, waiting labels and unused values."""
-    every = parameters_of(request)
+    given = parameters_of(request)
     return await write_store(
-        request, name, lambda store, _, budget: store.erase(name, named, every, budget)
+        request, name, lambda store, _, budget: store.erase(name, declared, given, budget)
     )
 
 

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from app.analysis.weak_segments import WeakSegments
 from app.core.budget import Budget
 from app.http.access import may_read
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_query
@@ -12,6 +11,7 @@ from app.http.store_calls import call_store
 from app.http.writing import json_response
 from app.routes.monitors import MonitorName, parameters_of
 from app.schemas.monitor_queries import SearchParameters
+from app.schemas.responses import MonitorWeakSegments
 
 if TYPE_CHECKING:
     from app.monitors.store import Store
@@ -22,15 +22,14 @@ router = APIRouter(prefix="/v1/monitors", tags=["monitors"], responses=MONITOR_P
 @router.get(
     "/{name}/weak_segments", operation_id="monitor_weak_segments", dependencies=[Depends(may_read)]
 )
-@reads_query(lambda: Exchange([], WeakSegments))
+@reads_query(lambda: Exchange([], MonitorWeakSegments))
 async def weak_segments(
-    name: MonitorName, named: Annotated[SearchParameters, Query()], request: Request
+    name: MonitorName, declared: Annotated[SearchParameters, Query()], request: Request
 ) -> Response:
     """Where a model fails in a range of time, by the monitor's segments and features."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(
-            store.weak_segments(name, named, parameters_of(request), budget), budget
-        )
+        answer = store.weak_segments(name, declared, parameters_of(request), budget)
+        return json_response(answer, budget)
 
     return await call_store(request, respond)

@@ -93,12 +93,12 @@ async def list_segment_values(name: MonitorName, segment: str, request: Request)
 )
 @reads_query(lambda: Exchange(_option_schemas()))
 async def series(
-    name: MonitorName, named: Annotated[SeriesParameters, Query()], request: Request
+    name: MonitorName, declared: Annotated[SeriesParameters, Query()], request: Request
 ) -> Response:
     """Metrics over time: for each window, what `evaluate` gives for its rows."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.series(name, named, parameters_of(request), budget), budget)
+        return json_response(store.series(name, declared, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -106,12 +106,12 @@ async def series(
 @router.get("/{name}/report", operation_id="monitor_report", dependencies=_READ)
 @reads_query(lambda: Exchange(_option_schemas(), report_answer(_METRICS)))
 async def report(
-    name: MonitorName, named: Annotated[ReportParameters, Query()], request: Request
+    name: MonitorName, declared: Annotated[ReportParameters, Query()], request: Request
 ) -> Response:
     """What `evaluate` gives for the labelled rows in a range of time."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.report(name, named, parameters_of(request), budget), budget)
+        return json_response(store.report(name, declared, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -121,12 +121,12 @@ async def report(
     lambda: Exchange(list(map(comparison_schema, MONITORING)), monitor_comparison_answer())
 )
 async def compare(
-    name: MonitorName, named: Annotated[CompareParameters, Query()], request: Request
+    name: MonitorName, declared: Annotated[CompareParameters, Query()], request: Request
 ) -> Response:
     """What `compare` gives for two models, on the labelled ids that both scored."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.compare(name, named, parameters_of(request), budget), budget)
+        return json_response(store.compare(name, declared, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 
@@ -139,12 +139,12 @@ async def compare(
 )
 @reads_query(lambda: Exchange([]))
 async def drift(
-    name: MonitorName, named: Annotated[DriftParameters, Query()], request: Request
+    name: MonitorName, declared: Annotated[DriftParameters, Query()], request: Request
 ) -> Response:
     """For each window, how the outputs, segments and features differ from the reference's."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.drift(name, named, parameters_of(request), budget), budget)
+        return json_response(store.drift(name, declared, parameters_of(request), budget), budget)
 
     return await call_store(request, respond)
 

@@ -23,6 +23,7 @@ from app.schemas.batches import ClassificationPredictions
 from app.schemas.body import Body
 from app.schemas.classification import PosLabel, SentLabel, Unknowns
 
+# The families that have `monitoring`. They are spelt out, as `operations` imports this module.
 MonitorTask = Literal["classification", "regression"]
 
 USUAL_MODEL_SEGMENTS = ("model", "model_version", "version")

@@ -14,6 +14,7 @@ from app.analysis.answers import (
     MetricAnswer,
 )
 from app.analysis.estimates import Estimated
+from app.analysis.weak_segments import WeakSegments
 from app.core.catalog import Metric
 from app.core.results import Figure
 from app.schemas.requests import title
@@ -24,6 +25,10 @@ class Labelling(TypedDict):
 
     n_unlabelled: int
     provisional: bool
+
+
+class MonitorWeakSegments(WeakSegments, Labelling):
+    """While they are provisional, the segments have neither bounds nor p-values."""
 
 
 class MonitorFigure(Figure, Estimated):

@@ -57,8 +57,11 @@ groups:
         annotations:
           summary: "{{ $labels.monitor }} has had no prediction for two days, or for its whole window."
 
+      # Labels may come in monthly batches, so a pause counts only while some that are due are missing.
       - alert: LabelsStopped
-        expr: time() - max by (monitor) (last_over_time(scoreline_monitor_last_label_timestamp_seconds[15m])) > 2 * 86400
+        expr: |
+          time() - max by (monitor) (last_over_time(scoreline_monitor_last_label_timestamp_seconds[15m])) > 2 * 86400
+          unless on (monitor) max by (monitor) (max_over_time(scoreline_monitor_unlabelled[2d])) == 0
         for: 10m
         labels:
           severity: warning
@@ -72,6 +75,7 @@ groups:
           and on (monitor) max_over_time(scoreline_monitor_predictions[7d] offset 7d) > 0
           unless on (monitor) max_over_time(scoreline_monitor_labelled_predictions[7d]) > 0
           unless on (monitor) time() - last_over_time(scoreline_monitor_labels_due_timestamp_seconds[15m]) < 7 * 86400
+          unless on (monitor) max by (monitor) (max_over_time(scoreline_monitor_unlabelled[7d])) == 0
         labels:
           severity: warning
         annotations:

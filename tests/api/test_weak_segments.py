@@ -286,7 +286,29 @@ def test_a_feature_made_from_the_outcome_gets_a_note(client, made):
     assert codes(answer) == ["restates_outcome"]
 
 
-def test_dates_are_said_to_be_categories(client, table):
-    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(table.age, "D")
-    answer = ok(client.post(f"/v1/{CLASSES}", content=as_parquet(table.assign(day=days))))
-    assert codes(answer) == ["dates_as_text"]
+def test_dates_are_searched_as_ranges(client):
+    random = np.random.default_rng(0)
+    days = pd.Series(pd.date_range("2026-01-01", periods=90).strftime("%Y-%m-%d")).sample(
+        4000, replace=True, random_state=0
+    )
+    is_wrong = random.random(4000) < np.where(days.between("2026-02-10", "2026-03-05"), 0.6, 0.05)
+    rows = pd.DataFrame(
+        {"y_true": 1, "y_pred": 1 - is_wrong, "day": days.mask(days < "2026-01-03")}
+    )
+    answer = ok(client.post(f"/v1/{CLASSES}", content=rows.to_csv(index=False)))
+    (segment,) = answer["segments"]
+    assert segment["description"] == "2026-02-10 <= day <= 2026-03-05"
+    assert rows.day.isin(segment["conditions"][0]["values"]).sum() == segment["n_samples"]
+
+
+def test_times_that_are_too_many_for_ranges_get_a_note(client):
+    times = pd.date_range("2026-01-01", periods=5001, freq="min").astype(str).tolist()
+    answer = client.result(CLASSES, y_true=[1] * 5001, y_pred=[1] * 5001, features={"at": times})
+    assert "dates_as_text" in codes(answer)
+
+
+def test_numbers_that_a_word_made_text_are_not_dropped_as_ids(client):
+    rows = pd.DataFrame({"y_true": 1, "y_pred": 1, "x": ["ca. 7", *np.linspace(0, 1, 99)]})
+    answer = ok(client.post(f"/v1/{CLASSES}", content=rows.to_csv(index=False)))
+    assert answer["features"] == ["x"]
+    assert "numbers_as_text" in codes(answer)

@@ -167,3 +167,40 @@ def test_refusals(client, fields, remedy):
     response = client.send(ROUTE, **usual | fields)
     assert response.status_code == 422
     assert remedy in response.json()["detail"]
+
+
+@pytest.mark.parametrize("n_values", [1, 5, 20])
+def test_a_reference_with_few_numbers_raises_no_alarm(client, n_values):
+    random = np.random.default_rng(0)
+    before, after = random.normal(size=n_values).tolist(), random.normal(size=300).tolist()
+    assert drift(client, before, after)["p_value"] > 0.05
+    sparse = drift(client, before + [None] * 10 * n_values, after + [None] * 3000)
+    assert sparse["p_value"] > 0.05
+
+
+def by_month(client, **columns):
+    table = pd.DataFrame({"month": ["2026-01"] * 100 + ["2026-02"] * 100, **columns})
+    path = f"/v1/{ROUTE}?group_by=month&reference=2026-01"
+    return client.post(path, content=table.to_csv(index=False)).json()
+
+
+def test_a_tables_predictions_are_tested_and_its_dates_are_not(client):
+    scores = [*np.linspace(0, 1, 100), *[0.001] * 100]
+    answer = by_month(client, day=["2026-01-13"] * 100 + ["2026-02-13"] * 100, y_score=scores)
+    assert [(each["column"], each["drifted"]) for each in answer["columns"]] == [("y_score", True)]
+
+
+@pytest.mark.parametrize(
+    ("values", "is_spoilt"),
+    [
+        (["#VALUE!", *np.linspace(0, 1, 199)], True),
+        (["about 30", *(n % 60 for n in range(199))], True),
+        ([f"{n:,}" for n in range(1000, 9000, 40)], True),
+        ([f"{n:,.2f}" for n in np.linspace(1000, 9000, 200)], False),
+        ([f"{n % 40 * 2000:05}" for n in range(200)], False),
+    ],
+)
+def test_numbers_that_are_read_as_text_get_a_note(client, values, is_spoilt):
+    answer = by_month(client, x=values)
+    assert [each["column"] for each in answer["columns"]] == ["x"]
+    assert [each["code"] for each in answer["notes"]] == ["numbers_as_text"] * is_spoilt

@@ -214,3 +214,23 @@ tests:
         exp_alerts:
           - exp_labels: { monitor: late, severity: warning }
             exp_annotations: { summary: "late has had predictions for a week, and none has a label." }
+
+  - name: no label is missed while none is due
+    interval: 5m
+    input_series:
+      - series: scoreline_monitor_last_label_timestamp_seconds{monitor="monthly"}
+        values: 0x2100
+      - series: scoreline_monitor_unlabelled{monitor="monthly"}
+        values: 0x1000 50x1100
+      - series: scoreline_monitor_predictions{monitor="new"}
+        values: 10x2100
+      - series: scoreline_monitor_unlabelled{monitor="new"}
+        values: 0x2100
+    alert_rule_test:
+      - { eval_time: 80h, alertname: LabelsStopped }
+      - eval_time: 85h
+        alertname: LabelsStopped
+        exp_alerts:
+          - exp_labels: { monitor: monthly, severity: warning }
+            exp_annotations: { summary: monthly has had no label for two days. }
+      - { eval_time: 170h, alertname: LabelsNeverCame }

@@ -241,3 +241,48 @@ def test_a_feature_that_came_after_the_reference_raises_no_alarm(monitor):
     (row,) = ok(monitor.get("drift", **LATER, columns="plan"))
     assert (row["drifted"], row["p_value"]) == (False, None)
     assert "no value" in row["note"]
+
+
+def test_columns_that_were_added_during_the_reference_raise_no_alarm(service):
+    monitor = Monitor(service, **BINARY, window="2d")
+    monitor.predict(**traffic(0))
+    ok(monitor.define(**BINARY, window="2d", segments=["plan"], features=["age"]))
+    for day in (1, 2):
+        monitor.predict(**traffic(day, plan=["free", "paid"] * 500, age=np.arange(1000) % 60))
+    monitor.predict(**traffic(3))
+    rows = ok(monitor.get("drift", step="1d", columns="plan,age", **{"from": START + 2 * DAY}))
+    assert [row["drifted"] for row in rows] == [False, False, True, True]
+
+
+def test_a_small_reference_is_said_to_be_small(service):
+    monitor = Monitor(service, **BINARY, window="1d")
+    monitor.predict(**traffic(0, 30))
+    monitor.predict(**traffic(1))
+    (row,) = ok(monitor.get("drift", **LATER))
+    assert "under 100" in row["note"]
+
+
+def test_scores_that_stick_at_a_familiar_value_get_no_estimate(service):
+    monitor = Monitor(service, **BINARY, window="1d")
+    for day in (0, 1):
+        rows = traffic(day, shift=-1)
+        monitor.predict(**rows | {"y_score": rows["y_score"].round(2)})
+    monitor.predict(**traffic(2, labelled=False, y_score=[0.01] * 1000))
+    usual, stuck = monitor.series(**LATER, estimate=True, metrics="accuracy_score")
+    assert usual["estimate"] == pytest.approx(usual["value"], abs=0.05)
+    assert "stuck" in stuck["estimate_note"]
+
+
+def test_an_estimate_is_not_calibrated_on_labels_that_are_still_coming(service):
+    """The scores say so little that the early labels do not look skewed."""
+    monitor = Monitor(service, **BINARY, label_delay="5d")
+    start = now() - 6 * DAY
+    weak = {"y_score": np.linspace(0.2, 0.3, 1000)}
+    truth = (np.arange(1000) % 4 == 0).astype(int)
+    early = [y if y or row % 5 == 0 else None for row, y in enumerate(truth.tolist())]
+    asked = {"estimate": True, "metrics": "accuracy_score"}
+    monitor.predict(**traffic(3, start=start, **weak, y_true=early))
+    assert "younger" in monitor.report(**asked)["metrics"]["accuracy_score"]["estimate_note"]
+    monitor.predict(**traffic(0, start=start, **weak, y_true=truth))
+    estimate = monitor.report(**asked)["metrics"]["accuracy_score"]["estimate"]
+    assert estimate == pytest.approx(0.75, abs=0.01)

@@ -1,10 +1,13 @@
 """A window's figure is what `evaluate` gives for its rows."""
 
 import tracemalloc
+from typing import get_args
 
 import numpy as np
 import pytest
 
+from app.operations.families import MONITORING
+from app.schemas.monitors import MonitorTask
 from tests.monitors.support import (
     BINARY,
     DAY,
@@ -309,3 +312,7 @@ def test_a_report_takes_bins_small_groups_and_gaps(service):
     assert (report["checks"][0]["value"], report["checks"][0]["status"]) == (1, "failed")
     assert monitor.report(group_by="age", min_group_size=2)["groups"] == []
     assert "report" in refusal(monitor.get("series", group_by="age", bins=2))
+
+
+def test_a_definition_offers_the_families_that_can_be_monitored():
+    assert set(get_args(MonitorTask)) == set(MONITORING)

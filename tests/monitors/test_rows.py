@@ -181,3 +181,19 @@ def test_rescoring_and_expired_rows_leave_nothing_behind(each_store):
     assert (receipt["n_replaced"], receipt["n_expired"]) == (400, 400)
     assert sum(left.values()) == 1
     assert not each_store.app.state.store.monitor("model").has_expired_rows()
+
+
+@pytest.mark.parametrize("parameter", ["id", "segment.customer"])
+def test_erasing_a_name_with_a_comma_again_spares_its_parts(service, parameter):
+    monitor = Monitor(service, **BINARY, segments=["customer"])
+    names = ["Acme, Inc.", "Acme"]
+    monitor.predict(id=names, y_pred=[0, 1], customer=names)
+    counts = [ok(monitor.erase(**{parameter: "Acme, Inc."}))["n_deleted"] for _ in range(2)]
+    assert counts == [1, 0]
+
+
+@pytest.mark.parametrize("lines", ['a,1,"1,020.5"\nb,1,7.5', 'a,1,"1.020,5"\nb,1,"7,5"'])
+def test_a_feature_with_its_thousands_set_apart_is_a_number(service, lines):
+    monitor = Monitor(service, **BINARY, features=["income"])
+    ok(service.post(f"{monitor.path}/predictions", content=f"id,y_pred,income\n{lines}"))
+    assert [row["income"] for row in monitor.rows()] == [1020.5, 7.5]

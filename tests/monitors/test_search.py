@@ -33,7 +33,8 @@ def test_it_gives_what_a_request_with_the_labelled_rows_does(service):
     fields = {"y_true": Y_TRUE[:1000], "y_pred": NEW[:1000], "random_state": 3}
     features = {"plan": PLAN[:1000], "age": AGE[:1000]}
     expected = service.result("classification/weak_segments", **fields, features=features)
-    assert ok(monitor.get("weak_segments", random_state=3)) == expected
+    labelling = {"n_unlabelled": N - 1000, "provisional": False}
+    assert ok(monitor.get("weak_segments", random_state=3)) == expected | labelling
     assert found(monitor) == ["plan = free and age >= 60"]
     assert found(monitor, features="plan", metric="zero_one_loss") == ["plan = free"]
     assert found(monitor, **{"segment.plan": "free"}) == ["age >= 60"]
@@ -47,7 +48,27 @@ def test_it_says_when_labels_are_still_to_come(service):
     log(monitor, NEW)
     flagged = np.flatnonzero(NEW)
     monitor.label(id=flagged, y_true=Y_TRUE[flagged])
-    assert ok(monitor.get("weak_segments"))["notes"][0]["code"] == "provisional"
+    answer = ok(monitor.get("weak_segments"))
+    assert answer["provisional"]
+    assert answer["notes"][0]["code"] == "provisional"
+    (segment,) = answer["segments"]
+    assert segment["value"] == 0
+    assert segment["lower"] is segment["upper"] is segment["p_value"] is None
+
+
+def test_rows_from_before_there_were_models_are_the_model_null(service):
+    monitor = Monitor(service, **BINARY, segments=["plan"], features=["age"])
+    log(monitor, OLD)
+    ok(monitor.define(**BINARY, segments=["plan", "version"], features=["age"]))
+    log(monitor, NEW, version="v2")
+    monitor.label(id=np.arange(N), y_true=Y_TRUE)
+    for route in ("report", "weak_segments"):
+        assert "'null', 'v2'" in refusal(monitor.get(route))
+    assert "segment.version" in refusal(monitor.get("series", model="v2"))
+    assert found(monitor, model="null") == []
+    assert found(monitor, model="v2", baseline="null") == ["plan = free and age >= 60"]
+    compared = ok(monitor.get("compare", model="v2", baseline="null"))
+    assert compared["metrics"]["accuracy_score"]["verdict"] == "worse"
 
 
 def test_models_are_kept_apart(service):
@@ -67,7 +88,7 @@ def test_models_are_kept_apart(service):
     ("parameters", "words"),
     [
         ({}, "nothing to search"),
-        ({"features": "age"}, "no segment or feature"),
+        ({"features": "age"}, "is not a column"),
         ({"metric": "r2_score"}, "mean_absolute_error"),
         ({"group_by": "age"}, "for a report"),
         ({"estimate": "true"}, "for a report"),

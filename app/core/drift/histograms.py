@@ -8,7 +8,7 @@ from app.core.arrays import Floats
 from app.core.uncertainty import chi_square
 
 _LEAST_SHARE = 1e-4  # stands in for an empty bin, where the stability index would be infinite
-_RISK_OF_TREND = 0.8
+_RISK_OF_TREND = 0.8  # the share of the risk of a false alarm that the test for a shift takes
 
 
 class Histograms:

@@ -1,7 +1,7 @@
 """A reference column in at most 10,000 entries, which any number of windows are held against."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from app.core.drift.distribution import Distribution, ks_statistic, wasserstein_
 from app.core.drift.histograms import Histograms
 
 _FREQUENT = 0.05  # a number that has this share of the rows gets a bin to itself
+_LEAST_REPEATS = 10  # that it needs too, since among a few rows any number has that share
 _MOST_CATEGORIES = 10_000
 _LEAST_EXPECTED = 5  # rows of a category on the smaller side, for a bin of its own
 _PLAINLY_COMMON = 15  # rows that earn it one, whatever was expected
@@ -35,28 +36,32 @@ class NumberProfile:
     def __init__(self, reference: Numeric) -> None:
         ordered = _ordered(reference.array)
         self._distribution = Distribution.of(ordered).summary() if len(ordered) else None
-        self._edges = _edges(self._distribution) if self._distribution else np.empty(0)
+        self._edges = (
+            _edges(self._distribution, len(ordered)) if self._distribution else np.empty(0)
+        )
         self._counts = self._count(ordered, len(reference))
+        self.n_rows = len(reference)
         self.has_values = len(ordered) > 0
 
     def change(self, window: Column) -> Change:
         assert isinstance(window, Numeric)
         ordered = _ordered(window.array)
-        histograms = Histograms(
-            self._counts, self._count(ordered, len(window)), len(self._edges) + 1
-        )
+        counts = self._count(ordered, len(window))
         before = self._distribution
         after = Distribution.of(ordered) if len(ordered) else None
-        return Change(
-            histograms,
+        change = Change(
+            Histograms(self._counts, counts, n_ordered=len(self._edges) + 1),
             n_rows=len(window),
             n_missing=len(window) - len(ordered),
             mean=after.mean if after else math.nan,
             reference_mean=before.mean if before else math.nan,
-            ks_statistic=ks_statistic(before, after) if before and after else math.nan,
-            wasserstein_distance=wasserstein_distance(before, after)
-            if before and after
-            else math.nan,
+        )
+        if before is None or after is None:
+            return change
+        return replace(
+            change,
+            ks_statistic=ks_statistic(before, after),
+            wasserstein_distance=wasserstein_distance(before, after),
         )
 
     def _count(self, ordered: Floats, n_rows: int) -> Floats:
@@ -70,7 +75,7 @@ class TextProfile:
         listed = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
         self._places = {reference.values[code]: at for at, code in enumerate(listed.tolist())}
         self._counts = counts[listed]
-        self._n_rows = len(reference)
+        self.n_rows = len(reference)
         self.has_values = reference.values != [None]
         self.seldom_repeats = int((counts == 1).sum()) > len(reference) / 2
 
@@ -91,19 +96,19 @@ class TextProfile:
     def _histograms(self, reference: Floats, window: Floats) -> Histograms:
         """A bin for each common category, one for those never seen before, and one for the rest."""
         n_window = window.sum()
-        smaller = window if n_window <= self._n_rows else reference
-        expected = (reference + window) * smaller.sum() / (self._n_rows + n_window)
+        smaller = window if n_window <= self.n_rows else reference
+        expected = (reference + window) * smaller.sum() / (self.n_rows + n_window)
         is_common = (expected >= _LEAST_EXPECTED) | (smaller >= _PLAINLY_COMMON)
 
         # The rows that were unique in the reference tell how many unseen ones are usual.
-        n_unique = self._n_rows - reference[is_common | (reference > 1)].sum()
+        n_unique = self.n_rows - reference[is_common | (reference > 1)].sum()
         n_unseen = window[~is_common & (reference == 0)].sum()
-        if n_unique > _FEW_UNIQUE * self._n_rows:  # as among ids, where they are no news
+        if n_unique > _FEW_UNIQUE * self.n_rows:  # as among ids, where they are no news
             n_unique = n_unseen = 0
         before = np.append(reference[is_common], n_unique)
         after = np.append(window[is_common], n_unseen)
         return Histograms(
-            np.append(before, self._n_rows - before.sum()), np.append(after, n_window - after.sum())
+            np.append(before, self.n_rows - before.sum()), np.append(after, n_window - after.sum())
         )
 
 
@@ -120,7 +125,10 @@ def _ordered(numbers: Floats) -> Floats:
     return ordered[: ordered.searchsorted(np.nan)]
 
 
-def _edges(distribution: Distribution) -> Floats:
-    frequent = distribution.values[distribution.heights >= _FREQUENT]
+def _edges(distribution: Distribution, n_values: int) -> Floats:
+    repeats = np.rint(distribution.heights * n_values)
+    is_constant = len(distribution.values) == 1 and n_values > 2
+    is_frequent = repeats >= max(_FREQUENT * n_values, _LEAST_REPEATS)
+    frequent = distribution.values[is_frequent | is_constant]
     deciles = distribution.cuts(even_shares(10))
     return np.unique(np.concatenate([deciles, frequent, np.nextafter(frequent, np.inf)]))

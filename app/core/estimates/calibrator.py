@@ -17,9 +17,10 @@ _LEAST_JUDGED = 5  # rows in a window, for its scores to be called unfamiliar
 _STRETCH_SHARE = 0.1  # of a window's rows
 _STRETCH_ROWS = 20
 _MOST_CROWDING = 40  # times the share that a stretch has in the reference
+_MOST_STICKING = 4  # likewise for one score that half of a window has
 
 
-def leading(y_score: Floats) -> Floats:
+def top_score(y_score: Floats) -> Floats:
     """One number for each row: its only score, or its highest."""
     return y_score if y_score.ndim == 1 else y_score.max(axis=1)
 
@@ -39,7 +40,7 @@ class Calibrator:
             positive = classes.require_positive("One column of scores")
             codes = range(positive, positive + 1)
         self._curves = [Isotonic.fit(reference.thresholds(code)) for code in codes]
-        self._scores = Distribution.of(np.sort(leading(reference.y_score))).summary()
+        self._scores = Distribution.of(np.sort(top_score(reference.y_score))).summary()
         self._edges = self._scores.cuts(_BAND_LEVELS)
         self.base_rates = reference.class_weights[0] / reference.rows.total[0]
         self.n_bands = (len(self._edges) + 1) * reference.width
@@ -58,7 +59,7 @@ class Calibrator:
 
     def bands(self, data: Scored) -> Ints:
         """Rows of one band have like scores, and the same class in the lead."""
-        bands = self._edges.searchsorted(leading(data.y_score), "right")
+        bands = self._edges.searchsorted(top_score(data.y_score), "right")
         return bands if data.is_column else bands * data.width + data.y_score.argmax(axis=1)
 
     def are_unfamiliar(self, data: Scored) -> Bools:
@@ -66,17 +67,32 @@ class Calibrator:
 
         That holds for scores beyond its range, and for scores that are stuck within it.
         """
-        scores = leading(data.y_score)
+        scores = top_score(data.y_score)
         return np.array([self._is_unfamiliar(np.sort(scores[each])) for each in data.rows.slices])
 
     def _is_unfamiliar(self, ordered: Floats) -> bool:
+        if len(ordered) < _LEAST_JUDGED:
+            return False
+        return self._is_stuck(ordered) or self._is_crowded(ordered)
+
+    def _is_stuck(self, ordered: Floats) -> bool:
+        """Rounded scores repeat in the reference too, so this asks for less than crowding does."""
+        middle = ordered[[len(ordered) // 2]]
+        n_equal = np.count_nonzero(ordered == middle)
+        if n_equal < max(len(ordered) / 2, min(_STRETCH_ROWS, len(ordered))):
+            return False
+        return bool(n_equal / len(ordered) > _MOST_STICKING * self._share(middle, middle)[0])
+
+    def _is_crowded(self, ordered: Floats) -> bool:
         n_rows = len(ordered)
         length = min(max(int(_STRETCH_SHARE * n_rows), _STRETCH_ROWS), n_rows)
         firsts = np.linspace(0, n_rows - length, 40).astype(np.intp)
-        usual = self._scores.up_to(ordered[firsts + length - 1]) - self._scores.below(
-            ordered[firsts]
-        )
-        return n_rows >= _LEAST_JUDGED and bool(length / n_rows > _MOST_CROWDING * usual.min())
+        usual = self._share(ordered[firsts], ordered[firsts + length - 1])
+        return bool(length / n_rows > _MOST_CROWDING * usual.min())
+
+    def _share(self, lows: Floats, highs: Floats) -> Floats:
+        """Of the reference's scores, in each range that includes both its ends."""
+        return self._scores.up_to(highs) - self._scores.below(lows)
 
 
 def effective_sizes(rows: Rows, codes: Ints, size: int) -> Floats:

@@ -44,10 +44,9 @@ def _falling_runs(positive: Floats, weight: Floats) -> Ints:
 
 def _pools(positives: Floats, weights: Floats) -> list[int]:
     """Pool adjacent violators: where each pool starts, once their shares of positives rise."""
-    pools: list[tuple[int, float, float]] = []
-    for start, (positive, weight) in enumerate(
-        zip(positives.tolist(), weights.tolist(), strict=True)
-    ):
+    pools: list[tuple[int, float, float]] = []  # start, positive weight and all weight
+    runs = zip(positives.tolist(), weights.tolist(), strict=True)
+    for start, (positive, weight) in enumerate(runs):
         while pools and pools[-1][1] / pools[-1][2] >= positive / weight:
             start, more_positive, more_weight = pools.pop()
             positive += more_positive

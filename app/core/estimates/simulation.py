@@ -41,7 +41,7 @@ class Simulation:
         self._chances = (chances[examples] * known + calibrator.base_rates) / (known + 1)
         n_known = (known[:, 0] + 1) * self._weights / in_band
         n_own = effective_sizes(whole, cells, len(examples))[0]
-        self._trials = _whole(1 / (1 / n_own + 1 / n_known))
+        self._trials = _as_counts(1 / (1 / n_own + 1 / n_known))
 
     def deviations(self, scorers: list[Scorer], seed: int) -> Floats:
         """Scorers by groups: the standard deviation over the replicas where a metric is defined."""
@@ -73,6 +73,6 @@ class Simulation:
         return weights
 
 
-def _whole(sizes: Floats) -> Ints:
-    whole: Ints = np.rint(sizes.clip(1, _MOST_TRIALS)).astype(np.intp)
-    return whole
+def _as_counts(sizes: Floats) -> Ints:
+    counts: Ints = np.rint(sizes.clip(1, _MOST_TRIALS)).astype(np.intp)
+    return counts

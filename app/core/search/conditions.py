@@ -1,6 +1,6 @@
 """What picks the rows of a segment, as data and in words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import NotRequired
 
@@ -26,8 +26,14 @@ def rows_meeting(conditions: Sequence[Condition], features: FeatureColumns) -> B
     return reduce(np.logical_and, (_meets(each, features[each["feature"]]) for each in conditions))
 
 
-def in_words(conditions: Sequence[Condition], features: FeatureColumns) -> str:
-    return " and ".join(_words(each, features[each["feature"]]) for each in conditions)
+def in_words(
+    conditions: Sequence[Condition], features: FeatureColumns, dates: Collection[str] = ()
+) -> str:
+    """`dates` are the features whose values make a range."""
+    return " and ".join(
+        _words(each, features[each["feature"]], is_range=each["feature"] in dates)
+        for each in conditions
+    )
 
 
 def _meets(condition: Condition, column: Column) -> Bools:
@@ -41,12 +47,14 @@ def _meets(condition: Condition, column: Column) -> Bools:
     return meets & (column.array < condition["below"]) if "below" in condition else meets
 
 
-def _words(condition: Condition, column: Column) -> str:
+def _words(condition: Condition, column: Column, *, is_range: bool) -> str:
     name = condition["feature"]
     if "missing" in condition:
         return f"{name} is {'missing' if condition['missing'] else 'not missing'}"
     if isinstance(column, Coded):
         values = condition["values"]
+        if is_range and len(values) > 1:
+            return f"{values[0]} <= {name} <= {values[-1]}"
         return f"{name} = {values[0]}" if len(values) == 1 else f"{name} in ({', '.join(values)})"
     held = column.array[_meets(condition, column)]
     if held.min() == held.max():

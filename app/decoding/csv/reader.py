@@ -38,6 +38,8 @@ _SAMPLE = 8
 _TAIL = 1 << 16
 _FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]")
 _NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?([eE][-+]\d+)?\s*")
+# Thousands and decimals, each with a mark of its own, so that it can be nothing else.
+_AMOUNT = re.compile(r"-?[1-9]\d{0,2}([,.\s])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
 _CODE = re.compile(r"\s*(0\d|\+)")  # such as a postcode, or a dialling code
 
 
@@ -154,11 +156,12 @@ class Csv(Table):
         return ["", *names] if has_index and width == len(names) + 1 else names
 
     def _is_numeric(self, pick: Pick) -> bool:
+        firsts = [row[pick.position] for row in self.sample if pick.position < len(row)]
         if pick.kind == "any":
-            cells = (row[pick.position] for row in self.sample if pick.position < len(row))
-            return any(map(_FRACTION.match, cells))
+            return any(map(_FRACTION.match, firsts))
+        if pick.kind in ("feature", "features") and any(map(_AMOUNT.fullmatch, firsts)):
+            return True
         if pick.kind == "features":
-            firsts = [row[pick.position] for row in self.sample if pick.position < len(row)]
             if self.separator == "," and self.query.decimal != ",":
                 firsts = [cell for cell in firsts if "," not in cell]  # such as a list, "1,5"
             return any(map(_NUMBER.fullmatch, firsts)) and not any(map(_CODE.match, firsts))

@@ -17,8 +17,8 @@ _ENOUGH_ROWS = 5000
 
 def are_unlike(outputs: Iterable[Column], has_label: Bools) -> bool:
     """Whether the model said plainly different things of the rows that have a label."""
-    labelled = _thinned(np.flatnonzero(has_label))
-    unlabelled = _thinned(np.flatnonzero(~has_label))
+    labelled = _sampled(np.flatnonzero(has_label))
+    unlabelled = _sampled(np.flatnonzero(~has_label))
     if min(len(labelled), len(unlabelled)) < FEWEST_ROWS:
         return False
     return any(_differ(column.take(labelled), column.take(unlabelled)) for column in outputs)
@@ -32,7 +32,7 @@ def _differ(one: Column, other: Column) -> bool:
     )
 
 
-def _thinned(index: Ints) -> Ints:
+def _sampled(index: Ints) -> Ints:
     """At random, since traffic may have a period of its own."""
     if len(index) <= _ENOUGH_ROWS:
         return index

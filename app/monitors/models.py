@@ -1,14 +1,27 @@
-"""Two models of one monitor, on the ids that both scored."""
+"""The models of one monitor: keeping them apart, and pairing two on the ids that both scored."""
 
 from app.analysis.answers import Comparison
 from app.core.arrays import Array
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
-from app.monitors.labelling import with_labelling
+from app.monitors.caveats import with_caveats
 from app.monitors.monitor_query import FILTER
 from app.monitors.scoring import Scoring
+from app.monitors.segment_filter import MISSING
 from app.monitors.stored_rows import StoredRows, labelled
 from app.prepare.groups import as_key, sorted_keys
+
+
+def require_models_apart(rows: StoredRows, records: Array, remedy: str) -> bool:
+    """Whether the records are of one model. Several are refused, unless the groups part them."""
+    segment = rows.monitor.definition.model_segment
+    if segment is None or not len(records):
+        return True
+    models = rows.segment(records, segment).values
+    if len(models) > 1 and segment not in rows.query.group_by:
+        names = listing(sorted_keys(model or MISSING for model in models))
+        raise InvalidInput(f"These rows are of several models: {names}. {remedy}", FILTER + segment)
+    return len(models) == 1
 
 
 def compare_models(rows: StoredRows, scoring: Scoring, model: str, baseline: str) -> Comparison:
@@ -16,7 +29,7 @@ def compare_models(rows: StoredRows, scoring: Scoring, model: str, baseline: str
     records, others = paired_records(rows, model, baseline)
     known = labelled(records)
     answer = scoring.compare(known, labelled(others), rows.labelled_keys(records), rows.budget)
-    return with_labelling(answer, rows, records)
+    return with_caveats(answer, rows, records)
 
 
 def paired_records(rows: StoredRows, model: str, baseline: str) -> tuple[Array, Array]:
@@ -34,12 +47,11 @@ def _check_query(rows: StoredRows) -> None:
     segment = _model_segment(rows)
     if segment in rows.query.filters:
         raise InvalidInput("model and baseline choose the models. Remove it.", FILTER + segment)
-    for option, names in (
-        ("group_by", rows.query.group_by),
-        ("resample_by", [rows.query.resample_by]),
-    ):
-        if segment in names:
-            raise InvalidInput(f"A pair has both models. Remove {quote(segment)}.", option)
+    detail = f"A pair has both models. Remove {quote(segment)}."
+    if segment in rows.query.group_by:
+        raise InvalidInput(detail, "group_by")
+    if segment == rows.query.resample_by:
+        raise InvalidInput(detail, "resample_by")
 
 
 def _model_segment(rows: StoredRows) -> str:
@@ -50,11 +62,14 @@ def _model_segment(rows: StoredRows) -> str:
     return segment
 
 
-def known_model(rows: StoredRows, name: str, parameter: str) -> str:
+def known_model(rows: StoredRows, name: str, parameter: str) -> str | None:
+    """None stands for the rows that name no model, such as those from before there were two."""
     _model_segment(rows)
     models = rows.models()
     found = name if name in models else as_key(name)
-    if found is None or found not in models:
-        known = listing(sorted_keys(models)) or "none"
-        raise InvalidInput(f"{quote(name)} is not a model. This monitor has {known}.", parameter)
-    return found
+    if found in models:
+        return found
+    if name == MISSING:
+        return None
+    known = listing(sorted_keys(models)) or "none"
+    raise InvalidInput(f"{quote(name)} is not a model. This monitor has {known}.", parameter)

@@ -19,7 +19,7 @@ def model_label(key: Key) -> dict[str, str]:
     return {"model": next(iter(key.values())) or ""} if key else {}
 
 
-def early_gauges(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
+def label_free_gauges(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
     """`rows` are grouped by their model alone."""
     records = rows.sample(_MOST_ROWS)
     if not len(records):
