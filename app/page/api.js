@@ -1,6 +1,7 @@
 // The service's public API, and the same requests as curl commands.
 //
-// A request is `{path, query, file}`: a POST of the file, or a GET without one.
+// A request is `{path, query, file}`: a POST of the file, or a GET without one. A file that is not
+// in UTF-8 comes with its `charset`.
 
 import { el, fill, hint } from "./dom.js";
 
@@ -22,7 +23,7 @@ export async function send(request, { signal, onProgress, token } = {}) {
   const exchange = new XMLHttpRequest(); // unlike fetch, it reports how far an upload has got
   exchange.open(request.file ? "POST" : "GET", address(request));
   // The service tells a file's format from its bytes, which is surer than the browser's guess.
-  if (request.file) exchange.setRequestHeader("Content-Type", "application/octet-stream");
+  if (request.file) exchange.setRequestHeader("Content-Type", contentType(request));
   if (token) exchange.setRequestHeader("Authorization", `Bearer ${token}`);
   exchange.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
   signal?.addEventListener("abort", () => exchange.abort());
@@ -35,6 +36,9 @@ export async function send(request, { signal, onProgress, token } = {}) {
   if (exchange.status !== 200) throw new Refusal(exchange.status, answer);
   return answer;
 }
+
+const contentType = ({ charset }) =>
+  `application/octet-stream${charset ? `; charset=${charset}` : ""}`;
 
 /** As a JavaScript number, a label such as a 64-bit id would lose its last digits. */
 const keepLongIntegers = (_key, value, context) =>
@@ -54,7 +58,8 @@ export async function catalog() {
 
 export function curl(request) {
   const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
-  return `curl --data-binary ${quote(`@./${request.file.name}`)} \\\n  ${quote(address(request))}`;
+  const header = request.charset ? ` -H ${quote(`Content-Type: ${contentType(request)}`)}` : "";
+  return `curl --data-binary ${quote(`@./${request.file.name}`)}${header} \\\n  ${quote(address(request))}`;
 }
 
 const running = new WeakMap();

@@ -1,5 +1,7 @@
 // Elements from plain values. A string only ever becomes a text node, never markup.
 
+import { cueOverflow } from "./overflow.js";
+
 /** An element with these properties. Children may be nested lists; null and false are skipped. */
 export function el(tag, { style, ...properties } = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -20,15 +22,18 @@ export const fold = (title, content, open = false) =>
   el("details", { open }, el("summary", {}, title), content);
 
 /** A box that scrolls when its content is large, also by keyboard. */
-const scroller = (name, content) =>
-  el("div", { className: "scroll", tabIndex: 0, role: "region", ariaLabel: name }, content);
+function scroller(name, content) {
+  const box = el("div", { className: "scroll", tabIndex: 0, role: "region", ariaLabel: name });
+  const cue = el("button", { type: "button", ariaLabel: "More columns", hidden: true }, "›");
+  cueOverflow(fill(box, content), cue);
+  return el("div", { className: "scroller" }, box, cue);
+}
 
 /** A table whose rows each begin with their heading. A cell is its content, or a whole `td`. */
 export function table(name, headings, rows, footer = []) {
   const cell = (content) =>
     content instanceof HTMLTableCellElement ? content : el("td", {}, content);
-  // The style sheet cuts a long heading short, so pointing at it shows the whole.
-  const heading = (scope, text) => el("th", { scope, title: text.length > 12 ? text : "" }, text);
+  const heading = (scope, text) => el("th", { scope }, el("div", {}, text));
   const row = ([first, ...cells]) => el("tr", {}, heading("row", first), cells.map(cell));
   const head = el(
     "tr",
