@@ -28,6 +28,25 @@ def test_every_example_runs(live):
             assert response.json().get("value", 0) is not None, path
 
 
+def test_every_example_of_the_docs_page_runs_in_each_text_format(client):
+    address = re.search(r"url: '([^']+)'", client.get("/docs").text)[1]
+    paths = client.get(f"/{address}").json()["paths"]
+    for path, operations in paths.items():
+        if "post" not in operations or path.startswith("/v1/monitors"):
+            continue
+        parameters = operations["post"]["parameters"]
+        query = {each["name"]: each["example"] for each in parameters if "example" in each}
+        content = operations["post"]["requestBody"]["content"]
+        expected = client.post(path, params=query, json=content["application/json"]["example"])
+        assert expected.status_code == 200, path
+        for media_type in ("text/csv", "text/tab-separated-values", "application/x-ndjson"):
+            body = content[media_type]["example"]
+            headers = {"Content-Type": media_type}
+            response = client.post(path, params=query, content=body, headers=headers)
+            # A table names the drift example's column of months after its field.
+            assert response.text.replace("group_by", "month") == expected.text, (path, media_type)
+
+
 def test_the_docs_need_no_other_host(live):
     addresses = re.findall(r'(?:src|href)="([^"]+)"', live.http.get("/docs").text)
     assert len(addresses) == 3
