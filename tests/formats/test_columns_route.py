@@ -52,3 +52,25 @@ def test_the_header_is_found_from_the_shape_of_the_rows(result, body):
 def test_one_column_beside_an_index(result):
     answer = result(ROUTE, ",mass\n1,0.93\n2,0.85\n")
     assert (answer["n_rows"], [each["name"] for each in answer["columns"]]) == (2, ["", "mass"])
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_words_among_numbers_are_counted_and_located(result, write):
+    table = {
+        "sales": ["12", "7", "error", "7", "n/a", None],
+        "names": ["a", "b", "c", "7", "d", "e"],
+        "gaps": ["1", "NULL", "0", "?", "1", "1"],
+    }
+    sales, names, gaps = result(ROUTE, write(table))["columns"]
+    assert sales["kind"] == "text"
+    assert sales["stray_words"].pop("place") in ("Line 3", "Line 4", "Row 3")
+    rest = {"kind": "integer", "n_distinct": 2, "examples": [7, 12], "min": 7, "max": 12}
+    assert sales["stray_words"] == {"n_rows": 2, "first": "error", "rest": rest}
+    assert "stray_words" not in names
+    assert gaps == column("gaps", "integer", [0, 1], 0, 1)
+
+
+def test_only_the_first_columns_with_words_get_a_place(result):
+    lines = [",".join(f"{cell}{n}" for n in range(12)) for cell in ("c", "1", "2", "x", "3")]
+    places = [each["stray_words"]["place"] for each in result(ROUTE, "\n".join(lines))["columns"]]
+    assert places == ["Line 4"] * 10 + [None] * 2
