@@ -16,6 +16,7 @@ from app.analysis.answers import (
     GroupEvaluation,
     extended,
 )
+from app.analysis.question import Question
 from app.analysis.weak_segments import WeakSegments
 from app.core.arrays import Array
 from app.core.clock import latest_present
@@ -34,6 +35,7 @@ _VERDICTS = ("verdict", "status")
 
 
 class LabelStatus(NamedTuple):
+    n_labelled: int = 0
     n_unlabelled: int = 0
     why_provisional: str | None = None
 
@@ -43,20 +45,19 @@ class LabelStatus(NamedTuple):
 
 def with_caveats(answer: A, rows: StoredRows, records: Array) -> A:
     """`records` are all that the answer is about, with a label or without."""
-    if not len(records):
-        return _with_status(answer, LabelStatus())
     statuses = {NO_KEY: label_status(rows, records)}
     answer = _with_status(answer, statuses[NO_KEY])
     answer["notes"] += future_notes(records)
-    if "groups" in answer:
+    if len(records) and "groups" in answer:
         statuses |= _statuses(rows, RecordGroups.of(records, rows.binned_keys(records)))
         groups = [_with_status(each, statuses[frozen(each["key"])]) for each in answer["groups"]]
         answer = extended(answer, {"groups": groups})
     doubtful = {key for key, status in statuses.items() if status.why_provisional}
     if doubtful and (spreads := cast(Evaluation, answer).get("across_groups")):
         answer = extended(answer, {"across_groups": _all_withheld(spreads)})
-    if doubtful and "checks" in answer:
-        answer["checks"] = _withheld_checks(answer["checks"], doubtful)
+    if "checks" in answer:
+        checks = _withheld_checks(answer["checks"], doubtful) if doubtful else answer["checks"]
+        answer["checks"] = [*checks, *_unlabelled_checks(rows.query.question, statuses)]
         answer["passed"] = all(check["status"] == "passed" for check in answer["checks"])
     return answer
 
@@ -85,9 +86,26 @@ def future_notes(records: Array) -> list[Note]:
 
 
 def _statuses(rows: StoredRows, groups: RecordGroups) -> dict[FrozenKey, LabelStatus]:
-    _, n_unlabelled = groups.counts(frequency_weights=rows.query.data_options.frequency_weights)
+    counts = groups.counts(frequency_weights=rows.query.data_options.frequency_weights)
     reasons = why_provisional(rows.monitor, groups, rows.budget)
-    return dict(zip(map(frozen, groups.keys), map(LabelStatus, n_unlabelled, reasons), strict=True))
+    return dict(zip(map(frozen, groups.keys), map(LabelStatus, *counts, reasons), strict=True))
+
+
+def _unlabelled_checks(
+    question: Question, statuses: Mapping[FrozenKey, LabelStatus]
+) -> list[Check]:
+    """A group that has rows and no label must not pass a gate by its absence, nor may a gap."""
+    least = question.min_group_size or 1
+    keys = [
+        dict(key)
+        for key, status in statuses.items()
+        if key != NO_KEY and not status.n_labelled and status.n_unlabelled >= least
+    ]
+    return [
+        Check(rule=rule.text, key=key, value=None, lower=None, upper=None, status="inconclusive")
+        for key in keys
+        for rule in question.rules
+    ]
 
 
 def _with_status(answer: F, status: LabelStatus) -> F:

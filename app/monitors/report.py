@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import cast
 
-from app.analysis.answers import Check, Evaluation, Figures, GroupEvaluation, extended
+from app.analysis.answers import Evaluation, Figures, GroupEvaluation, extended
 from app.analysis.estimates import Estimates
 from app.core.arrays import Array
 from app.core.errors import InvalidInput, LimitExceeded
@@ -95,14 +95,13 @@ def _add(figures: Figures, estimates: Estimates, group: int) -> None:
         figures["metrics"][name] = extended(measured, by_group[group])
 
 
-def _add_unlabelled_groups(answer: Evaluation, groups: RecordGroups) -> list[Key]:
-    """Give a place to the groups that have no label at all, and return their keys."""
+def _add_unlabelled_groups(answer: Evaluation, groups: RecordGroups) -> None:
+    """Give a place to the groups that have no label at all."""
     n_labelled, _ = groups.counts(frequency_weights=False)
     added = [key for key, n in zip(groups.keys, n_labelled, strict=True) if not n]
     by_key = {frozen(key): _empty_group(key) for key in added}
     by_key |= {frozen(group["key"]): group for group in answer.get("groups", ())}
     answer["groups"] = [by_key[key] for key in map(frozen, groups.keys) if key in by_key]
-    return added
 
 
 def _empty_group(key: Key) -> GroupEvaluation:
@@ -116,11 +115,10 @@ def _without_overall_figures(pooled: Evaluation, groups: RecordGroups) -> Evalua
     answer["score"] = None
     answer["metrics"] = {}
     answer["notes"] = [_SEVERAL_MODELS, *(each for each in pooled["notes"] if _is_general(each))]
-    unlabelled = _add_unlabelled_groups(answer, groups)
+    _add_unlabelled_groups(answer, groups)
     if "checks" in answer:
         by_group = dict.fromkeys(check["rule"] for check in answer["checks"] if check["key"])
         checks = [each for each in answer["checks"] if each["key"] or each["rule"] not in by_group]
-        checks += [_unchecked(rule, key) for key in unlabelled for rule in by_group]
         answer["checks"] = checks
         answer["passed"] = all(check["status"] == "passed" for check in checks)
     return answer
@@ -128,7 +126,3 @@ def _without_overall_figures(pooled: Evaluation, groups: RecordGroups) -> Evalua
 
 def _is_general(remark: Note) -> bool:
     return "metric" not in remark or remark["code"] == "left_out"
-
-
-def _unchecked(rule: str, key: Key) -> Check:
-    return Check(rule=rule, key=key, value=None, lower=None, upper=None, status="inconclusive")

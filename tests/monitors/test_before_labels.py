@@ -286,3 +286,18 @@ def test_an_estimate_is_not_calibrated_on_labels_that_are_still_coming(service):
     monitor.predict(**traffic(0, start=start, **weak, y_true=truth))
     estimate = monitor.report(**asked)["metrics"]["accuracy_score"]["estimate"]
     assert estimate == pytest.approx(0.75, abs=0.01)
+
+
+@pytest.mark.parametrize("rule", ["accuracy_score>=0.5", "accuracy_score.gap<=0.5"])
+def test_a_group_with_no_label_does_not_pass_a_gate(service, rule):
+    monitor = Monitor(service, **BINARY, segments=["region"])
+    truth = [1, 1, None] * 30 + [1, 1] * 5
+    monitor.predict(
+        id=np.arange(100), y_pred=[1] * 100, y_true=truth, region=[*"abc" * 30, *"ab" * 5]
+    )
+    report = monitor.report(group_by="region", require=rule)
+    assert not report["passed"]
+    assert [each["key"] for each in report["checks"] if each["status"] != "passed"] == [
+        {"region": "c"}
+    ]
+    assert monitor.report(group_by="region", require=rule, min_group_size=31)["passed"]
