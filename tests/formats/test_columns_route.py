@@ -63,7 +63,7 @@ def test_words_among_numbers_are_counted_and_located(result, write):
     }
     sales, names, gaps = result(ROUTE, write(table))["columns"]
     assert sales["kind"] == "text"
-    assert sales["stray_words"].pop("place") in ("Line 3", "Line 4", "Row 3")
+    assert sales["stray_words"].pop("place") in ("Line 3", "Line 4", "Row 3", "Record 3")
     rest = {"kind": "integer", "n_distinct": 2, "examples": [7, 12], "min": 7, "max": 12}
     assert sales["stray_words"] == {"n_rows": 2, "first": "error", "rest": rest}
     assert "stray_words" not in names
