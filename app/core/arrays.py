@@ -13,11 +13,24 @@ Floats = NDArray[Any]  # float64, or long double on a second attempt (see `Metri
 Ints = NDArray[np.intp]
 Bools = NDArray[Any]
 
+_CACHED = 1 << 14  # values that stay in the cache
 
-def tally(slots: Ints, weight: Floats | None, size: int) -> Floats:
+
+def count_codes(codes: Array, size: int) -> Ints:
+    """The rows that have each code. numpy widens narrow codes first, so it gets a part at once."""
+    step = max(_CACHED, 4 * size)
+    if len(codes) <= step or codes.dtype == np.intp:
+        return np.bincount(codes, minlength=size)
+    counts = np.zeros(size, np.intp)
+    for start in range(0, len(codes), step):
+        counts += np.bincount(codes[start : start + step], minlength=size)
+    return counts
+
+
+def tally(slots: Array, weight: Floats | None, size: int) -> Floats:
     """The weight, or else the number of rows, that falls in each of `size` slots."""
     if weight is None:
-        return np.bincount(slots, minlength=size).astype(np.float64)
+        return count_codes(slots, size).astype(np.float64)
     totals = np.zeros(size, weight.dtype)
     np.add.at(totals, slots, weight)  # unlike bincount, this reports an overflow
     return totals
@@ -29,6 +42,7 @@ def factorize(values: Array) -> tuple[Array, Ints]:
         distinct, codes = factorize(values.astype(np.intp))
         return distinct.astype(bool), codes
     if values.dtype.kind == "i":
+        values = values.astype(np.intp, copy=False)
         low = int(values.min())
         high = int(values.max())
         if high - low <= 4 * len(values):
@@ -43,7 +57,7 @@ def factorize(values: Array) -> tuple[Array, Ints]:
     return np.unique(values, return_inverse=True)
 
 
-def combine(columns: list[Ints]) -> tuple[Ints, Ints]:
+def combine(columns: list[Array]) -> tuple[Ints, Ints]:
     """Number the distinct combinations of coded columns, in order.
 
     Returns one row that shows each combination, and each row's combination.
@@ -56,7 +70,7 @@ def combine(columns: list[Ints]) -> tuple[Ints, Ints]:
     return examples, codes
 
 
-def stable_order(codes: Ints) -> Ints:
+def stable_order(codes: Array) -> Ints:
     """The rows in order of their codes. Narrow integers get numpy's radix sort."""
     return np.argsort(codes.astype(np.min_scalar_type(int(codes.max()))), kind="stable")
 

@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Ints, factorize
+from app.core.arrays import Array, Bools, Ints
+from app.core.codes import Codes, code_type, encode, widened
 from app.core.errors import InvalidInput
 from app.core.spans import Spans
 from app.core.texts import Texts
@@ -18,7 +19,7 @@ from app.core.texts import Texts
 class Coded:
     """Row i holds `values[codes[i]]`. Every value is used by some row, and None is missing."""
 
-    codes: Ints
+    codes: Codes
     values: list[Any]
 
     @classmethod
@@ -32,7 +33,7 @@ class Coded:
         """From codes that may leave some of the values unused."""
         if not len(codes):
             return cls(np.empty(0, np.intp), [])
-        used, places = factorize(codes.astype(np.intp, copy=False))
+        used, places = encode(codes if codes.dtype.kind in "iu" else codes.astype(np.intp))
         return cls(places, [values[code] for code in used.tolist()])
 
     def __len__(self) -> int:
@@ -41,6 +42,10 @@ class Coded:
     @property
     def n_values(self) -> int:
         return len(self)
+
+    def widened(self) -> "Coded":
+        """For codes that take part in arithmetic."""
+        return Coded(widened(self.codes), self.values)
 
     def map(self, convert: Callable[[Any], Any]) -> "Coded":
         """Convert each distinct value. A refusal points at the first row that holds it."""
@@ -55,12 +60,13 @@ class Coded:
     def take(self, index: Ints) -> "Coded":
         return Coded.compact(self.codes[index], self.values)
 
-    def recoded(self, values: list[Any]) -> Ints:
+    def recoded(self, values: list[Any]) -> Codes:
         """Each row's place in another list, which holds all of this column's values."""
+        narrow = code_type(len(values))
         if self.values == values[: len(self.values)]:
-            return self.codes
+            return self.codes.astype(narrow, copy=False)
         places = {value: place for place, value in enumerate(values)}
-        return np.array([places[value] for value in self.values], np.intp)[self.codes]
+        return np.array([places[value] for value in self.values], narrow)[self.codes]
 
     def tolist(self) -> list[Any]:
         return [self.values[code] for code in self.codes.tolist()]

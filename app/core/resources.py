@@ -53,7 +53,7 @@ VALUES = _cells("values", "Send fewer rows, or equal rows as weights.", 8)
 PARTS = Resource("classes and outputs", memory=_bytes_each(200))  # each becomes Python objects
 LABEL_TEXT = Resource("bytes of distinct labels", memory=_bytes_each(2))  # as sent, and tidied
 COPIED_VALUES = Resource("values recoded or reordered", memory=_bytes_each(8), adds_up=True)
-KEPT_VALUES = Resource("values in the rows that count", memory=_bytes_each(8))
+KEPT_ROWS = Resource("bytes of the rows that count")
 GROUPED_ROWS = Resource("rows in groups", memory=_bytes_each(24))
 RANKED_ITEMS = Resource("items to rank", memory=_bytes_each(64))
 LISTED_TEXT = Resource("characters of lists in cells", memory=_bytes_each(32), adds_up=True)

@@ -149,7 +149,7 @@ class Rows:
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.starts)
 
-    def tally(self, codes: Ints, size: int, times: Array | None = None) -> Floats:
+    def tally(self, codes: Array, size: int, times: Array | None = None) -> Floats:
         """The weight on each of `size` codes in each group, each row's multiplied by `times`."""
         slots = codes if self.n_groups == 1 else self.group * size + codes
         weight = self.weight

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.budget import Budget
+from app.core.codes import code_type
 from app.core.columns import Coded, Numeric
 from app.core.resources import PARSED, SCRATCH
 from app.decoding.buffers import Buffer, count_byte, is_ascii
@@ -17,6 +18,7 @@ _PER_MARK = {b",": 40, b'"': 40, b":": 40, b"[": 120, b"{": 200}
 _WORST_PER_BYTE = 100
 _NOT_WORTH_A_LOOK = 1 << 10  # bytes of text
 _FEW_ROWS = 1 << 12  # whose conversion is too small to count
+_FEW_LABELS = 64
 
 
 def json_cost(text: Buffer) -> int:
@@ -78,15 +80,20 @@ def _reserve_for_array(array: Array, kind: Kind, budget: Budget) -> None:
 
 
 def _reserve_for_labels(array: Array, budget: Budget) -> None:
-    are_integers = np.can_cast(array.dtype, np.int64)
-    # Labels from 0 up have only low bits, which one quick pass shows.
-    bits = int(np.bitwise_or.reduce(array, axis=None)) if are_integers else -1
-    if bits in (0, 1) and array.dtype == np.int64:
-        return  # they are their own codes
-    few = array.size // 16
-    if 0 <= bits < few or (are_integers and int(array.max()) - int(array.min()) < few):
-        budget.reserve(PARSED, 8 * array.size)
-        budget.reserve(SCRATCH, 0 if array.dtype == np.int64 else 8 * array.size)
-    else:  # they are sorted, and every value may become a Python object
+    span = _span(array)
+    if span > array.size // 16:  # they are sorted, and every value may become a Python object
         budget.reserve(PARSED, 40 * array.size)
         budget.reserve(SCRATCH, 16 * array.size)
+    elif span > 2 or array.dtype != np.int8:  # otherwise they are their own codes
+        n_bytes = code_type(span).itemsize * array.size
+        budget.reserve(PARSED, n_bytes)
+        budget.reserve(SCRATCH, n_bytes)
+
+
+def _span(array: Array) -> int:
+    """No fewer than the integers from the least label to the greatest."""
+    if not np.can_cast(array.dtype, np.int64):
+        return array.size
+    # Labels from 0 up have only low bits, which one quick pass shows.
+    bits = int(np.bitwise_or.reduce(array, axis=None))
+    return bits + 1 if 0 <= bits < _FEW_LABELS else int(array.max()) - int(array.min()) + 1

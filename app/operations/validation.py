@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from app.core.budget import Budget
-from app.core.resources import PARSED, SCRATCH, UNPACKED_BYTES
+from app.core.resources import PARSED, SCRATCH, UNPACKED_BYTES, VALUES
 from app.decoding.costs import reserve_conversions
 from app.decoding.decoded import Decoded
 from app.decoding.formats import decode
@@ -41,5 +41,5 @@ def validate(payload: Payload, schema: Schema[B], budget: Budget) -> Validated[B
     with decoded.explaining():
         body = schema.parse(decoded.fields)
     decoded.fields.clear()  # the body has the columns now, and what they were made from can go
-    budget.release(PARSED, UNPACKED_BYTES, SCRATCH)
+    budget.release(PARSED, UNPACKED_BYTES, SCRATCH, VALUES)
     return Validated(body, decoded)

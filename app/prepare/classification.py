@@ -219,11 +219,11 @@ class _Models:
         positive = classes.require_positive("A threshold")
         if len(classes) == 2:
             y_true = self.y_true
-            y_pred = np.where(called, positive, 1 - positive)
+            y_pred = (called if positive else ~called).view(np.int8)
             sides = replace(classes, n_shown=2)
         else:
-            y_true = (self.y_true == positive).astype(np.intp)
-            y_pred = called.astype(np.intp)
+            y_true = (self.y_true == positive).view(np.int8)
+            y_pred = called.view(np.int8)
             labels = [_name_of_rest(classes, positive), classes.labels[positive]]
             sides = Classes(labels, 2, positive=1, unlisted=classes.unlisted)
         return Predictions(self.rows, self.budget, y_true, y_pred, sides)

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from app.core.arrays import Array, Floats, factorize
+from app.core.arrays import Array, Floats
+from app.core.codes import encode
 from app.core.columns import Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import quote
@@ -54,8 +55,7 @@ def to_codes(column: Any) -> Coded:
             raise InvalidInput("Send one label per row, not a matrix.")
         column = column.ravel()
         if column.dtype.kind != "O":
-            narrow = column.dtype.kind in "iu" and column.dtype.itemsize < 8
-            distinct, codes = factorize(column.astype(np.int64) if narrow else column)
+            distinct, codes = encode(column)
             return Coded(codes, distinct.tolist())
         column = column.tolist()
     return column if isinstance(column, Coded) else _code_items(column)

@@ -9,9 +9,10 @@ import numpy as np
 
 from app.core.arrays import Array, Bools, Ints, any_in_row
 from app.core.budget import Budget
-from app.core.columns import Coded, Columns, Lists, Numeric
+from app.core.codes import Codes, code_type
+from app.core.columns import AnyColumn, Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
-from app.core.resources import COPIED_VALUES, KEPT_VALUES, LABEL_TEXT, PARTS, VALUES
+from app.core.resources import COPIED_VALUES, KEPT_ROWS, LABEL_TEXT, PARTS, VALUES
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Frame:
                 n_text_bytes += sum(map(sys.getsizeof, column.values))
             elif isinstance(column, Numeric):
                 n_parts += column.array.size // n_rows
-        budget.spend(VALUES, _n_values(columns))
+        budget.check(VALUES, sum(column.n_values for column in columns.values()))
+        budget.reserve(VALUES, _n_bytes(columns))
         budget.spend(PARTS, n_parts)
         budget.spend(LABEL_TEXT, n_text_bytes)
         return cls(columns, n_rows, n_rows, budget)
@@ -98,7 +100,7 @@ class Frame:
 
     def where(self, wanted: Bools) -> "Frame":
         n_copies = 1 if self.origin is None else 2  # the earlier selection is still there
-        self.budget.spend(KEPT_VALUES, n_copies * (_n_values(self.columns) + 2 * self.n_rows))
+        self.budget.reserve(KEPT_ROWS, n_copies * (_n_bytes(self.columns) + 16 * self.n_rows))
         index = np.flatnonzero(wanted)
         columns = {field: column.take(index) for field, column in self.columns.items()}
         origin = index if self.origin is None else self.origin[index]
@@ -112,10 +114,11 @@ class Frame:
         except InvalidInput as fault:
             raise self.fault(field, int(fault.path[0]), fault.detail) from None
 
-    def recoded(self, field: str, values: list[Any]) -> Ints:
+    def recoded(self, field: str, values: list[Any]) -> Codes:
         column = self.coded(field)
-        if column.values != values[: len(column.values)]:
-            self.budget.spend(COPIED_VALUES, self.n_rows)
+        narrow = code_type(len(values))
+        if column.codes.dtype != narrow or column.values != values[: len(column.values)]:
+            self.budget.reserve(COPIED_VALUES, self.n_rows * narrow.itemsize)
         return column.recoded(values)
 
     def fault(self, field: str, row: int, detail: str) -> InvalidInput:
@@ -131,8 +134,14 @@ def path_of(field: str) -> list[str]:
     return field.split("/", 1)
 
 
-def _n_values(columns: Columns) -> int:
-    return sum(column.n_values for column in columns.values())
+def _n_bytes(columns: Columns) -> int:
+    return sum(map(_bytes_of, columns.values()))
+
+
+def _bytes_of(column: AnyColumn) -> int:
+    if isinstance(column, Coded):
+        return column.codes.nbytes
+    return column.array.nbytes if isinstance(column, Numeric) else 8 * column.n_values
 
 
 def _common_length(columns: Columns) -> int:

@@ -23,7 +23,7 @@ def is_storable(key: str) -> bool:
 
 
 def to_ids(column: Any) -> Coded:
-    coded = to_labels(column)
+    coded = to_labels(column).widened()
     return coded if _are_plain_text(coded.values) else coded.map(_id)
 
 

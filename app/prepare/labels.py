@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
+from app.core.arrays import count_codes
 from app.core.classes import Label
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
@@ -104,7 +103,8 @@ def spelling_key(text: str) -> str:
 def count_labels(columns: Sequence[Coded]) -> Counter[Any]:
     counts: Counter[Any] = Counter()
     for column in columns:
-        for label, count in zip(column.values, np.bincount(column.codes).tolist(), strict=True):
+        n_rows = count_codes(column.codes, len(column.values))
+        for label, count in zip(column.values, n_rows.tolist(), strict=True):
             counts[label] += count
     return counts
 

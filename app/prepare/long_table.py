@@ -61,7 +61,7 @@ def _in_order_sent(query: Coded) -> Coded:
     keys = _merged(query)
     order = np.argsort(_first_rows(keys))
     ordered = [keys.values[code] for code in order.tolist()]
-    return Coded(keys.recoded(ordered), ordered)
+    return Coded(keys.recoded(ordered), ordered).widened()
 
 
 def _merged(column: Coded) -> Coded:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Array
+from app.core.arrays import Array, count_codes
 from app.core.classes import Classes
+from app.core.codes import code_type
 from app.core.columns import Coded, Columns, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing
@@ -41,8 +42,10 @@ def with_answers(target: Target, frame: Frame, answers: Answers, vocabulary: Voc
     for field, score_field in MODELS:
         if field not in answers:
             continue
-        frame.budget.spend(COPIED_VALUES, 2 * frame.n_rows)
-        kept = Coded.compact(frame.array(field), answers[field].values)
+        sent = frame.array(field)
+        n_bytes = sent.nbytes + len(sent) * code_type(len(classes)).itemsize
+        frame.budget.reserve(COPIED_VALUES, n_bytes)
+        kept = Coded.compact(sent, answers[field].values)
         codes = _class_codes(kept.values, vocabulary, classes)
         labels[field] = codes[kept.codes]
         notes += _notes(field, kept, codes == len(classes), classes)
@@ -90,13 +93,13 @@ def pointing_to_unknown_predictions(columns: Columns) -> Iterator[None]:
 def _class_codes(cells: list[Any], vocabulary: Vocabulary, classes: Classes) -> Array:
     codes: dict[Any, int] = {label: code for code, label in enumerate(classes.labels)}
     labels = (None if is_blank(cell) else vocabulary.of_name(cell) for cell in cells)
-    return np.array([codes.get(label, len(classes)) for label in labels], np.intp)
+    return np.array([codes.get(label, len(classes)) for label in labels], code_type(len(classes)))
 
 
 def _notes(field: str, answers: Coded, is_unknown: Array, classes: Classes) -> list[Note]:
     if not is_unknown.any():
         return []
-    by_count = np.argsort(-np.bincount(answers.codes), kind="stable")
+    by_count = np.argsort(-count_codes(answers.codes, len(answers.values)), kind="stable")
     unknown = [answers.values[code] for code in by_count[is_unknown[by_count]].tolist()]
     shown = [None if is_blank(cell) else cell for cell in unknown[:_MOST_QUOTED]]
     message = f"Answers in {field} that are no class count as wrong, such as {listing(shown)}."

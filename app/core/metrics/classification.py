@@ -8,6 +8,7 @@ from typing_extensions import Doc
 
 from app.core.arrays import Bools, Floats, any_in_row, mean_of_defined
 from app.core.catalog import CORRELATION, ERROR_RATE, GAIN, LOSS, SHARE, Scale, Section
+from app.core.codes import widened
 from app.core.errors import UnsuitedData
 from app.core.options import Average, Beta, Normalize, ZeroDivision
 from app.core.scores import Flag, Scores
@@ -194,7 +195,7 @@ def cohen_kappa_score(
         detail = "An answer that is no class has no distance from the truth. Remove weights."
         data.refuse(data.y_pred == len(data.classes), "y_pred", detail)
         total = data.rows.total[:, None]
-        gap = np.abs(data.y_true - data.y_pred) ** (1 if weights == "linear" else 2)
+        gap = np.abs(widened(data.y_true) - data.y_pred) ** (1 if weights == "linear" else 2)
         by_chance = _chance_gap(c.actual / total, c.predicted / total, weights)
         value = 1 - data.rows.mean(gap) / by_chance
     if replace_undefined_by is not None:

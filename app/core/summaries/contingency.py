@@ -10,6 +10,7 @@ from app.core.arrays import Array, Bools, Floats, Ints
 from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.classes import Label
+from app.core.codes import Codes, code_type, paired, widened
 from app.core.dataset import Dataset
 from app.core.resources import SCRATCH
 from app.core.rows import Rows
@@ -41,9 +42,10 @@ class Pairs(NamedTuple):
 @dataclass(frozen=True)
 class Partitions(Dataset):
     needs = "labels_true"
+    scratch_per_cell = 0  # formulas read the table's cells, and not the rows
 
-    labels_true: Ints
-    labels_pred: Ints
+    labels_true: Codes
+    labels_pred: Codes
     true_names: list[Label]
     pred_names: list[Label]
 
@@ -57,15 +59,16 @@ class Partitions(Dataset):
         n_pred = len(self.pred_names)
         most_cells = min(self.rows.n_groups * n_true * n_pred, len(self.rows))
         self.reserve_summary(48 * most_cells)
-        self.reserve_scratch(16 * len(self.rows) + 64 * most_cells)
-        keys = self.labels_true * n_pred
-        keys += self.labels_pred
-        if self.rows.n_groups * n_true * n_pred <= 4 * len(keys):
+        is_dense = self.rows.n_groups * n_true * n_pred <= 4 * len(self.rows)
+        per_row = code_type(n_true * n_pred).itemsize if is_dense else 24
+        self.reserve_scratch(per_row * len(self.rows) + 64 * most_cells)
+        keys = paired(self.labels_true, n_true, self.labels_pred, n_pred)
+        if is_dense:
             table = self.rows.tally(keys, n_true * n_pred)
             group, keys = np.nonzero(table)
             count = table[group, keys].astype(np.intp)
         else:
-            keys = self.rows.within(np.sort, keys)
+            keys = self.rows.within(np.sort, widened(keys))
             is_new = np.diff(keys, prepend=-1) != 0
             is_new[self.rows.starts] = True
             firsts = np.flatnonzero(is_new)

@@ -7,6 +7,7 @@ import numpy as np
 from app.core.arrays import Floats, Ints, factorize, stable_order, unit_scale
 from app.core.caching import cached
 from app.core.classes import Label
+from app.core.codes import Codes
 from app.core.dataset import Dataset
 from app.core.rows import Rows
 
@@ -44,7 +45,7 @@ class Points(Dataset):
     scratch_per_cell = 0  # a formula may look at only a sample of the points
 
     X: Floats
-    labels: Ints
+    labels: Codes
     names: list[Label]
 
     @property

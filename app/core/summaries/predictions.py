@@ -8,6 +8,7 @@ import numpy as np
 from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, row_sums
 from app.core.caching import cached
 from app.core.classes import Classes
+from app.core.codes import Codes, code_type, paired
 from app.core.dataset import Dataset
 from app.core.resources import GROUP_COUNTS
 from app.core.rows import Rows
@@ -61,7 +62,7 @@ class Predictions(Dataset):
 
     def reserve_usual_scratch(self) -> None:
         is_counted = self.rows.weight is None and self.rows.n_groups == self.y_true.ndim == 1
-        self.reserve_scratch((2 if is_counted else 14) * self.n_cells)
+        self.reserve_scratch((1 if is_counted else 14) * self.n_cells)
 
     def regrouped(self, rows: Rows, order: Ints | None) -> Self:
         """Four counts for each class in each group can outgrow the rows."""
@@ -97,12 +98,13 @@ class Predictions(Dataset):
         """Groups by true classes by predicted classes."""
         n = self.n_parts
         if n == 2 and self.rows.n_groups == 1 and self.rows.weight is None:
+            self.reserve_scratch(max(self.y_true.nbytes, self.y_pred.nbytes))
             return _two_by_two(self.y_true, self.y_pred)
         self.reserve_summary(8 * self.rows.n_groups * n * n)
-        self.reserve_scratch(8 * (len(self.rows) + self.rows.n_groups * n * n))
-        slots = self.y_true * n
-        slots += self.y_pred
-        return self.rows.tally(slots, n * n).reshape(-1, n, n)
+        to_pair = code_type(n * n).itemsize * len(self.rows)
+        self.reserve_scratch(to_pair + 8 * self.rows.n_groups * n * n)
+        cells = paired(self.y_true, n, self.y_pred, n)
+        return self.rows.tally(cells, n * n).reshape(-1, n, n)
 
     @cached
     def counts(self) -> Counts:
@@ -147,11 +149,11 @@ class Predictions(Dataset):
         return tn
 
 
-def _two_by_two(y_true: Ints, y_pred: Ints) -> Floats:
-    """Three sums settle the commonest table, several times faster than counting into it."""
-    both = int(y_true @ y_pred)
-    true = int(y_true.sum())
-    predicted = int(y_pred.sum())
+def _two_by_two(y_true: Codes, y_pred: Codes) -> Floats:
+    """Three counts settle the commonest table, several times faster than counting into it."""
+    both = np.count_nonzero(y_true & y_pred)
+    true = np.count_nonzero(y_true)
+    predicted = np.count_nonzero(y_pred)
     neither = len(y_true) - true - predicted + both
     return np.array([[[neither, predicted - both], [true - both, both]]], np.float64)
 

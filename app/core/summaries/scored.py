@@ -68,7 +68,7 @@ class Scored(Dataset):
     def class_weights(self) -> Floats:
         """Groups by classes; for one column of scores, by the rest and the positive class."""
         if self.is_column:
-            return self.rows.tally(self.is_positive.astype(np.intp), 2)
+            return self.rows.tally(self.is_positive.view(np.int8), 2)
         return self.rows.tally(self.codes, self.width)
 
     @cached

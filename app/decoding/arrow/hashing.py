@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from app.core.arrays import Array, Ints
+from app.core.arrays import Array
 from app.core.budget import Budget
+from app.core.codes import Codes, code_type
 from app.core.resources import PARSED, SCRATCH
 
 _ROWS = 1 << 18
@@ -22,35 +23,29 @@ def slices(column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
     return (column.slice(start, _ROWS) for start in range(0, len(column), _ROWS))
 
 
-def encode(parts: Iterable[pa.ChunkedArray], budget: Budget) -> tuple[Ints, pa.Array]:
+def encode(parts: Iterable[pa.ChunkedArray], budget: Budget) -> tuple[Codes, pa.Array]:
     """The values in order of appearance, with memory reserved for them as Python objects."""
     encoded = [_hashed(part, budget) for part in parts]
-    n_rows = sum(len(codes) for codes, _ in encoded)
-    budget.reserve(PARSED, 8 * n_rows)
-    if len(encoded) == 1:
-        codes = encoded[0][0].astype(np.intp)
-        distinct = encoded[0][1]
-    else:
-        codes, distinct = _merged(encoded, n_rows, budget)
+    codes, distinct = encoded[0] if len(encoded) == 1 else _merged(encoded, budget)
     budget.reserve(PARSED, _AS_OBJECT * len(distinct) + 2 * distinct.nbytes)
     return codes, distinct
 
 
-def _hashed(part: pa.ChunkedArray, budget: Budget) -> tuple[Array, pa.Array]:
+def _hashed(part: pa.ChunkedArray, budget: Budget) -> tuple[Codes, pa.Array]:
     budget.reserve(SCRATCH, _TO_HASH * len(part) + 2 * part.nbytes)
     chunks = part.dictionary_encode("encode").chunks  # they all share one dictionary
     distinct = chunks[-1].dictionary
-    narrow = np.min_scalar_type(len(distinct))
+    narrow = code_type(len(distinct))
     budget.reserve(PARSED, narrow.itemsize * len(part) + distinct.nbytes)
     codes = [_indices(chunk.indices) for chunk in chunks if len(chunk)]
     return np.concatenate(codes, dtype=narrow, casting="unsafe"), distinct
 
 
-def _merged(
-    encoded: list[tuple[Array, pa.Array]], n_rows: int, budget: Budget
-) -> tuple[Ints, pa.Array]:
+def _merged(encoded: list[tuple[Codes, pa.Array]], budget: Budget) -> tuple[Codes, pa.Array]:
     places, distinct = _hashed(pa.chunked_array([values for _, values in encoded]), budget)
-    merged = np.empty(n_rows, np.intp)
+    n_rows = sum(len(codes) for codes, _ in encoded)
+    budget.reserve(PARSED, places.itemsize * n_rows)
+    merged = np.empty(n_rows, places.dtype)
     rest = merged
     for codes, values in budget.paced(encoded):
         own = places[: len(values)]

@@ -82,7 +82,7 @@ def coded(column: pa.ChunkedArray, budget: Budget) -> Coded:
         budget.reserve(PARSED, 8 * len(column))
         column = column.cast(pa.large_string())
     if (letters := single_letters(column)) is not None:
-        budget.reserve(SCRATCH, 17 * len(column))
+        budget.reserve(SCRATCH, 3 * len(column))
         return Coded.compact(letters, _LETTERS)
     codes, distinct = hashing.encode(hashing.slices(column), budget)
     return Coded(codes, distinct.to_pylist())

@@ -14,7 +14,7 @@ from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput, Unreadable
 from app.core.messages import quote
-from app.core.resources import PARSED, SCRATCH, VALUES
+from app.core.resources import PARSED, VALUES
 from app.decoding.arrow import id_columns
 from app.decoding.arrow.to_numpy import coded, numbers, single_letters
 from app.decoding.buffers import Buffer, use_threads
@@ -186,11 +186,12 @@ class Csv(Table):
     def _refuse_strays(
         self, n_rows: int, figures: dict[int, RawColumn], labels: dict[int, Coded]
     ) -> None:
-        self.budget.reserve(SCRATCH, n_rows * (32 + 8 * len(labels)))
         last_rows = self._last_rows()[-n_rows:]
         at_ends = dict(enumerate(last_rows, n_rows - len(last_rows))) | dict(enumerate(self.sample))
         arrays = {at: each for at, each in figures.items() if isinstance(each, np.ndarray)}
-        sheet = Sheet(self.names, n_rows, arrays, labels, at_ends, lambda row: self._row(row)[1])
+        sheet = Sheet(
+            self.names, n_rows, arrays, labels, at_ends, lambda row: self._row(row)[1], self.budget
+        )
         strays = chain(
             totals(sheet),
             second_header(sheet),

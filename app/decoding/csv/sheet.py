@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Array
+from app.core.budget import Budget
 from app.core.columns import Coded
+from app.core.resources import SCRATCH
 from app.prepare.values import NULL_WORDS, read_number
 
 _FEWEST_COUNTED_LABELS = 2  # a total of labels 0 and 1 is a third value
@@ -31,12 +33,14 @@ class Sheet:
     labels: dict[int, Coded]
     rows_at_ends: dict[int, list[str]]  # the cells of the first few rows, and of the last few
     read_row: Callable[[int], list[str]]  # any other row's, which takes time
+    budget: Budget
 
     def cells(self, row: int) -> list[str]:
         return self.rows_at_ends.get(row) or self.read_row(row)
 
     def n_uses(self, label: str) -> int:
         """In how many rows a text is a label."""
+        self.budget.reserve(SCRATCH, 2 * self.n_rows)
         is_used = np.zeros(self.n_rows, bool)
         for column in self.labels.values():
             if label in column.values:
@@ -45,6 +49,8 @@ class Sheet:
 
     def figures(self, n_rows: int | None = None) -> list[Array]:
         """The columns that a spreadsheet could add up: the numbers, or else labels that are."""
+        n_summed = min(n_rows or self.n_rows, self.n_rows)
+        self.budget.reserve(SCRATCH, n_summed * (32 + 8 * len(self.labels)))
         if self.numbers:
             return [column[:n_rows] for column in self.numbers.values()]
         figures = []

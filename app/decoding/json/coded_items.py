@@ -42,7 +42,7 @@ def code_items(text: memoryview, budget: Budget) -> Coded | None:
     if len(merged.values) == len(values):
         return Coded(codes, values)
     budget.reserve(SCRATCH, codes.nbytes)
-    return Coded(merged.codes.take(codes), merged.values)
+    return Coded(merged.codes.astype(codes.dtype)[codes], merged.values)
 
 
 def _pieces(text: memoryview, budget: Budget) -> "Iterator[pa.ChunkedArray]":

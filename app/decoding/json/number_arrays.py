@@ -44,13 +44,13 @@ def single_digits(items: memoryview, budget: Budget) -> Array | None:
     if len(items) < _FEWEST_DIGITS or items[1] != ord(",") or len(items) % stride != 1:
         return None
     text = np.frombuffer(items, np.uint8)
-    budget.reserve(SCRATCH, len(items))
+    budget.reserve(SCRATCH, 2 * len(items) // stride)
     digits = text[::stride] - np.uint8(ord("0"))
     between = ((text[at::stride] == byte).all() for at, byte in enumerate(separator, 1))
     if digits.max() > 9 or not all(between):
         return None
-    budget.reserve(PARSED, 8 * len(digits))
-    return digits.astype(np.int64)
+    budget.reserve(PARSED, len(digits))
+    return digits.view(np.int8)
 
 
 def _flattened(array: Any, *, has_point: bool) -> Array:
