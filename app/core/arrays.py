@@ -13,12 +13,12 @@ Floats = NDArray[Any]  # float64, or long double on a second attempt (see `Metri
 Ints = NDArray[np.intp]
 Bools = NDArray[Any]
 
-_CACHED = 1 << 14  # values that stay in the cache
+IN_CACHE = 1 << 14  # values that stay in the cache
 
 
 def count_codes(codes: Array, size: int) -> Ints:
     """The rows that have each code. numpy widens narrow codes first, so it gets a part at once."""
-    step = max(_CACHED, 4 * size)
+    step = max(IN_CACHE, 4 * size)
     if len(codes) <= step or codes.dtype == np.intp:
         return np.bincount(codes, minlength=size)
     counts = np.zeros(size, np.intp)

@@ -9,23 +9,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.arrays import Array, Ints, factorize
+from app.core.arrays import IN_CACHE, Array, Ints, count_codes, factorize
 
 Codes = NDArray[np.signedinteger[Any]]
 
-_MOST_IN_A_BYTE = np.iinfo(np.int8).max
-_MOST_IN_TWO = np.iinfo(np.int16).max
+_MOST_IN_A_BYTE = 2**7 - 1
+_MOST_IN_TWO = 2**15 - 1
+_BYTE = np.dtype(np.int8)
+_TWO_BYTES = np.dtype(np.int16)
+_WIDE = np.dtype(np.intp)
 
 
 def code_type(n_codes: int) -> np.dtype[Any]:
     """The narrowest that holds each code, and the one after the last."""
     if n_codes <= _MOST_IN_A_BYTE:
-        return np.dtype(np.int8)
-    return np.dtype(np.int16 if n_codes <= _MOST_IN_TWO else np.intp)
+        return _BYTE
+    return _TWO_BYTES if n_codes <= _MOST_IN_TWO else _WIDE
 
 
 def widened(codes: Codes) -> Ints:
     return codes.astype(np.intp, copy=False)
+
+
+def looked_up(table: Array, codes: Codes) -> Array:
+    """`table[codes]`. A part at a time is quicker, since numpy widens the codes first."""
+    if len(codes) <= IN_CACHE:
+        return table.take(codes)
+    found = np.empty(len(codes), table.dtype)
+    for start in range(0, len(codes), IN_CACHE):
+        part = slice(start, start + IN_CACHE)
+        found[part] = table.take(codes[part])
+    return found
 
 
 def paired(first: Codes, n_first: int, second: Codes, n_second: int) -> Codes:
@@ -40,12 +54,12 @@ def encode(values: Array) -> tuple[Array, Codes]:
     if values.dtype == bool:
         distinct, codes = encode(values.astype(np.int8))
         return distinct.astype(bool), codes
-    if values.dtype.kind in "iu" and np.can_cast(values.dtype, np.int64):
+    if values.dtype.kind == "i" or (values.dtype.kind == "u" and values.itemsize < 8):
         low = int(values.min())
         span = int(values.max()) - low + 1
         if span <= _MOST_IN_TWO:
             places, codes = _without_unused(_offsets(values, low, span), span)
-            return places + low, codes
+            return places + low if low else places, codes
         values = values.astype(np.int64, copy=False)
     distinct, places = factorize(values)
     return distinct, places.astype(code_type(len(distinct)), copy=False)
@@ -63,10 +77,12 @@ def _without_unused(offsets: Codes, span: int) -> tuple[Ints, Codes]:
     """The first offset and the last are used. Most often the first rows show all the others."""
     if span <= 2:
         return np.arange(span), offsets
-    is_used = np.zeros(span, bool)
-    for part in offsets[: 16 * span], offsets[16 * span :]:
-        is_used[part] = True
-        if is_used.all():
-            return np.arange(span), offsets
-    used = np.flatnonzero(is_used)
-    return used, (is_used.cumsum() - 1).astype(code_type(len(used)))[offsets]
+    n_first = 16 * span
+    (used,) = np.bincount(offsets[:n_first]).nonzero()
+    if len(used) < span and n_first < len(offsets):
+        (used,) = count_codes(offsets, span).nonzero()
+    if len(used) == span:
+        return used, offsets
+    places = np.zeros(span, code_type(len(used)))
+    places[used] = np.arange(len(used))
+    return used, looked_up(places, offsets)

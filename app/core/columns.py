@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from app.core.arrays import Array, Bools, Ints
-from app.core.codes import Codes, code_type, encode, widened
+from app.core.codes import Codes, code_type, encode, looked_up, widened
 from app.core.errors import InvalidInput
 from app.core.spans import Spans
 from app.core.texts import Texts
@@ -66,7 +66,7 @@ class Coded:
         if self.values == values[: len(self.values)]:
             return self.codes.astype(narrow, copy=False)
         places = {value: place for place, value in enumerate(values)}
-        return np.array([places[value] for value in self.values], narrow)[self.codes]
+        return looked_up(np.array([places[value] for value in self.values], narrow), self.codes)
 
     def tolist(self) -> list[Any]:
         return [self.values[code] for code in self.codes.tolist()]

@@ -27,14 +27,15 @@ class Frame:
     @classmethod
     def of(cls, columns: Columns, budget: Budget) -> "Frame":
         n_rows = _common_length(columns)
-        n_parts = n_text_bytes = 0
+        n_values = n_parts = n_text_bytes = 0
         for column in columns.values():
+            n_values += column.n_values
             if isinstance(column, Coded):
                 n_parts += len(column.values)
                 n_text_bytes += sum(map(sys.getsizeof, column.values))
             elif isinstance(column, Numeric):
                 n_parts += column.array.size // n_rows
-        budget.check(VALUES, sum(column.n_values for column in columns.values()))
+        budget.check(VALUES, n_values)
         budget.reserve(VALUES, _n_bytes(columns))
         budget.spend(PARTS, n_parts)
         budget.spend(LABEL_TEXT, n_text_bytes)

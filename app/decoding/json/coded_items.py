@@ -7,6 +7,7 @@ import numpy as np
 from pydantic_core import from_json
 
 from app.core.budget import Budget
+from app.core.codes import looked_up
 from app.core.columns import Coded
 from app.core.resources import PARSED, SCRATCH
 from app.decoding.costs import json_cost
@@ -42,7 +43,7 @@ def code_items(text: memoryview, budget: Budget) -> Coded | None:
     if len(merged.values) == len(values):
         return Coded(codes, values)
     budget.reserve(SCRATCH, codes.nbytes)
-    return Coded(merged.codes.astype(codes.dtype)[codes], merged.values)
+    return Coded(looked_up(merged.codes.astype(codes.dtype), codes), merged.values)
 
 
 def _pieces(text: memoryview, budget: Budget) -> "Iterator[pa.ChunkedArray]":
