@@ -1,134 +1,179 @@
-"""Every route beside the plain and the tuned wrapper, in every format and at every size."""
+"""Every route beside the tuned wrapper, in every format and at every size."""
 
 import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import geometric_mean
 
 import orjson
 
 from benchmarks.bodies import FORMATS, Body, encode
+from benchmarks.floors import formula_seconds, intake_seconds
 from benchmarks.peers.calls import rapidstats_has
 from benchmarks.servers import Server, running
-from benchmarks.timing import check_agreement, milliseconds, print_table, race, ratio
-from benchmarks.workloads import Workload, awkward_data, every_route
+from benchmarks.timing import check_agreement, milliseconds, print_table, race, ratio, verdict
+from benchmarks.workloads import Columns, Workload, awkward_data, every_route
 
 SIZES = (100, 10_000, 1_000_000)
-_SLOWEST_REPEATED = 2.5  # seconds: a peer this slow on JSON is not run again on each table format
+_LARGE = 10_000
+_NEAR_THE_FLOOR = 1.2
+_SLOWEST_PEER = 0.75  # seconds: one that is this slow on JSON is not run on each table format
+_PATIENCE = 0.06
+_ENGINES = {"scikit-learn": {}, "rapidstats": {"x-engine": "rapidstats"}}
 
 
 @dataclass(frozen=True)
 class Timing:
+    title: str
+    size: int
+    form: str
     ours: float
     tuned: float
-    plain: float | None  # it takes only JSON
+    target: float  # the least ratio that this case should have, or 0
+    floor: float | None = None  # measured only where the target is missed
 
     @property
-    def over_tuned(self) -> float:
+    def ratio(self) -> float:
         return self.tuned / self.ours
 
     @property
-    def over_plain(self) -> float | None:
-        return None if self.plain is None else self.plain / self.ours
+    def is_met(self) -> bool:
+        return self.ratio >= self.target
+
+    @property
+    def is_near_the_floor(self) -> bool:
+        return self.floor is not None and self.ours <= _NEAR_THE_FLOOR * self.floor
 
 
-Timings = dict[tuple[str, int, str], Timing]  # by title, size and format
+def _target(work: Workload, columns: Columns, size: int, form: str) -> float:
+    if size < _LARGE:
+        return 1 if form == "JSON" and work.has_library_peer else 0
+    if form != "JSON":
+        return 1
+    n_floats = sum(column.size for column in columns.values() if column.dtype.kind == "f")
+    is_all_floats = n_floats >= 0.8 * sum(column.size for column in columns.values())
+    return 1.5 if is_all_floats else 2
 
 
-@contextmanager
-def contenders() -> Iterator[dict[str, Server]]:
-    with ExitStack() as stack:
-        yield {kind: stack.enter_context(running(kind)) for kind in ("scoreline", "plain", "tuned")}
+class Contest:
+    def __init__(self, ours: Server, tuned: Server) -> None:
+        self._ours = ours
+        self._tuned = tuned
+        self._engines: dict[tuple[str, int], list[str]] = {}  # those still worth running
+        self._formulas: dict[tuple[str, int], float] = {}
+
+    def time(self, work: Workload, columns: Columns, data: Body, size: int, form: str) -> Timing:
+        body = data.with_options(work.options)
+        target = _target(work, columns, size, form)
+        timing = Timing(work.title, size, form, *self._race(work, body, size), target)
+        if timing.is_met:
+            return timing
+        if (work.title, size) not in self._formulas:
+            self._formulas[work.title, size] = formula_seconds(work, columns)
+        floor = intake_seconds(self._tuned, body, form) + self._formulas[work.title, size]
+        return replace(timing, floor=floor)
+
+    def _race(self, work: Workload, body: Body, size: int) -> tuple[float, float]:
+        has_both = rapidstats_has(work.name, work.shape, weighted=work.variant == "weights")
+        engines = self._engines.get((work.title, size), list(_ENGINES)[: 1 + has_both])
+        path = f"/v1/{work.route}{body.query}"
+        calls = {"ours": partial(self._ours.post, path, body.content, body.headers)}
+        for engine in engines:
+            headers = body.headers | _ENGINES[engine]
+            calls[engine] = partial(self._tuned.post, path, body.content, headers)
+        seconds, answers = race(calls, _PATIENCE)
+        answer = orjson.loads(answers["ours"])
+        for engine in engines:
+            check_agreement(f"{work.title} ({engine})", answer, orjson.loads(answers[engine]))
+        tuned = min(seconds[engine] for engine in engines)
+        self._engines[work.title, size] = [each for each in engines if seconds[each] < 1.5 * tuned]
+        return seconds["ours"], tuned
 
 
-def time_request(
-    servers: dict[str, Server], work: Workload, data: Body, *, plain: bool = True
-) -> Timing:
-    body = data.with_options(work.options)
-
-    def post(kind: str, **headers: str) -> tuple[float, bytes]:
-        return servers[kind].post(
-            f"/v1/{work.route}{body.query}", body.content, body.headers | headers
-        )
-
-    calls = {kind: partial(post, kind) for kind in ("scoreline", "tuned")}
-    if plain and body.names is None:
-        calls["plain"] = partial(post, "plain")
-    if rapidstats_has(work.name, work.shape, weighted=work.variant == "weights"):
-        calls["rapidstats"] = partial(post, "tuned", **{"x-engine": "rapidstats"})
-    seconds, answers = race(calls, patience=0.5 if body.names is None else 0.08)
-    ours = orjson.loads(answers.pop("scoreline"))
-    for kind, answer in answers.items():
-        check_agreement(f"{work.title} ({kind})", ours, orjson.loads(answer))
-    tuned = min(seconds["tuned"], seconds.get("rapidstats", seconds["tuned"]))
-    return Timing(seconds["scoreline"], tuned, seconds.get("plain"))
-
-
-def _warm_up(servers: dict[str, Server], n_rows: int) -> None:
+def _warm_up(ours: Server, tuned: Server, n_rows: int) -> None:
     """No case should pay for a side's first imports, or for the first growth of its heap."""
     work = next(every_route())
+    columns = work.columns(max(n_rows, _LARGE), seed=0)
     for form in FORMATS:
-        time_request(servers, work, encode(work.columns(max(n_rows, 10_000), seed=0), form))
+        Contest(ours, tuned).time(work, columns, encode(columns, form), n_rows, form)
 
 
-def measure(workloads: list[Workload], arguments: argparse.Namespace) -> Timings:
+def measure(workloads: list[Workload], arguments: argparse.Namespace) -> Iterator[Timing]:
     sharing_data = defaultdict(list)
     for size in arguments.sizes:
         for work in workloads:
             if n_rows := work.n_rows(size):
                 sharing_data[size, n_rows, work.data_key].append(work)
-    timings: Timings = {}
-    with contenders() as servers:
-        _warm_up(servers, max(arguments.sizes))
+    with running("scoreline") as ours, running("tuned") as tuned:
+        _warm_up(ours, tuned, max(arguments.sizes))
+        contest = Contest(ours, tuned)
         for (size, n_rows, _), works in sharing_data.items():
             columns = works[0].columns(n_rows, arguments.seed)
             for form in arguments.formats:
                 data = encode(columns, form)
-                for work in works:
-                    as_json = timings.get((work.title, size, "JSON"))
-                    if as_json is None or as_json.tuned < _SLOWEST_REPEATED:
-                        found = time_request(servers, work, data, plain=not arguments.no_plain)
-                        timings[work.title, size, form] = found
-                        print(work.title, size, form, found, file=sys.stderr, flush=True)
-    return timings
+                found = [contest.time(work, columns, data, size, form) for work in works]
+                print(*found, sep="\n", file=sys.stderr, flush=True)
+                yield from found
+                pairs = zip(works, found, strict=True)
+                works = [work for work, timing in pairs if not _is_hopeless(timing)]
+                if not works:
+                    break
 
 
-def summarise(timings: Timings, sizes: list[int], formats: list[str]) -> None:
-    def line(form: str, size: int) -> list[object]:
-        found = {key[0]: each for key, each in timings.items() if key[1:] == (size, form)}
-        ratios = {title: each.over_tuned for title, each in found.items()}
-        plain = [each.over_plain for each in found.values() if each.over_plain]
-        below = (sum(each < bar for each in ratios.values()) for bar in (2, 1.5, 1))
-        means = (ratio(geometric_mean(each) if each else None) for each in (ratios.values(), plain))
-        return [form, f"{size:,}", len(found), *means, *below]
-
-    header = ["format", "rows", "cases", "vs tuned", "vs plain", "under 2", "under 1.5", "under 1"]
-    print_table(header, (line(form, size) for form in formats for size in sizes))
+def _is_hopeless(timing: Timing) -> bool:
+    return timing.form == "JSON" and timing.tuned > _SLOWEST_PEER and timing.ratio > 4
 
 
-def itemise(timings: Timings, sizes: list[int], formats: list[str]) -> None:
-    """One line a case, the worst ratio first. The table formats are at the largest size."""
+def _mean_ratio(timings: list[Timing]) -> float | None:
+    return geometric_mean(each.ratio for each in timings) if timings else None
 
-    def line(title: str) -> list[str]:
-        cells = []
-        for found in (timings.get((title, size, formats[0])) for size in sizes):
-            figures = found and (ratio(found.over_tuned), ratio(found.over_plain))
-            cells.append(
-                f"{milliseconds(found.ours)} ({', '.join(filter(None, figures))})" if found else ""
-            )
-        tables = (timings.get((title, sizes[-1], form)) for form in formats[1:])
-        return [title, *cells, *(ratio(each and each.over_tuned) for each in tables)]
 
-    worst: dict[str, float] = {}
-    for (title, _, form), found in timings.items():
-        if form == formats[0]:
-            worst[title] = min(worst.get(title, found.over_tuned), found.over_tuned)
-    header = ["case", *(f"{size:,}" for size in sizes), *formats[1:]]
-    print_table(header, map(line, sorted(worst, key=worst.__getitem__)))
+def print_means(timings: list[Timing], sizes: list[int], formats: list[str]) -> None:
+    def line(form: str) -> list[object]:
+        found = [each for each in timings if each.form == form]
+        by_size = ([each for each in found if each.size == size] for size in sizes)
+        large = _mean_ratio([each for each in found if each.size >= _LARGE])
+        target = 4 if form == "JSON" else 2
+        missed = [each for each in found if not each.is_met]
+        n_near = sum(each.is_near_the_floor for each in missed)
+        return [
+            form,
+            *(ratio(_mean_ratio(each)) for each in by_size),
+            f"{ratio(large)} of {target}: {verdict(large >= target)}" if large else "",
+            sum(each.is_met for each in found if each.target),
+            n_near,
+            len(missed) - n_near,
+        ]
+
+    header = ["format", *(f"{size:,} rows" for size in sizes), f"from {_LARGE:,} rows"]
+    header += ["cases met", f"within {_NEAR_THE_FLOOR} of the floor", "**missed**"]
+    print_table(header, map(line, formats))
+
+
+def print_misses(timings: list[Timing]) -> None:
+    def line(each: Timing) -> list[object]:
+        assert each.floor
+        times = map(milliseconds, (each.ours, each.tuned, each.floor))
+        outcome = "near the floor" if each.is_near_the_floor else verdict(False)
+        ratios = f"{each.ratio:.2f} of {each.target}", f"{each.ours / each.floor:.2f}"
+        return [each.title, f"{each.size:,}", each.form, *times, *ratios, outcome]
+
+    missed = sorted((each for each in timings if not each.is_met), key=lambda each: each.ratio)
+    header = ["case", "rows", "format", "ms", "tuned", "floor", "ratio", "over the floor", ""]
+    print_table(header, map(line, missed))
+
+
+def print_cases(timings: list[Timing], size: int, formats: list[str]) -> None:
+    """Our milliseconds, and the ratio in brackets."""
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    for each in timings:
+        if each.size == size:
+            cells[each.title][each.form] = f"{milliseconds(each.ours)} ({ratio(each.ratio)})"
+    lines = ([title, *(row.get(form, "") for form in formats)] for title, row in cells.items())
+    print_table([f"{size:,} rows", *formats], lines)
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -137,13 +182,14 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--no-plain", action="store_true", help="leave out the slowest peer")
     arguments = parser.parse_args(argv)
     everything = [*every_route(), *awkward_data()]
     workloads = [work for work in everything if any(w in work.title for w in arguments.only)]
-    timings = measure(workloads, arguments)
-    summarise(timings, arguments.sizes, arguments.formats)
-    itemise(timings, arguments.sizes, arguments.formats)
+    timings = list(measure(workloads, arguments))
+    for size in arguments.sizes:
+        print_cases(timings, size, arguments.formats)
+    print_misses(timings)
+    print_means(timings, arguments.sizes, arguments.formats)
 
 
 if __name__ == "__main__":

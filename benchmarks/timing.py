@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,30 +12,44 @@ from tests.metrics.agreement import mismatch
 
 Call = Callable[[], tuple[float, Any]]
 
+_FAR_BEHIND = 5  # times the quickest
+
 
 def race(
     calls: Mapping[str, Call], patience: float = 0.5
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """Each contender's median seconds, and its answer.
 
-    After a call to warm up, each is timed 3 to 40 times, as `patience` seconds allow. One whose
-    single call takes longer than that is timed once.
+    After a call to warm up, each is timed 3 to 60 times, as `patience` seconds allow. One that
+    takes longer than that, and is too far behind for noise to matter, is timed only once more.
     """
     first = {name: call() for name, call in calls.items()}
-    slow = {name: seconds for name, (seconds, _) in first.items() if seconds > patience}
-    times: dict[str, list[float]] = {name: [] for name in calls if name not in slow}
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    running = list(calls)
     shuffler = random.Random(0)
-    for turn in range(40):
-        if turn >= 3 and sum(map(sum, times.values())) > patience / 3:
+    for turn in range(60):
+        if turn >= 3 and sum(sum(times[name]) for name in running) > patience:
             break
-        for name in shuffler.sample(
-            list(times), len(times)
-        ):  # a library's threads spin on after it
+        shuffler.shuffle(running)  # a library's threads spin on after it
+        for name in running:
             times[name].append(calls[name]()[0])
-    seconds = slow | {name: statistics.median(each) for name, each in times.items()}
-    return {name: seconds[name] for name in calls}, {
-        name: answer for name, (_, answer) in first.items()
-    }
+        hopeless = max(patience, _FAR_BEHIND * min(min(each) for each in times.values()))
+        running = [name for name in running if min(times[name]) <= hopeless]
+    seconds = {name: statistics.median(each) for name, each in times.items()}
+    return seconds, {name: answer for name, (_, answer) in first.items()}
+
+
+def in_process(function: Callable[[], Any]) -> Call:
+    def call() -> tuple[float, Any]:
+        start = time.perf_counter()
+        answer = function()
+        return time.perf_counter() - start, answer
+
+    return call
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "**missed**"
 
 
 def check_agreement(

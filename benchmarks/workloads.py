@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import sklearn.metrics
 
 from app.core.metrics import CATALOG
 from app.core.summaries.points import Points
@@ -33,6 +34,11 @@ class Workload:
     def title(self) -> str:
         name = self.name if self.name in CATALOG else self.route
         return f"{name}, {self.variant}" if self.variant else name
+
+    @property
+    def has_library_peer(self) -> bool:
+        """Otherwise the peer is a bare numpy formula."""
+        return hasattr(sklearn.metrics, self.name) or self.name in ("evaluate", "compare")
 
     @property
     def data_key(self) -> tuple[Any, ...]:

@@ -16,6 +16,7 @@ from app.prepare.values import folded
 # A column as a decoder hands it over: an array with NaN for gaps, codes, or the body's own items.
 RawColumn = Array | Coded | Texts | Lists[Any] | list[Any]
 
+_PLAIN = re.compile(r"[a-z0-9]++(_[a-z0-9]++)*+")
 _WORD_BREAKS = re.compile(r"[\s_-]+")
 _CELLS_FOR_A_COLUMN = 10  # the memory that one takes even if it is not read
 
@@ -48,7 +49,7 @@ class Table(ABC):
 
 def plain_name(name: str) -> str:
     """A column's name, however its case and spaces were typed."""
-    return _WORD_BREAKS.sub("_", folded(name))
+    return name if _PLAIN.fullmatch(name) else _WORD_BREAKS.sub("_", folded(name))
 
 
 def spend_on_columns(n_columns: int, budget: Budget) -> None:

@@ -50,7 +50,7 @@ class Operation(ABC):
 
     def run(self, body: Data, budget: Budget) -> Answer:
         sample = self.family.prepare(body.columns(), body.data_options(), budget)
-        return self._analyse(sample, body.question(self.metrics))
+        return self.analyse(sample, body.question(self.metrics))
 
     def is_slow(self, body: Data) -> bool:
         """Whether a small body may still take long."""
@@ -79,7 +79,7 @@ class Operation(ABC):
     def _response(self) -> type: ...
 
     @abstractmethod
-    def _analyse(self, sample: Sample, question: Question) -> Answer: ...
+    def analyse(self, sample: Sample, question: Question) -> Answer: ...
 
 
 class Evaluate(Operation):
@@ -91,7 +91,7 @@ class Evaluate(Operation):
     def _response(self) -> type:
         return responses.evaluation_answer(self.family.name, self.metrics)
 
-    def _analyse(self, sample: Sample, question: Question) -> Evaluation:
+    def analyse(self, sample: Sample, question: Question) -> Evaluation:
         return evaluate(self.metrics, sample, question)
 
 
@@ -106,7 +106,7 @@ class Compare(Operation):
     def _response(self) -> type:
         return Comparison
 
-    def _analyse(self, sample: Sample, question: Question) -> Comparison:
+    def analyse(self, sample: Sample, question: Question) -> Comparison:
         return compare(self.metrics, sample, question)
 
 
@@ -127,7 +127,7 @@ class FindWeakSegments(Operation):
     def _response(self) -> type:
         return WeakSegments
 
-    def _analyse(self, sample: Sample, question: Question) -> WeakSegments:
+    def analyse(self, sample: Sample, question: Question) -> WeakSegments:
         return weak_segments(self.metrics, sample, question)
 
 
@@ -152,7 +152,7 @@ class OneMetric(Operation):
     def _response(self) -> type:
         return MetricResult if self.metric.is_scalar else responses.table_answer(self.metric)
 
-    def _analyse(self, sample: Sample, question: Question) -> MetricAnswer:
+    def analyse(self, sample: Sample, question: Question) -> MetricAnswer:
         scorer = Scorer(self.metric, question.options)
         if self.metric.is_scalar:
             return measure(scorer, sample, question.confidence)
@@ -170,7 +170,7 @@ class EvaluateDrift(Operation):
     def _response(self) -> type:
         return Drift
 
-    def _analyse(self, sample: Sample, question: Question) -> Drift:
+    def analyse(self, sample: Sample, question: Question) -> Drift:
         return drift_by_group(sample, **question.options)
 
 

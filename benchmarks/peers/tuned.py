@@ -32,7 +32,8 @@ async def live() -> None:
 @app.post("/receive")
 async def receive(request: Request) -> Response:
     """The floor: nothing but taking the body in."""
-    await request.body()
+    async for _ in request.stream():
+        pass
     return Response(b"{}")
 
 

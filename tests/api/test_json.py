@@ -60,15 +60,12 @@ def test_any_damage():
                 assert read(text) == expected
 
 
-needs_simdjson = pytest.mark.skipif(sys.version_info >= (3, 14), reason="it has no pysimdjson")
-
-
 @pytest.mark.parametrize(
     ("items", "form"),
     [
-        pytest.param([n / 7 for n in range(50_000)], np.ndarray, marks=needs_simdjson),
-        pytest.param([[n, 0.5] for n in range(50_000)], np.ndarray, marks=needs_simdjson),
-        pytest.param([10, 200], np.ndarray, marks=needs_simdjson),
+        ([n / 7 for n in range(50_000)], np.ndarray),
+        ([[n, 0.5] for n in range(50_000)], np.ndarray),
+        ([10, 200], np.ndarray),
         (["cat", "dog", None] * 10_000, Coded),
         ([True, False] * 10_000, Coded),
     ],
@@ -78,6 +75,25 @@ def test_a_column_is_read_without_an_object_for_each_row(items, form):
     column = document.read_json(json.dumps({"a": items}).encode(), Budget())["a"]
     assert isinstance(column, form)
     assert column.tolist() == items
+
+
+@pytest.mark.parametrize("gap", [None, float("nan")])
+@pytest.mark.parametrize("number", [0.25, 17])
+def test_a_gap_leaves_a_column_of_numbers_an_array(number, gap):
+    items = [number] * 60_000
+    items[1] = items[-1] = gap
+    column = document.read_json(json.dumps({"a": items}).encode(), Budget())["a"]
+    np.testing.assert_array_equal(column, np.array(items, float), strict=True)
+
+
+@pytest.mark.parametrize("place", [0, -1])
+@pytest.mark.parametrize("exact", [2**53 + 1, 2**70, sys.float_info.max])
+def test_a_gap_changes_no_other_number(exact, place):
+    items = [None, *range(60_000)]
+    items.insert(place, exact)
+    column = document.read_json(json.dumps({"a": items}).encode(), Budget())["a"]
+    cells = column.tolist() if isinstance(column, np.ndarray) else column
+    assert [cell if cell == cell else None for cell in cells] == items
 
 
 @pytest.mark.parametrize("separator", [",", ", "])

@@ -22,9 +22,12 @@ from app.core.resources import NESTING, PARSED, SCRATCH, VALUES
 from app.decoding.buffers import Buffer, count_byte
 from app.decoding.costs import json_cost
 from app.decoding.json.coded_items import code_items
-from app.decoding.json.number_arrays import NumberParser, single_digits
+from app.decoding.json.number_arrays import NumberParser, are_exact, single_digits
+
+_Text = Buffer | bytearray
 
 _SLICE = 1 << 17
+_SEPARATORS = {ord("["): b"],", ord('"'): b'",'}  # of items, by the first one's first byte
 _TO_NEXT_ARRAY = re.compile(rb'(?:[^"\[]++|"(?:[^"\\]++|\\.)*+")*+\[\s*+')
 _TO_PARSE_A_BYTE = 20  # natively
 _MOST_ARRAYS = 1000
@@ -58,15 +61,20 @@ def _lift_arrays(body: Buffer, budget: Budget) -> tuple[bytes, list[Any]]:
         if len(arrays) == _MOST_ARRAYS:
             raise ValueError("too many to be columns")
         pieces += view[position : found.end()], b"%d" % len(arrays)
-        position, separator = _extent(body, found.end())
-        arrays.append(_array(body, found.end(), position, separator, parser, budget))
+        position = _end_of_array(body, found.end())
+        arrays.append(_array(body, found.end(), position, parser, budget))
     pieces.append(view[position:])
     budget.reserve(SCRATCH, sum(map(len, pieces)))
     return b"".join(pieces), arrays
 
 
-def _extent(body: Buffer, start: int) -> tuple[int, bytes]:
-    """Where the array whose items begin at `start` should close, and what ends an item."""
+def read_items(text: bytearray, budget: Budget) -> Any:
+    """An array, from its first item to its closing bracket. Raises ValueError if it is damaged."""
+    return _array(text, 0, len(text) - 1, NumberParser(), budget)
+
+
+def _end_of_array(body: Buffer, start: int) -> int:
+    """Where the array whose items begin at `start` should close."""
     first = body[start : start + 1]
     if first == b"[":
         next_key = body.find(b'"', start)
@@ -75,39 +83,41 @@ def _extent(body: Buffer, start: int) -> tuple[int, bytes]:
         end = body.find(b"]", start)
     if end < 0 or first == b"{":
         raise ValueError("not a column")
-    return end, {b"[": b"],", b'"': b'",'}.get(first, b",")
+    return end
 
 
-def _array(
-    body: Buffer, start: int, end: int, separator: bytes, parser: NumberParser, budget: Budget
-) -> Any:
+def _array(body: _Text, start: int, end: int, parser: NumberParser, budget: Budget) -> Any:
     if (digits := single_digits(memoryview(body)[start:end], budget)) is not None:
         return digits
-    if (
-        numbers := _numbers(_slices(body, start, end, separator, budget), parser, budget)
-    ) is not None:
+    if (numbers := _numbers(body, start, end, parser, budget)) is not None:
         return numbers
     coded = code_items(memoryview(body)[start : end + 1], budget)
-    return _items(body, start, end, separator, budget) if coded is None else coded
+    return _items(body, start, end, budget) if coded is None else coded
 
 
-def _numbers(slices: Iterator[bytes], parser: NumberParser, budget: Budget) -> Array | None:
+def _numbers(
+    body: _Text, start: int, end: int, parser: NumberParser, budget: Budget
+) -> Array | None:
     parts: list[Array] = []
     size = 0
-    for text in slices:
-        part = parser.parse(text)
+    for text in _slices(body, start, end, budget):
+        part = parser.parse(text, whole_size=end - start)
         if part is None or (parts and part.shape[1:] != parts[0].shape[1:]):
             return None
         size += part.nbytes
         budget.reserve(SCRATCH, size)
         parts.append(part)
     budget.reserve(PARSED, size)
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if len(parts) == 1:
+        return parts[0]
+    integers = [part for part in parts if part.dtype.kind == "i"]
+    would_round = len(integers) < len(parts) and not all(map(are_exact, integers))
+    return None if would_round else np.concatenate(parts)
 
 
-def _items(body: Buffer, start: int, end: int, separator: bytes, budget: Budget) -> list[Any]:
+def _items(body: _Text, start: int, end: int, budget: Budget) -> list[Any]:
     items: list[Any] = []
-    for text in _slices(body, start, end, separator, budget):
+    for text in _slices(body, start, end, budget):
         budget.reserve(PARSED, json_cost(text))
         part = from_json(text)
         if not part and start < end:
@@ -116,11 +126,10 @@ def _items(body: Buffer, start: int, end: int, separator: bytes, budget: Budget)
     return items
 
 
-def _slices(
-    body: Buffer, start: int, end: int, separator: bytes, budget: Budget
-) -> Iterator[bytes]:
+def _slices(body: _Text, start: int, end: int, budget: Budget) -> Iterator[bytes]:
     """Runs of whole items, each as an array of its own."""
     view = memoryview(body)
+    separator = _SEPARATORS.get(body[start], b",")
     while start <= end:
         cut = body.find(separator, min(start + _SLICE, end), end)
         cut = end if cut < 0 else cut + len(separator) - 1

@@ -1,8 +1,9 @@
 """A JSON array of numbers, or of equally long rows of them, as a numpy array."""
 
+import struct
 import sys
-from contextlib import suppress
-from typing import Any
+from itertools import chain
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,30 +12,73 @@ from app.core.budget import Budget
 from app.core.resources import PARSED, SCRATCH
 
 _FEWEST_DIGITS = 2000  # bytes, below which the parser is as quick
+_FEWEST_WITH_GAPS = 2000  # bytes; a shorter array may be an option, whose null has to stay one
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
+_GAPS = (b"null", b"NaN")
+_STAND_IN = sys.float_info.max  # for a gap, which the parsers do not take
+_STAND_IN_TEXT = b"%a" % _STAND_IN
 
 if sys.version_info < (3, 14):
     from simdjson import Parser
 
-    class NumberParser:
+    class _FlatParser:
         def __init__(self) -> None:
             self._parser = Parser()
 
-        def parse(self, text: bytes) -> Array | None:
-            """None if the text is anything else, which a general parser should then look at."""
-            if b'"' in text:
-                return None
-            try:
-                values = _flattened(self._parser.parse(text), has_point=b"." in text)
-            except (TypeError, ValueError, RuntimeError):
-                return None
-            return _shaped(values, text) if len(values) else None
+        def parse(self, text: bytes, code: Literal["q", "d"]) -> Any:
+            array: Any = self._parser.parse(text)
+            return array.as_buffer(of_type="i" if code == "q" else "d")
 
 else:  # pysimdjson has no wheels from Python 3.14 on
+    import orjson
 
-    class NumberParser:
-        def parse(self, text: bytes) -> Array | None:  # noqa: ARG002
+    class _FlatParser:
+        def parse(self, text: bytes, code: Literal["q", "d"]) -> Any:
+            items = orjson.loads(text)
+            if text.find(b"[", 1) >= 0:
+                items = list(chain.from_iterable(items))
+            return struct.Struct(f"{len(items)}{code}").pack(*items)
+
+
+class NumberParser:
+    def __init__(self) -> None:
+        self._parser = _FlatParser()
+
+    def parse(self, text: bytes, *, whole_size: int) -> Array | None:
+        """A slice of an array, with NaN for gaps. None for what a general parser should read."""
+        if _has_any(text, b'"{tf'):
             return None
+        if not _has_any(text, b"nN"):
+            return self._without_gaps(text)
+        return self._with_gaps(text) if whole_size >= _FEWEST_WITH_GAPS else None
+
+    def _without_gaps(self, text: bytes) -> Array | None:
+        """Integers stay exact: one past 64 bits is not rounded to a float."""
+        code: Literal["q", "d"] = "d" if _has_any(text, b".eE") else "q"
+        try:
+            values = np.frombuffer(self._parser.parse(text, code), code)
+        except (TypeError, ValueError, RuntimeError, struct.error):
+            return None
+        return _shaped(values, text) if len(values) else None
+
+    def _with_gaps(self, text: bytes) -> Array | None:
+        n_gaps = 0
+        for gap in _GAPS:
+            if gap[0] in text:
+                between = text.split(gap)
+                n_gaps += len(between) - 1
+                text = _STAND_IN_TEXT.join(between)
+        values = self._without_gaps(text)
+        if values is None:
+            return None
+        is_gap = values == _STAND_IN
+        values = np.where(is_gap, np.nan, values)
+        return values if np.count_nonzero(is_gap) == n_gaps and are_exact(values) else None
+
+
+def are_exact(values: Array) -> bool:
+    """Whether any integers among them are the same as floats. A 64-bit id is not."""
+    return not (np.abs(values) >= 2**53).any()
 
 
 def single_digits(items: memoryview, budget: Budget) -> Array | None:
@@ -53,12 +97,8 @@ def single_digits(items: memoryview, budget: Budget) -> Array | None:
     return digits.view(np.int8)
 
 
-def _flattened(array: Any, *, has_point: bool) -> Array:
-    """Integers stay exact. One past 64 bits raises, and is not rounded to a float."""
-    if not has_point:
-        with suppress(TypeError):
-            return np.frombuffer(array.as_buffer(of_type="i"), np.int64)
-    return np.frombuffer(array.as_buffer(of_type="d"), np.float64)
+def _has_any(text: bytes, letters: bytes) -> bool:
+    return any(map(text.__contains__, letters))
 
 
 def _shaped(values: Array, text: bytes) -> Array | None:

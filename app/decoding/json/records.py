@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -10,17 +11,18 @@ from pydantic_core import from_json
 from app.core.budget import Budget
 from app.core.errors import InvalidInput, Unreadable
 from app.core.resources import PARSED, SCRATCH, VALUES
-from app.decoding.buffers import Buffer, count_byte, line_spans
+from app.decoding.buffers import Buffer, count_byte, count_lines, line_spans
 from app.decoding.costs import is_wide, json_cost
 from app.decoding.json.document import read_json
 from app.decoding.table import Pick, RawColumn, Table, plain_name, spend_on_columns
 
 _SLICE = 1 << 17
-_WORTH_ARROW = 1 << 15
-_SAMPLE = 1 << 11  # bytes
-_BYTES_FOR_A_THREAD = 2 << 20  # of regular records at a time
+_FEWEST_REGULAR = 1 << 15  # bytes, below which lists are as quick and spare importing pyarrow
+_LONGEST_REGULAR = 1 << 16  # bytes of the first record
+_SAMPLE = 1 << 11  # bytes after it, in which other keys are looked for
+_REGULAR_SLICE = 1 << 18  # for each eight keys
+_LONGEST_REGULAR_SLICE = 1 << 21
 _BYTES_FOR_A_VALUE = 40  # as a Python object, beside its text
-_CLOSING = re.compile(rb"\]\s*+")
 _FILLED_LINE = re.compile(rb"\S[^\r\n]*")
 _NOT_RECORDS = "Send an object of columns, or an object for each row."
 
@@ -28,54 +30,51 @@ _NOT_RECORDS = "Send an object of columns, or an object for each row."
 class Records(Table):
     """Parsed a slice at a time. It keeps the `wanted` columns, or all. An absent key is a gap."""
 
+    _OPENING = re.compile(rb"\s*+\[\s*+\{\s*+")
+    _BETWEEN = re.compile(rb"\s{0,20}\}\s*+,\s*+\{\s*+")
+    _CLOSING = re.compile(rb"\}\s*+\]\s*+")
+
     def __init__(self, body: Buffer, wanted: set[str], budget: Budget) -> None:
         self.body = body
         self.budget = budget
         self.wanted = set(map(plain_name, wanted))
-        self.columns: dict[str, list[Any]] = {}
-        self._regular = self._read_regular() if len(body) > _WORTH_ARROW else None
-        if self._regular:
-            self.names = self._regular.names
-        else:
-            self._load()
+        self.columns: dict[str, Any] = {}
+        if len(body) > _FEWEST_REGULAR:
+            with suppress(ValueError):
+                self._load_regular()
+                return
+            budget.release(PARSED)
+        self._load()
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         """Only once: the table outlives this to place faults, and its columns need not."""
-        regular = self._regular
         columns = self.columns
-        self._regular = None
         self.columns = {}
-        if regular:
-            return regular.read(picks)
         return [columns[self.names[pick.position]] for pick in picks]
 
     def place(self, row: int) -> str:
         return f"Record {row + 1:,}"
 
-    def _read_regular(self) -> Table | None:
-        from app.decoding.json.regular_records import read_regular
+    def _is_wanted(self, name: str) -> bool:
+        return not self.wanted or plain_name(name) in self.wanted
 
-        pieces = self._as_lines(_BYTES_FOR_A_THREAD * self.budget.limits.threads)
-        first = next(pieces, b"")
-        try:
-            sample = list(map(from_json, first[:_SAMPLE].splitlines()[:-1]))
-        except ValueError:
-            return None
-        if set(map(type, sample)) != {dict}:
-            return None
-        return read_regular(chain([first], pieces), sample, self.budget)
+    def _load_regular(self) -> int:
+        """Gives the number of records. Raises ValueError if they are not regular."""
+        from app.decoding.json.regular_records import RegularRecords
 
-    def _as_lines(self, size: int) -> Iterator[bytes]:
-        """A line break put inside a string or a record spoils that line, so none goes unseen."""
-        start = self.body.find(b"[") + 1
-        end = self.body.rfind(b"}]") + 1
-        if not _CLOSING.fullmatch(self.body, end):
-            return
-        while start < end:
-            cut = self.body.find(b"},", start + size, end) + 1 or end
-            self.budget.reserve(SCRATCH, 2 * (cut - start))
-            yield self.body[start:cut].replace(b"},", b"}\n")
-            start = cut + 1
+        end = self.body.rfind(b"}")
+        opening = self._OPENING.match(self.body)
+        second = self.body.find(b"}", 0, _LONGEST_REGULAR)
+        between = self._BETWEEN.search(self.body, max(second - 20, 0), second + _SAMPLE)
+        if not (opening and between and self._CLOSING.fullmatch(self.body, end)):
+            raise ValueError("these are not several records")
+        records = RegularRecords(self.body[: between.end() + _SAMPLE], between[0], self.budget)
+        spend_on_columns(len(records.names), self.budget)
+        size = min(_REGULAR_SLICE * max(len(records.names) // 8, 1), _LONGEST_REGULAR_SLICE)
+        pieces = _pieces(self.body, opening.end(), end, between[0], size)
+        self.columns = records.read(pieces, self._is_wanted)
+        self.names = records.names
+        return records.n_rows
 
     def _load(self) -> None:
         try:
@@ -117,7 +116,7 @@ class Records(Table):
             new = [name for name in dict.fromkeys(chain(*records)) if name not in names]
             names |= dict.fromkeys(new)
             spend_on_columns(len(names), self.budget)
-            kept = [name for name in new if not self.wanted or plain_name(name) in self.wanted]
+            kept = [name for name in new if self._is_wanted(name)]
             n_columns = len(self.columns) + len(kept)
             self.budget.spend(VALUES, (n_rows + len(records)) * n_columns)
             self.budget.reserve(PARSED, _BYTES_FOR_A_VALUE * len(records) * n_columns)
@@ -131,14 +130,19 @@ class Records(Table):
 
 
 class Lines(Records):
+    _OPENING = re.compile(rb"\{ ?")
+    _BETWEEN = re.compile(rb" ?\}\r?\n\{ ?")
+    _CLOSING = re.compile(rb"\}(\r?\n)?")
+
     def place(self, row: int) -> str:
         line = next(islice(self.budget.paced(_FILLED_LINE.finditer(self.body)), row, None))
         return f"Line {self._line_number(line.start()):,}"
 
-    def _as_lines(self, size: int) -> Iterator[bytes]:
-        for start, end in line_spans(self.body, 0, size):
-            self.budget.reserve(SCRATCH, end - start)
-            yield self.body[start:end]
+    def _load_regular(self) -> int:
+        n_rows = super()._load_regular()
+        if n_rows != count_lines(self.body):
+            raise ValueError("a record has several lines")
+        return n_rows
 
     def _load(self) -> None:
         self._collect(self._batches())
@@ -174,3 +178,11 @@ class Lines(Records):
 
     def _line_number(self, offset: int) -> int:
         return count_byte(memoryview(self.body)[:offset], b"\n") + 1
+
+
+def _pieces(body: Buffer, start: int, end: int, between: bytes, size: int) -> Iterator[memoryview]:
+    """A cut that falls inside a string leaves a value that does not parse."""
+    while (cut := body.find(between, start + size, end)) >= 0:
+        yield memoryview(body)[start:cut]
+        start = cut + len(between)
+    yield memoryview(body)[start:end]
