@@ -77,6 +77,35 @@ def test_its_ids_still_join_and_replace(configure, released_url):
     assert (rows["38"]["features"], rows["38"]["y_score"]) == ("2", 38 * 7 % 40 / 40)
 
 
+def test_its_named_classes_weights_and_columns_of_scores_are_whole(configure, released_url):
+    service = configure(database_url=released_url)
+    pets = Monitor(service, "pets")
+    points = pets.series(metrics="accuracy_score,brier_score_loss", step="1d", group_by="tier,area")
+    assert [(p["time"][:10], p["area"], p["tier"], p["value"]) for p in points] == [
+        ("2026-01-01", "north", "7", 0.25),  # a right row of weight 1, a wrong one of weight 3
+        ("2026-01-01", "north", "7", (0.25**2 + 3 * 0.75**2) / 4),
+        ("2026-01-02", "süd", "8", None),
+        ("2026-01-02", "süd", "8", None),
+    ]
+    pets.label(id=["c"], y_true=["cat"])
+    pets.predict(id=["early"], y_pred=["dog"], y_score=[[1, 0]], area=["north"], tier=[8])
+    assert pets.report()["confusion_matrix"]["matrix"] == [[2, 0], [3, 1]]
+    assert Monitor(service, "price").report()["metrics"]["mean_error"]["value"] == 1.625
+
+
+def test_a_stored_definition_that_a_request_could_not_make_still_opens(configure, released_url):
+    """As if a later release had a stricter rule, here for the names of segments."""
+    for table, column in ("monitors", "definition"), ("monitor_segment_values", "segment"):
+        run_sql(released_url, f"UPDATE {table} SET {column} = replace({column}, 'tier', 'time')")
+    service = configure(database_url=released_url)
+    pets = Monitor(service, "pets")
+    pages = {page["name"]: page for page in ok(service.get("/v1/monitors"))}
+    assert pages["pets"]["segments"] == ["time", "area"]
+    assert pets.report(group_by="time")["groups"][0]["key"] == {"time": "7"}
+    assert "scoreline_store_up 1" in service.get("/metrics").text
+    assert service.request("DELETE", pets.path).status_code == 204
+
+
 def test_it_can_grow_and_keep_names_that_a_new_monitor_cannot_have(configure, released_url):
     service = configure(database_url=released_url)
     grown = {**BINARY, "segments": [*SEGMENTS, "area"], "features": ["age"]}

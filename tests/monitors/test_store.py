@@ -1,14 +1,12 @@
 """The database: its format, its failures, and several servers at once."""
 
 import resource
-import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import count
-from pathlib import Path
 from threading import Barrier
 
 import httpx
@@ -52,41 +50,6 @@ def test_the_migrations_make_the_declared_tables(database_url):
         options = {"version_table": "monitor_schema_version"}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
-
-
-@pytest.fixture
-def first_format(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "scoreline.db", isolation_level=None)) as database:
-        database.executescript(Path(__file__).with_name("first_format.sql").read_text())
-        yield database
-
-
-@pytest.mark.usefixtures("first_format")
-def test_a_database_in_the_first_format_opens_whole(service):
-    pets, price = Monitor(service, "pets"), Monitor(service, "price")
-    points = pets.series(metrics="accuracy_score,brier_score_loss", step="1d", group_by="tier,area")
-    assert [(p["time"][:10], p["area"], p["tier"], p["value"]) for p in points] == [
-        ("2026-01-01", "north", "7", 0.25),  # a right row of weight 1, a wrong one of weight 3
-        ("2026-01-01", "north", "7", (0.25**2 + 3 * 0.75**2) / 4),
-        ("2026-01-02", "süd", "8", None),
-        ("2026-01-02", "süd", "8", None),
-    ]
-    pets.label(id=["c"], y_true=["cat"])
-    pets.predict(id=["early"], y_pred=["dog"], y_score=[[1, 0]], area=["north"], tier=[8])
-    assert pets.report()["confusion_matrix"]["matrix"] == [[2, 0], [3, 1]]
-    assert price.report()["metrics"]["mean_error"]["value"] == 0.5
-    assert price.predict(key="first", y_pred=[1.5, 2.5], y_true=[1, 2])["replayed"]
-
-
-def test_a_stored_definition_that_a_request_could_not_make_still_opens(service, first_format):
-    """As if a later release had a stricter rule, here for the names of segments."""
-    for table, column in ("monitors", "definition"), ("monitor_segment_values", "segment"):
-        first_format.execute(f"UPDATE {table} SET {column} = replace({column}, 'tier', 'time')")
-    pets = Monitor(service, "pets")
-    assert ok(service.get("/v1/monitors"))[0]["segments"] == ["time", "area"]
-    assert pets.report(group_by="time")["groups"][0]["key"] == {"time": "7"}
-    assert "scoreline_store_up 1" in service.get("/metrics").text
-    assert service.request("DELETE", pets.path).status_code == 204
 
 
 @pytest.mark.parametrize("url", ["mysql://user:secret@localhost/db", "secret", "sqlite://"])
