@@ -86,7 +86,8 @@ def are_spoilt_numbers(column: Column) -> bool:
 def _is_plain_numbers(column: Any) -> bool:
     if isinstance(column, np.ndarray):
         return column.ndim == 1 and column.dtype.kind in "iuf"
-    return isinstance(column, list) and set(map(type, column)) <= {int, float, NoneType}
+    cells = column if isinstance(column, list) else [column]
+    return set(map(type, cells)) <= {int, float, NoneType}
 
 
 def _are_codes(cells: list[Any]) -> bool:

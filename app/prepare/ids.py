@@ -7,7 +7,7 @@ from uuid import UUID
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.core.messages import quote
-from app.prepare.conversion import to_labels
+from app.prepare.conversion import to_codes, to_labels
 from app.prepare.frame import Frame
 from app.prepare.values import read_value
 
@@ -23,8 +23,13 @@ def is_storable(key: str) -> bool:
 
 
 def to_ids(column: Any) -> Coded:
+<<<<<<< HEAD
     coded = to_labels(column).widened()
     return coded if _are_plain_text(coded.values) else coded.map(_id)
+=======
+    coded = to_codes(column)
+    return coded if _are_plain_text(coded.values) else to_labels(coded).map(_id)
+>>>>>>> a6b8972 (Read a batch's numeric features and times from CSV without an object for each cell)
 
 
 def integer_spellings(ids: list[str]) -> dict[str, str]:

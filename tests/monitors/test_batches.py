@@ -82,6 +82,25 @@ def test_tables_as_people_write_them(service):
     assert ok(monitor.get("segments/region")) == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    "other", ["", "NULL", "1e-05", "12", "02139", "+4.5", "1E5", "N/A", "gold"]
+)
+def test_a_feature_in_csv_is_what_its_cells_are_as_text_in_json(service, other):
+    cells = ["0.30000000000000004", "-1.5E+300", other]
+    as_json, as_csv = (Monitor(service, name, **REGRESSION, features=["x"]) for name in "ab")
+    rows = {"id": [1, 2, 3], "timestamp": [START] * 3, "y_pred": [1, 2, 3], "x": cells}
+    as_json.predict(**rows)
+    ok(upload(as_csv, "predictions", pd.DataFrame(rows), "text/csv"))
+    assert as_csv.rows() == as_json.rows()
+
+
+def test_a_faulty_name_or_key_is_refused(service):
+    row = {"y_true": [1], "y_pred": [1]}
+    long_key = Monitor(service, **REGRESSION).post("predictions", key="k" * 257, **row)
+    assert "Idempotency-Key: String should have at most 256" in refusal(long_key)
+    assert refusal(Monitor(service, "n" * 999).post("actuals", **row)).startswith("/name: ")
+
+
 def test_a_fault_in_a_table_names_its_line_and_column(service):
     monitor = Monitor(service, **PETS)
     route = "predictions?y_score=p_dog,p_cat"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
@@ -24,6 +25,8 @@ _SPACES = " '\u2019\u00a0\u202f"
 _GAP = f"^({'|'.join(map(re.escape, NULL_WORDS))})?$"
 _COMMA_LABEL = re.compile(rf"-?\d+(,\d+)?|{_GAP}")
 _DECIMALS = re.compile(r"-?\d+([.,])\d+")
+# As programs write numbers. A code such as 02139, +44 or 1E5 is not among them.
+_PLAIN = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$|^-?\d(\.\d+)?[eE][-+]\d+$"
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 
 
@@ -72,6 +75,16 @@ def read_numbers(
     return {
         at: _parse(text, fits[mark][at], mark, budget) for at, text in budget.paced(tidy.items())
     }
+
+
+def plain_numbers(text: pa.ChunkedArray, budget: Budget) -> Array | None:
+    """Of a column that may be text, if it is plainly none. This spares an object for each cell."""
+    budget.reserve(SCRATCH, 2 * text.nbytes + 8 * len(text))
+    present = pc.if_else(pc.is_in(text, pa.array(["", *NULL_WORDS])), None, text)
+    if not pc.all(pc.match_substring_regex(present, _PLAIN)).as_py():
+        return None
+    budget.reserve(PARSED, 8 * len(text))
+    return numbers(present.cast(pa.float64()))
 
 
 def evident_mark(cells: Iterable[str]) -> Mark | None:

@@ -21,6 +21,7 @@ from app.decoding.buffers import Buffer, use_threads
 from app.decoding.csv.decimal_marks import (
     evident_mark,
     have_decimal_commas,
+    plain_numbers,
     read_numbers,
     with_points,
 )
@@ -69,14 +70,16 @@ class Csv(Table):
         cells = self._cells(numeric, {pick.position for pick in textual})
         only_describes = picks[0].kind == "any"
         figures = self._numbers({at: cells[at] for at in numeric}, may_stay_text=only_describes)
-        texts = self._texts(cells, textual - items)
+        plain = self._plain_numbers(cells, textual)
+        texts = self._texts(cells, textual - items - plain.keys())
         labels = {pick.position: texts[pick] for pick in sorted(texts) if pick.kind == "labels"}
         if not only_describes:
             self._refuse_strays(len(cells[picks[0].position]), figures, labels)
         for pick in textual:
             if pick.kind in ("labels", "ids"):
                 texts[pick] = self._without_null_words(texts[pick], pick)
-        read = texts | {pick: id_columns.texts(cells[pick.position], self.budget) for pick in items}
+        read = plain | texts
+        read |= {pick: id_columns.texts(cells[pick.position], self.budget) for pick in items}
         return [read[pick] if pick in read else figures[pick.position] for pick in picks]
 
     def place(self, row: int) -> str:
@@ -117,6 +120,13 @@ class Csv(Table):
                 raise
             parsed = {at: self._unpadded(text) for at, text in texts.items()}
         return parsed | {at: numbers(cells[at]) for at in cells.keys() - texts.keys()}
+
+    def _plain_numbers(
+        self, cells: dict[int, pa.ChunkedArray], picks: set[Pick]
+    ) -> dict[Pick, RawColumn]:
+        either = (pick for pick in picks if pick.kind in ("feature", "times"))
+        found = {pick: plain_numbers(cells[pick.position], self.budget) for pick in either}
+        return {pick: column for pick, column in found.items() if column is not None}
 
     def _texts(self, cells: dict[int, pa.ChunkedArray], picks: set[Pick]) -> dict[Pick, Coded]:
         texts = {pick: self._unpadded(cells[pick.position]) for pick in picks}
