@@ -48,6 +48,7 @@ class Turn:
     def begin(self) -> None:
         """Called on the thread that does the work."""
         self._thread = threading.get_ident()
+        self._surely_quick_until = time.monotonic() + _QUICK_SECONDS
         self._quick_until = time.thread_time() + _QUICK_SECONDS
 
     def grow_to(self, n_bytes: int) -> None:
@@ -79,8 +80,11 @@ class Turn:
             self._has_place = False
 
     def _has_proved_slow(self) -> bool:
-        has_helpers = threading.get_ident() != self._thread
-        return has_helpers or time.thread_time() > self._quick_until
+        """The clock is read first, since processor time takes a system call."""
+        if threading.get_ident() != self._thread:  # the work has helpers
+            return True
+        may_be_slow = time.monotonic() > self._surely_quick_until
+        return may_be_slow and time.thread_time() > self._quick_until
 
     def _take_or_make_way(self) -> None:
         if not self._take():

@@ -1,4 +1,4 @@
-"""Short cuts through FastAPI for the metric routes, where a small request feels each step."""
+"""Short cuts through FastAPI for the busiest routes, where a small request feels each step."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -24,13 +24,20 @@ class RouteIndex(BaseRoute):
 
     def __init__(self, routers: Iterable[APIRouter]) -> None:
         routes = (route for router in routers for route in router.routes)
-        self._routes = {route.path: route for route in routes if isinstance(route, DirectRoute)}
+        direct = [route for route in routes if isinstance(route, DirectRoute)]
+        self._routes = {route.path: route for route in direct if not route.param_convertors}
+        self._patterns = [route for route in direct if route.param_convertors]
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        route = self._routes.get(scope["path"])
-        if route is None or scope.get("method") != "POST":
+        if scope.get("method") != "POST":
             return Match.NONE, {}
-        return Match.FULL, {"route": route, "endpoint": route.endpoint}
+        if route := self._routes.get(scope["path"]):
+            return Match.FULL, {"route": route, "endpoint": route.endpoint}
+        for route in self._patterns:
+            match, found = route.matches(scope)
+            if match is Match.FULL:
+                return match, found
+        return Match.NONE, {}
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         await scope["route"].handle(scope, receive, send)

@@ -50,9 +50,13 @@ class Blocks(ABC):
         addresses = np.concatenate([items["address"], dropped])
         for starts, index in self._runs(addresses):
             stored = self._fetch(starts)
-            _, is_changed = locate(stored["address"], addresses[index])
-            if is_changed.any() or index.min() < len(items):
-                merged = joined([where(stored, ~is_changed), items.take(index[index < len(items)])])
+            changed = addresses[index]
+            added = items.take(index[index < len(items)])
+            if not len(stored) or stored["address"][-1] < changed[0]:  # as when rows are logged
+                self._store(starts, joined([stored, added]))
+            else:
+                _, is_changed = locate(stored["address"], changed)
+                merged = joined([where(stored, ~is_changed), added])
                 self._store(starts, merged.take(merged["address"].argsort(kind="stable")))
 
     def scan(self, first: int = 0, end: int = 2**63 - 1) -> Iterator[Array]:

@@ -70,8 +70,10 @@ class Ingestion:
         left = earlier["address"][~stays]
         self._records.change(where(records, is_kept), dropped=left)
         self._store_features(records["address"], is_kept, earlier["address"])
-        self._stored_ids.drop(left)
-        self._stored_ids.add(ids[is_new & has_id].tolist(), records["address"][is_new & has_id])
+        if len(left):
+            self._stored_ids.drop(left)
+        is_new &= has_id
+        self._stored_ids.add(ids[is_new].tolist(), records["address"][is_new])
         waiting.drop(self._connection, self._monitor, self._waiting)
         self._update_monitor(-len(self._waiting), hours[is_kept])
         return _marked(rows, len(records))

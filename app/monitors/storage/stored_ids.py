@@ -6,6 +6,7 @@ key in place of the id, and what it finds is checked against the blocks.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
+from operator import itemgetter
 from typing import Any
 from zlib import crc32
 
@@ -20,6 +21,7 @@ from app.monitors.storage.statements import IsAmong, as_array, fetch, insert, re
 
 _ITEM = np.dtype([("address", "<i8"), ("id", object)])
 _KEYS_AT_ONCE = 10_000
+_STEM = itemgetter(slice(-2))
 
 _columns = id_index.c
 _OWN = _columns.monitor == bindparam("monitor")
@@ -52,7 +54,9 @@ class StoredIds(Blocks):
     def look_up(self, ids: Sequence[str]) -> tuple[Ints, Ints]:
         """For each prediction that has one of these distinct ids: its id's place, its address."""
         addresses = self._with_keys(np.sort(_keys(ids)).tolist())
-        known = {id: place for place, id in enumerate(ids)} if len(addresses) else {}
+        if not len(addresses):
+            return np.empty(0, np.intp), addresses
+        known = {id: place for place, id in enumerate(ids)}
         places = np.array([known.get(id, -1) for id in self.at(addresses).tolist()], np.intp)
         return places[places >= 0], addresses[places >= 0]
 
@@ -102,5 +106,7 @@ class StoredIds(Blocks):
 
 def _keys(ids: Sequence[str]) -> Ints:
     """Ids that differ only at their ends, as counted ones do, get keys that lie together."""
-    keys = [crc32(each[:-2]) << 14 | crc32(each) & 0x3FFF for each in map(str.encode, ids)]
-    return np.array(keys, np.int64)
+    encoded = list(map(str.encode, ids))
+    of_stems = np.fromiter(map(crc32, map(_STEM, encoded)), np.int64, len(ids))
+    of_wholes = np.fromiter(map(crc32, encoded), np.int64, len(ids))
+    return of_stems << 14 | of_wholes & 0x3FFF
