@@ -1,5 +1,6 @@
 """The application, put together."""
 
+import asyncio
 from functools import partial
 
 from fastapi.routing import iter_route_contexts
@@ -9,7 +10,7 @@ from app.http.middleware import CrossOrigin, Recorded
 from app.http.openapi.application import DocumentedApp
 from app.http.problems import PROBLEM_HANDLERS
 from app.http.routing import RouteIndex
-from app.http.store_calls import store_group
+from app.http.store_calls import MOST_SNAPSHOTS, store_group
 from app.http.traffic import Traffic
 from app.http.write_groups import WriteGroups
 from app.http.write_turns import WriteTurns
@@ -37,6 +38,7 @@ def create_app(settings: Settings | None = None) -> DocumentedApp:
     app.state.admission = Admission(settings)
     app.state.write_turns = WriteTurns(settings)
     app.state.write_groups = WriteGroups(partial(store_group, app), settings.queue_timeout)
+    app.state.snapshot_places = asyncio.Semaphore(MOST_SNAPSHOTS)
     app.state.traffic = Traffic(templates.values(), settings.workers)
     if settings.cors_origins:
         app.add_middleware(CrossOrigin, settings.cors_origins)

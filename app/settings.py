@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     shutdown_timeout: Seconds = 25
 
     database_url: SecretStr = SecretStr("sqlite:///scoreline.db")
+    rewrite_after_erasing: bool = True
     token: SecretStr | None = None
     read_token: SecretStr | None = None
 

@@ -1,12 +1,14 @@
 """How routes reach the store: opened by its first use, and called on threads of its own."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack
 from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
 from fastapi import FastAPI, Request
 
-from app.capacity.admission import Admission, Client, LaneName
+from app.capacity.admission import Admission, Busy, Client, LaneName
 from app.capacity.turns import Abandoned
 from app.core.budget import Budget
 from app.core.errors import Refusal
@@ -20,9 +22,12 @@ from app.monitors.storage import sqlite_files
 from app.schemas.monitors import Receipt
 
 if TYPE_CHECKING:
+    from app.monitors.storage.database import Snapshot
     from app.monitors.store import Store
 
 T = TypeVar("T")
+
+MOST_SNAPSHOTS = 8  # that a worker holds open between calls, each with a connection
 
 _OPENING = Lock()
 _SMALL_BATCH = 1 << 14  # bytes
@@ -32,6 +37,20 @@ async def call_store(
     request: Request, work: Callable[["Store", Budget], T], lane: LaneName = "store_read"
 ) -> T:
     return await on_thread(request, lane, lambda budget: work(_store_of(request.app), budget))
+
+
+async def held_snapshot(request: Request) -> AsyncIterator["Snapshot"]:
+    """As a dependency it lasts until the whole answer is sent, or the client has left."""
+    places: asyncio.Semaphore = request.app.state.snapshot_places
+    try:
+        await asyncio.wait_for(places.acquire(), request.app.state.settings.queue_timeout)
+    except TimeoutError:
+        raise Busy from None
+    async with AsyncExitStack() as ending:
+        ending.callback(places.release)
+        snapshot = await call_store(request, lambda store, _: store.database.snapshot())
+        ending.push_async_callback(asyncio.to_thread, snapshot.close)
+        yield snapshot
 
 
 async def write_store(

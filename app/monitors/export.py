@@ -1,6 +1,6 @@
 """Stored rows as the columns that `predictions` takes, a page at a time.
 
-Each page is a transaction of its own, so a slow client holds no snapshot open.
+All pages are read from one snapshot, since a row that is sent again may move to another page.
 """
 
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ Page = dict[str, RowColumn]
 class Export:
     """What is left of an export. It never changes, so the work on a page may begin again."""
 
-    monitor: Monitor  # as it was at first, which settles the columns
+    monitor: Monitor
     text_features: list[str]
     selection: RowSelection
     n_left: int
@@ -64,28 +64,26 @@ class Export:
 
     def page(self, connection: Connection, budget: Budget) -> tuple[Page, "Export | None"]:
         """The next rows, and what is left after them."""
-        monitor = self.monitor.current(connection)
+        monitor = self.monitor
         definition = monitor.definition
         width = 5 + monitor.inputs.n_scores + len(definition.segments + definition.features)
         size = min(_CELLS_IN_A_PAGE // width + 1, self.n_left)
         budget.reserve(STORED_ROWS, size * width * _BYTES_FOR_A_CELL)
         rest: Export | None = None
         if self.ranked is None:
-            records = self._following(connection, monitor, size, budget)
+            records = self._following(connection, size, budget)
             if len(records) == size < self.n_left:
                 following = int(records["address"][-1]) + 1
                 rest = replace(self, n_left=self.n_left - size, next_address=following)
         else:
             records = Records(connection, monitor).at(self.ranked[:size])
-            records = where(records, is_row(records))
             if len(self.ranked) > size:
                 rest = replace(self, ranked=self.ranked[size:])
         page = _own_columns(connection, monitor, records)
-        return page | self._other_columns(connection, monitor, records), rest
+        return page | self._other_columns(connection, records), rest
 
-    def _following(
-        self, connection: Connection, monitor: Monitor, size: int, budget: Budget
-    ) -> Array:
+    def _following(self, connection: Connection, size: int, budget: Budget) -> Array:
+        monitor = self.monitor
         parts = [np.empty(0, monitor.record)]
         n_rows = 0
         for part in budget.paced(self.selection.records(connection, monitor, self.next_address)):
@@ -114,12 +112,13 @@ class Export:
                 n_held = self.n_left
         return _largest(addresses, errors, self.n_left)[0]
 
-    def _other_columns(self, connection: Connection, monitor: Monitor, records: Array) -> Page:
+    def _other_columns(self, connection: Connection, records: Array) -> Page:
+        monitor = self.monitor
         page = {}
-        for name in self.monitor.definition.segments:
+        for name in monitor.definition.segments:
             texts = np.array(dictionary.texts(connection, monitor, name), object)
             page[name] = RowColumn(str, texts[monitor.segment_codes(records, name)].tolist())
-        names = self.monitor.definition.features
+        names = monitor.definition.features
         stored = StoredFeatures(connection, monitor).at(records["address"], names)
         for name, cells in zip(names, stored, strict=True):
             if name in self.text_features:

@@ -14,7 +14,7 @@ from app.decoding.query import Parameters
 from app.monitors import erasure, gauges
 from app.monitors.batch import SentBatch
 from app.monitors.batch_writing import write_batches
-from app.monitors.export import Export, Page
+from app.monitors.export import Export
 from app.monitors.models import compare_models
 from app.monitors.monitor_query import read_query
 from app.monitors.report import report
@@ -23,7 +23,7 @@ from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Scrape
 from app.monitors.series import Series
 from app.monitors.storage import dictionary, registry
-from app.monitors.storage.database import Database, DiskFull
+from app.monitors.storage.database import Database, DiskFull, Snapshot
 from app.monitors.storage.housekeeping import Housekeeping
 from app.monitors.storage.monitor import Monitor
 from app.monitors.stored_drift import StoredDrift
@@ -50,6 +50,7 @@ class Store:
         self.database = database
         self._housekeeping = Housekeeping(database)
         self._max_monitors = settings.max_monitors
+        self._rewrites = settings.rewrite_after_erasing
 
     def define(self, name: str, sent: MonitorDefinition) -> bool:
         """Whether the monitor is new."""
@@ -89,14 +90,14 @@ class Store:
         """Each batch has its own outcome. Those that are sound share one flush to the disk."""
         return write_batches(self.database, self.monitor(name), batches, budget)
 
-    def export(self, name: str, declared: ListedRows, given: Parameters, budget: Budget) -> Export:
-        with self._snapshot(name) as (connection, monitor):
+    def export(
+        self, name: str, declared: ListedRows, given: Parameters, snapshot: Snapshot, budget: Budget
+    ) -> Export:
+        found = self.monitor(name)
+        with snapshot.reading() as connection:
+            monitor = found.current(connection)
             selection = RowSelection.of(declared, given, monitor.definition)
             return Export.begin(connection, monitor, selection, declared, budget)
-
-    def export_page(self, export: Export, budget: Budget) -> tuple[Page, Export | None]:
-        with self.database.reading() as connection:
-            return export.page(connection, budget)
 
     def erase(self, name: str, declared: ChosenRows, given: Parameters, budget: Budget) -> Erasure:
         monitor = self.monitor(name)
@@ -105,7 +106,7 @@ class Store:
         with self.database.writing() as connection:
             locked = registry.expire(connection, monitor.current(connection, lock=True))
             n_deleted = erasure.erase(connection, locked, chosen, budget)
-        self.database.scrub()
+        self.database.scrub(rewrite=self._rewrites)
         return {"n_deleted": n_deleted}
 
     def pages(self) -> list[MonitorPage]:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
@@ -10,8 +10,8 @@ from fastapi.responses import StreamingResponse
 from app.core.budget import Budget
 from app.http.access import may_read, may_write
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, problem_response, reads_query
-from app.http.row_formats import ROW_WRITERS, RowWriter
-from app.http.store_calls import call_store, write_store
+from app.http.row_formats import ROW_WRITERS
+from app.http.store_calls import call_store, held_snapshot, write_store
 from app.http.writing import preferred_type
 from app.routes.monitors import MonitorName, parameters_of
 from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows, StoredRow
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from app.monitors.store import Store
 
 router = APIRouter(prefix="/v1/monitors", tags=["monitors"], responses=MONITOR_PROBLEMS)
+
+_Piece = tuple[bytes, "Export | None"]  # of the answer, and what is left after it
 
 _OTHER_TYPES = ("application/x-ndjson", "application/vnd.apache.parquet")
 _FILE = {"schema": {"type": "string", "format": "binary"}}
@@ -38,7 +40,10 @@ _FILE = {"schema": {"type": "string", "format": "binary"}}
 )
 @reads_query(lambda: Exchange([]))
 async def list_rows(
-    name: MonitorName, declared: Annotated[ListedRows, Query()], request: Request
+    name: MonitorName,
+    declared: Annotated[ListedRows, Query()],
+    request: Request,
+    snapshot: Annotated[Any, Depends(held_snapshot)],
 ) -> Response:
     """The stored rows, as JSON records, NDJSON or Parquet by `Accept`. `predictions` takes them."""
     media_type = preferred_type(request, list(ROW_WRITERS))
@@ -46,14 +51,19 @@ async def list_rows(
         raise HTTPException(406, f"Accept one of application/json, {', '.join(_OTHER_TYPES)}.")
     writer = ROW_WRITERS[media_type]()
 
-    def begin(store: "Store", budget: Budget) -> "tuple[bytes, Export | None]":
-        export = store.export(name, declared, parameters_of(request), budget)
-        return _next_piece(export, writer, store, budget)
+    def next_piece(export: "Export", _store: "Store", budget: Budget) -> _Piece:
+        with snapshot.reading() as connection:
+            page, rest = export.page(connection, budget)
+        return writer.write(page, is_last=rest is None), rest
+
+    def begin(store: "Store", budget: Budget) -> _Piece:
+        export = store.export(name, declared, parameters_of(request), snapshot, budget)
+        return next_piece(export, store, budget)
 
     async def pieces(piece: bytes, rest: "Export | None") -> AsyncIterator[bytes]:
         yield piece
         while rest:
-            piece, rest = await call_store(request, partial(_next_piece, rest, writer))
+            piece, rest = await call_store(request, partial(next_piece, rest))
             yield piece
 
     first, rest = await call_store(request, begin)
@@ -70,10 +80,3 @@ async def delete_rows(
     return await write_store(
         request, name, lambda store, _, budget: store.erase(name, declared, given, budget)
     )
-
-
-def _next_piece(
-    export: "Export", writer: RowWriter, store: "Store", budget: Budget
-) -> "tuple[bytes, Export | None]":
-    page, rest = store.export_page(export, budget)
-    return writer.write(page, is_last=rest is None), rest

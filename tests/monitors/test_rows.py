@@ -10,8 +10,14 @@ import pyarrow.parquet as pq
 import pytest
 from sqlalchemy import func, select
 
+from app.core.budget import Budget
+from app.decoding.payload import Payload
+from app.http.store_calls import MOST_SNAPSHOTS
+from app.monitors.batch import SentBatch, read_predictions
+from app.monitors.export import Export
 from app.monitors.storage.sql_tables import metadata
 from tests.monitors.support import BINARY, DAY, HOUR, REGRESSION, START, Monitor, now, ok, refusal
+from tests.support import serve
 
 JSON, NDJSON, PARQUET = "application/json", "application/x-ndjson", "application/vnd.apache.parquet"
 PETS = {"task": "classification", "labels": ["dog", "cat", "NA"]}
@@ -64,6 +70,43 @@ def test_rows_that_are_posted_to_an_equal_monitor_give_the_same_figures(service,
     assert copy.page()["n_predictions"] == 2 * np.count_nonzero(columns["sample_weight"])
     assert copy.rows() == monitor.rows()
     assert copy.report(group_by="model,area") == monitor.report(group_by="model,area")
+
+
+@pytest.mark.parametrize("order", [{}, {"order": "worst"}], ids=["stored", "worst"])
+def test_an_export_is_of_one_moment_whatever_is_written_meanwhile(each_store, monkeypatch, order):
+    monitor = Monitor(each_store, **REGRESSION, features=["town"], retention_days=10)
+    ns, today = np.arange(600), now()
+    rows = {"y_true": 0 * ns, "y_pred": ns, "town": [f"town {n}" for n in ns]}
+    monitor.predict(id=ns, timestamp=today - ns * DAY // 100, **rows)
+    before = monitor.rows(**order)
+    store = each_store.app.state.store
+    page = Export.page
+
+    def page_and_then_changes(*arguments):
+        """Each row moves to the other end, and the first half then expires."""
+        found = page(*arguments)
+        moved = {"id": ns.tolist(), "timestamp": (today - ns[::-1] * DAY // 100).tolist()}
+        payload = Payload(json.dumps(moved | {"y_pred": [1] * 600}).encode(), "", "", "")
+        store.ingest("model", [SentBatch(payload, read_predictions, None)], Budget())
+        monkeypatch.setattr("app.monitors.storage.monitor.now", lambda: today + 7 * DAY)
+        return found
+
+    with monkeypatch.context() as meanwhile:
+        meanwhile.setattr(Export, "page", page_and_then_changes)
+        assert monitor.rows(**order) == before
+    assert 0 < len(monitor.rows()) < len(before) == 600
+
+
+@pytest.mark.system
+def test_an_export_ends_its_snapshot_when_its_client_leaves(database_url, tmp_path):
+    with serve(tmp_path, database_url=database_url) as server:
+        monitor, ns = Monitor(server.http, **REGRESSION), np.arange(200_000)
+        monitor.predict(id=ns, y_pred=ns)
+        for _ in range(MOST_SNAPSHOTS + 1):
+            with server.http.stream("GET", f"{monitor.path}/rows") as response:
+                assert response.status_code == 200
+        assert ok(monitor.erase(id=1)) == {"n_deleted": 1}
+    assert '"error"' not in server.log.read_text()
 
 
 def test_no_rows_are_an_empty_table_and_other_formats_are_refused(service):
@@ -156,7 +199,7 @@ def test_erasing_needs_a_clear_selection(service, query):
 
 
 def test_erasing_says_so_if_a_reader_keeps_the_old_bytes(configure, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.monitors.storage.backends._LOCK_SECONDS", 0.1)
+    monkeypatch.setattr("app.monitors.storage.sqlite_files._CHECKPOINT_SECONDS", 0.005)
     monitor = Monitor(configure(), **REGRESSION)
     monitor.predict(id=["secret"], y_pred=[1])
     with closing(sqlite3.connect(tmp_path / "scoreline.db")) as reader:
@@ -164,6 +207,16 @@ def test_erasing_says_so_if_a_reader_keeps_the_old_bytes(configure, tmp_path, mo
         assert "may still be" in refusal(monitor.erase(id="secret"), 503)
     assert ok(monitor.erase(id="secret")) == {"n_deleted": 0}
     assert not any(b"secret" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_erasing_without_a_rewrite_zeroes_the_rows_where_they_are(configure, tmp_path):
+    monitor = Monitor(configure(rewrite_after_erasing=False), **REGRESSION, segments=["customer"])
+    ids = [f"secret-{n}" for n in range(5000)]
+    monitor.predict(id=ids, y_pred=np.zeros(5000), customer=["secret"] * 5000)
+    assert ok(monitor.erase(**{"segment.customer": "secret"})) == {"n_deleted": 5000}
+    assert not any(b"secret" in file.read_bytes() for file in tmp_path.iterdir())
+    with closing(sqlite3.connect(tmp_path / "scoreline.db")) as connection:
+        assert connection.execute("PRAGMA freelist_count").fetchone() > (0,)
 
 
 def test_rescoring_and_expired_rows_leave_nothing_behind(each_store):

@@ -79,6 +79,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.executescript(
         """
         PRAGMA synchronous = FULL;
+        PRAGMA secure_delete = ON;
         PRAGMA cache_size = -48000;
         PRAGMA wal_autocheckpoint = 30000;
         PRAGMA journal_size_limit = 200000000;

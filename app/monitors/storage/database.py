@@ -3,7 +3,7 @@
 import logging
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from threading import Lock
 
 from alembic import command
@@ -52,6 +52,9 @@ class Database:
         self._migrate()
         return _transaction(self._backend.readers, self._backend.to_read)
 
+    def snapshot(self) -> "Snapshot":
+        return Snapshot(self)
+
     def writing(self) -> AbstractContextManager[Connection]:
         """All or nothing, and on disk once it returns."""
         self._migrate()
@@ -68,25 +71,23 @@ class Database:
             sqlite_files.checkpoint(self.file)
             sqlite_files.release_spare_room(self.file)
 
-    def scrub(self) -> None:
-        """Leave nothing of what was deleted in SQLite's file or its log.
+    def scrub(self, *, rewrite: bool) -> None:
+        """Clear what was deleted from SQLite's log, and with `rewrite` from all of its file.
 
-        Zeroing would not do, as pages keep stale copies of entries that have moved.
+        Deleting zeroes an entry, but not the stale copy that a page may keep from moving it.
         """
         if self.file is None:
             return
-        try:
-            with _transaction(self._backend.writers, None) as connection:
-                driver(connection).execute("VACUUM")
-                checkpoint = driver(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)")
-                is_blocked, *_ = checkpoint.fetchone()
-        except Unavailable:
-            is_blocked = True
-        if is_blocked:
-            raise Unavailable(
-                "The rows are deleted, but their bytes may still be in the database's files: a "
-                "long read is going on, or the disk has no room for a copy. Send the request again."
-            )
+        with suppress(Unavailable):
+            if rewrite:
+                with _transaction(self._backend.writers, None) as connection:
+                    driver(connection).execute("VACUUM")
+            if sqlite_files.empty_log(self.file):
+                return
+        raise Unavailable(
+            "The rows are deleted, but their bytes may still be in the database's files: a long "
+            "read is going on, or the disk has no room for a copy. Send the request again."
+        )
 
     def _migrate(self) -> None:
         if self._is_migrated:
@@ -104,6 +105,28 @@ class Database:
         self._is_migrated = True
 
 
+class Snapshot:
+    """One read that lasts for several calls, on any threads. It begins with the first."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._connection: Connection | None = None
+        self._ending = ExitStack()
+        self._in_use = Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._in_use:
+            if self._connection is None:
+                self._connection = self._ending.enter_context(self._database.reading())
+            with _refusing(self._connection.engine):
+                yield self._connection
+
+    def close(self) -> None:
+        with self._in_use, suppress(Unavailable):
+            self._ending.close()
+
+
 def is_known_version(version: str) -> bool:
     """Whether this release can open a database of that format."""
     revisions = ScriptDirectory.from_config(_migrations()).walk_revisions()
@@ -118,11 +141,16 @@ def _migrations() -> Config:
 
 @contextmanager
 def _transaction(engine: Engine, opening: str | None) -> Iterator[Connection]:
+    with _refusing(engine), engine.begin() as connection:
+        if opening:
+            driver(connection).execute(opening)
+        yield connection
+
+
+@contextmanager
+def _refusing(engine: Engine) -> Iterator[None]:
     try:
-        with engine.begin() as connection:
-            if opening:
-                driver(connection).execute(opening)
-            yield connection
+        yield
     except (exc.DBAPIError, exc.TimeoutError, engine.dialect.loaded_dbapi.Error) as error:
         raise _refusal(getattr(error, "orig", error)) from None
 

@@ -6,6 +6,7 @@ Only the standard library is imported, so that a process that never used the sto
 import os
 import re
 import sqlite3
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,6 +15,7 @@ _URL = re.compile(r"sqlite:///([^?]+)")
 _PRIVATE = 0o600
 _SPARE_BYTES = 1 << 20
 _CHECKPOINT_SECONDS = 1  # to wait for other connections
+_CHECKPOINT_TRIES = 15
 
 
 def file_in(url: str) -> Path | None:
@@ -38,12 +40,24 @@ def connect(database: Path, options: str = "mode=rw", timeout: float = 0) -> sql
     return sqlite3.connect(address, timeout, isolation_level=None, uri=True)
 
 
-def checkpoint(database: Path) -> None:
+def checkpoint(database: Path) -> bool:
     """Move the log into the database. Where that fails, the log stays and nothing is lost."""
     with suppress(OSError, sqlite3.Error):
-        if beside(database, "-wal").exists():
-            with closing(connect(database, timeout=_CHECKPOINT_SECONDS)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not beside(database, "-wal").exists():
+            return True
+        with closing(connect(database, timeout=_CHECKPOINT_SECONDS)) as connection:
+            is_blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not is_blocked
+    return False
+
+
+def empty_log(database: Path) -> bool:
+    """Writers wait while a checkpoint waits for readers, so they get turns in between."""
+    for _ in range(_CHECKPOINT_TRIES):
+        if checkpoint(database):
+            return True
+        time.sleep(_CHECKPOINT_SECONDS)
+    return False
 
 
 def keep_spare_room(database: Path) -> bool:
