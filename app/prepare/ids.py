@@ -23,13 +23,8 @@ def is_storable(key: str) -> bool:
 
 
 def to_ids(column: Any) -> Coded:
-<<<<<<< HEAD
-    coded = to_labels(column).widened()
-    return coded if _are_plain_text(coded.values) else coded.map(_id)
-=======
-    coded = to_codes(column)
+    coded = to_codes(column).widened()
     return coded if _are_plain_text(coded.values) else to_labels(coded).map(_id)
->>>>>>> a6b8972 (Read a batch's numeric features and times from CSV without an object for each cell)
 
 
 def integer_spellings(ids: list[str]) -> dict[str, str]:
