@@ -6,13 +6,14 @@ import numpy as np
 from annotated_types import Ge, Le
 from typing_extensions import Doc
 
-from app.core.arrays import Bools, Floats, any_in_row, mean_of_defined
+from app.core.arrays import Bools, Floats
 from app.core.catalog import CORRELATION, ERROR_RATE, GAIN, LOSS, SHARE, Scale, Section
 from app.core.codes import widened
 from app.core.errors import UnsuitedData
 from app.core.options import Average, Beta, Normalize, ZeroDivision
 from app.core.scores import Flag, Scores
-from app.core.summaries.predictions import Counts, Predictions
+from app.core.summaries.class_counts import Counts
+from app.core.summaries.predictions import Predictions
 from app.core.summaries.rates import PRECISION, RECALL, Rate, f_measure
 
 section = Section("classification")
@@ -48,20 +49,21 @@ def hamming_loss(data: Predictions) -> Scores:
     """The share of labels that are wrong."""
     if not data.classes.multilabel:
         return zero_one_loss(data)
-    return Scores((data.counts.fp + data.counts.fn).mean(axis=1) / data.rows.total)
+    c = data.compact_counts
+    return Scores(c.sum(c.fp + c.fn) / data.n_parts / data.rows.total)
 
 
 @section.metric(Scale(-1, 1, "higher"), default=True, undefined="Adjusting needs two true classes.")
 def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) -> Scores:
     """The mean recall of the classes. It is negative only when adjusted and worse than chance."""
     counts = _single_label(data)[: len(data.classes)]
-    value = mean_of_defined(RECALL.of(counts))
+    value = counts.mean(RECALL.of(counts))
     seen = counts.actual > 0
     if adjusted:
-        n = seen.sum(axis=1)
+        n = counts.sum(seen)
         value = (value * n - 1) / (n - 1)
     message = "A class that is predicted but never true has no recall, and is left out."
-    flag = Flag(any_in_row(counts.present & ~seen), "undefined_part", message)
+    flag = Flag(counts.any(counts.present & ~seen), "undefined_part", message)
     return Scores(value, [flag], is_share=not adjusted)
 
 
@@ -147,7 +149,7 @@ def false_negative_rate(
 def selection_rate(data: Predictions) -> Scores:
     """The share of rows that are predicted positive. Neither a high nor a low one is better."""
     positive = data.classes.require_positive("The selection rate")
-    c = data.counts[positive]
+    c = data.compact_counts[positive]
     scores = _for_positive(data, c.predicted / (c.predicted + c.tn + c.fn))
     scores.trials = data.rows.total
     scores.outcomes = lambda: data.y_pred == positive
@@ -159,14 +161,14 @@ def selection_rate(data: Predictions) -> Scores:
 )
 def positive_likelihood_ratio(data: Predictions) -> Scores:
     """How much a positive prediction raises the odds: recall over the false positive rate."""
-    c = data.decided.counts[data.classes.require_positive("A likelihood ratio")]
+    c = data.decided.compact_counts[data.classes.require_positive("A likelihood ratio")]
     return _for_positive(data, c.tp * (c.fp + c.tn) / (c.fp * c.actual))
 
 
 @section.metric(LOSS, needs_positive=True, undefined="It needs a positive row and a true negative.")
 def negative_likelihood_ratio(data: Predictions) -> Scores:
     """How much of the odds a negative prediction leaves: the miss rate over specificity."""
-    c = data.decided.counts[data.classes.require_positive("A likelihood ratio")]
+    c = data.decided.compact_counts[data.classes.require_positive("A likelihood ratio")]
     return _for_positive(data, c.fn * (c.fp + c.tn) / (c.tn * c.actual))
 
 
@@ -174,8 +176,8 @@ def negative_likelihood_ratio(data: Predictions) -> Scores:
 def matthews_corrcoef(data: Predictions) -> Scores:
     """The correlation of truth and prediction, which stays informative when classes are rare."""
     c = _single_label(data)
-    true_spread = (c.actual * (c.tn + c.fp)).sum(axis=1)
-    predicted_spread = (c.predicted * (c.tn + c.fn)).sum(axis=1)
+    true_spread = c.sum(c.actual * (c.tn + c.fp))
+    predicted_spread = c.sum(c.predicted * (c.tn + c.fn))
     one_constant = (true_spread == 0) != (predicted_spread == 0)
     value = np.where(one_constant, 0, _covariance(c) / np.sqrt(true_spread * predicted_spread))
     message = "Either the truth or the prediction is constant, which counts as no correlation."
@@ -189,14 +191,14 @@ def cohen_kappa_score(
     """Agreement beyond what chance would give."""
     c = _single_label(data)
     if weights is None:
-        value = _covariance(c) / (c.actual * (c.tn + c.fn)).sum(axis=1)
+        value = _covariance(c) / c.sum(c.actual * (c.tn + c.fn))
     else:
         data.reserve_scratch(24 * len(data.rows))
         detail = "An answer that is no class has no distance from the truth. Remove weights."
         data.refuse(data.y_pred == len(data.classes), "y_pred", detail)
         total = data.rows.total[:, None]
         gap = np.abs(widened(data.y_true) - data.y_pred) ** (1 if weights == "linear" else 2)
-        by_chance = _chance_gap(c.actual / total, c.predicted / total, weights)
+        by_chance = _chance_gap(data.counts.actual / total, data.counts.predicted / total, weights)
         value = 1 - data.rows.mean(gap) / by_chance
     if replace_undefined_by is not None:
         value = np.where(np.isfinite(value), value, replace_undefined_by)
@@ -223,13 +225,12 @@ def _for_positive(data: Predictions, value: Floats) -> Scores:
 def _single_label(data: Predictions) -> Counts:
     if data.classes.multilabel:
         raise UnsuitedData("This metric needs one label per row, not a matrix.", "y_true")
-    return data.counts
+    return data.compact_counts
 
 
 def _covariance(c: Counts) -> Floats:
     """Class by class, which spares the usual formula's difference of two huge squares."""
-    covariance: Floats = (c.tp * c.tn - c.fp * c.fn).sum(axis=1)
-    return covariance
+    return c.sum(c.tp * c.tn - c.fp * c.fn)
 
 
 def _chance_gap(true: Floats, predicted: Floats, weights: str) -> Floats:

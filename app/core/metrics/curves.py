@@ -15,7 +15,7 @@ from app.core.errors import InvalidInput
 from app.core.options import Beta, MaxPoints
 from app.core.resources import NUMBERS, PLOT_POINTS, RECORDS
 from app.core.results import Noted, note
-from app.core.summaries.predictions import Counts
+from app.core.summaries.class_counts import Counts
 from app.core.summaries.rates import PRECISION, RECALL, f_measure
 from app.core.summaries.scored import Scored
 from app.core.summaries.thresholds import Thresholds

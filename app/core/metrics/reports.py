@@ -17,7 +17,8 @@ from app.core.options import ZeroDivision
 from app.core.resources import CONFUSION_CLASSES, COUNTS, NUMBERS, RECORDS
 from app.core.results import Count, Note, Noted, note
 from app.core.scores import Flag
-from app.core.summaries.predictions import Counts, Predictions
+from app.core.summaries.class_counts import Counts
+from app.core.summaries.predictions import Predictions
 from app.core.summaries.rates import PRECISION, RECALL, f_measure, stacked
 
 section = Section("classification")

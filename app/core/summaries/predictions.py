@@ -1,7 +1,6 @@
-"""Classification: each class's true and false positives and negatives."""
+"""Classification: predicted labels beside the true ones."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -11,39 +10,11 @@ from app.core.classes import Classes
 from app.core.codes import Codes, code_type, paired
 from app.core.dataset import Dataset
 from app.core.resources import GROUP_COUNTS
-from app.core.rows import Rows
+from app.core.summaries.class_counts import Counts, Mentions, SparseCounts
 
-
-@dataclass(frozen=True)
-class Counts:
-    """Weights, with the classes along the last axis."""
-
-    tp: Floats
-    fp: Floats
-    fn: Floats
-    tn: Floats
-
-    @cached
-    def actual(self) -> Floats:
-        return self.tp + self.fn
-
-    @property
-    def predicted(self) -> Floats:
-        return self.tp + self.fp
-
-    @cached
-    def present(self) -> Bools:
-        return (self.actual > 0) | (self.fp > 0)
-
-    def __getitem__(self, classes: int | slice) -> "Counts":
-        return Counts(*(each[:, classes] for each in self.all_four))
-
-    @property
-    def all_four(self) -> tuple[Floats, Floats, Floats, Floats]:
-        return self.tp, self.fp, self.fn, self.tn
-
-    def pooled(self, included: Bools) -> "Counts":
-        return Counts(*((each * included).sum(axis=1) for each in self.all_four))
+_MOST_DENSE_CELLS = 4  # for each row; past that, sorting the rows is less work
+_KEPT_FOR_A_CELL = 58  # bytes
+_TO_AVERAGE_A_CELL = 48  # bytes
 
 
 @dataclass(frozen=True)
@@ -63,11 +34,6 @@ class Predictions(Dataset):
     def reserve_usual_scratch(self) -> None:
         is_counted = self.rows.weight is None and self.rows.n_groups == self.y_true.ndim == 1
         self.reserve_scratch((1 if is_counted else 14) * self.n_cells)
-
-    def regrouped(self, rows: Rows, order: Ints | None) -> Self:
-        """Four counts for each class in each group can outgrow the rows."""
-        self.budget.spend(GROUP_COUNTS, 4 * rows.n_groups * self.n_parts)
-        return super().regrouped(rows, order)
 
     @property
     def class_columns(self) -> list[Array]:
@@ -109,6 +75,7 @@ class Predictions(Dataset):
     @cached
     def counts(self) -> Counts:
         """Groups by classes."""
+        self._reserve_for_dense_counts()
         if self.classes.multilabel:
             return Counts(*map(self.rows.sum, _outcomes(self.y_true, self.y_pred)))
         n = self.n_parts
@@ -126,6 +93,14 @@ class Predictions(Dataset):
         return Counts(tp, fp, fn, self._true_negatives(tp + fp + fn))
 
     @cached
+    def compact_counts(self) -> Counts:
+        """Sparse, where groups have few of the classes each."""
+        n_cells = self.rows.n_groups * self.n_parts
+        if self.rows.n_groups == 1 or n_cells <= _MOST_DENSE_CELLS * len(self.rows) * self.width:
+            return self.counts
+        return self._sparse_counts()
+
+    @cached
     def shown_counts(self) -> Counts:
         return self.counts[: self.classes.n_shown]
 
@@ -135,6 +110,38 @@ class Predictions(Dataset):
         self.reserve_summary(48 * len(self.rows))
         return Counts(*map(row_sums, _outcomes(self.y_true, self.y_pred)))
 
+    def _sparse_counts(self) -> SparseCounts:
+        right = np.flatnonzero(self.hits)
+        wrong = np.flatnonzero(~self.hits)
+        counts = self._of_mentions(
+            tp=Mentions(right, self.y_true[right]),
+            fp=Mentions(wrong, self.y_pred[wrong]),
+            fn=Mentions(wrong, self.y_true[wrong]),
+        )
+        if self.rows.weight is not None:
+            # As in `_true_negatives`. A group has two such classes at most.
+            heavy = np.flatnonzero(counts.tn <= 1e-3 * counts.spread(self.rows.total))
+            for cells in heavy[::2], heavy[1::2]:
+                groups = counts.cells.group[cells]
+                codes = np.zeros(self.rows.n_groups, np.intp)
+                codes[groups] = counts.codes[cells]
+                counts.tn[cells] = self._weight_apart_from(codes)[groups]
+        return counts
+
+    def _of_mentions(self, tp: Mentions, fp: Mentions, fn: Mentions) -> SparseCounts:
+        n_mentions = len(tp.rows) + len(fp.rows) + len(fn.rows) + self.rows.n_groups
+        self._reserve_for_counts(n_mentions)
+        return SparseCounts.of(self.rows, self.n_parts, tp, fp, fn)
+
+    def _reserve_for_dense_counts(self) -> None:
+        n_cells = self.rows.n_groups * self.n_parts
+        self.budget.check(GROUP_COUNTS, 4 * n_cells)
+        self._reserve_for_counts(n_cells)
+
+    def _reserve_for_counts(self, n_cells: int) -> None:
+        self.reserve_summary(_KEPT_FOR_A_CELL * n_cells)
+        self.reserve_scratch(_TO_AVERAGE_A_CELL * n_cells)
+
     def _true_negatives(self, involved: Floats) -> Floats:
         total = self.rows.total[:, None]
         tn: Floats = total - involved
@@ -143,10 +150,13 @@ class Predictions(Dataset):
         # The subtraction cancels for a class that nearly all the weight involves. A row involves
         # two classes at most, so only the two heaviest can be such a class.
         for heavy in np.argsort(involved, axis=1).T[-2:]:
-            each = self.rows.spread(heavy)
-            apart = (self.y_true != each) & (self.y_pred != each)
-            tn[np.arange(len(tn)), heavy] = self.rows.sum(apart)
+            tn[np.arange(len(tn)), heavy] = self._weight_apart_from(heavy)
         return tn
+
+    def _weight_apart_from(self, codes: Ints) -> Floats:
+        """Of the rows that have nothing to do with one class of each group."""
+        each = self.rows.spread(codes)
+        return self.rows.sum((self.y_true != each) & (self.y_pred != each))
 
 
 def _two_by_two(y_true: Codes, y_pred: Codes) -> Floats:

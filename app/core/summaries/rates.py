@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Bools, Floats, any_in_row, mean_of_defined
+from app.core.arrays import Bools, Floats
 from app.core.errors import InvalidInput
 from app.core.messages import listing
 from app.core.options import Average, ZeroDivision, with_zero_division
 from app.core.scores import Flag, Scores
-from app.core.summaries.predictions import Counts, Predictions
+from app.core.summaries.class_counts import Counts
+from app.core.summaries.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,14 @@ class Rate:
         elif average == "samples":
             scores = self._over_rows(data, zero_division)
         else:
-            scores = self._over_classes(data, average, zero_division)
+            scores = self._over_classes(data, average, zero_division, by_class=asked == "none")
         pos_label = classes.pos_label if average == "binary" else None
         scores.choices = {"average": average, "pos_label": pos_label}
         scores.parts_asked = asked == "none"
         return scores
 
     def _of_positive(self, data: Predictions, zero_division: ZeroDivision) -> Scores:
-        counts = data.counts[data.classes.require_positive("average 'binary'")]
+        counts = data.compact_counts[data.classes.require_positive("average 'binary'")]
         trials = np.add(*self.terms(counts)) if self.is_proportion else None
         return Scores(self.of(counts, zero_division), trials=trials)
 
@@ -59,27 +60,31 @@ class Rate:
         value = data.rows.sum(np.where(undefined, 0, rates)) / counted
         return Scores(value, [self._flag(data.rows.max(undefined), "row")])
 
-    def _over_classes(self, data: Predictions, average: str, zero_division: ZeroDivision) -> Scores:
-        counts = data.shown_counts
+    def _over_classes(
+        self, data: Predictions, average: str, zero_division: ZeroDivision, *, by_class: bool
+    ) -> Scores:
+        """Of several groups, each has a figure for every class only if `by_class` asks for it."""
+        has_parts = by_class or data.rows.n_groups == 1
+        counts = data.shown_counts if has_parts else data.compact_counts[: data.classes.n_shown]
         parts = self.of(counts, zero_division)
         present = counts.present
         included = present | (zero_division is not None)
         is_null = np.isnan(parts)
-        flags = [] if included.all() else [Flag(any_in_row(~included), "absent_class", _ABSENT)]
+        flags = [] if included.all() else [Flag(counts.any(~included), "absent_class", _ABSENT)]
         if is_null.any():
-            applies = any_in_row(is_null & present)
+            applies = counts.any(is_null & present)
             own = Flag(applies, "undefined_part", _NULL)
             flags.append(own if average == "micro" else self._flag(applies, "class"))
         if average == "micro":
             value = self.of(counts.pooled(included), zero_division)
         else:
             filled = np.where(is_null, 0, parts) if self.undefined_is_zero else parts
-            value = mean_of_defined(filled, counts.actual if average == "weighted" else included)
+            value = counts.mean(filled, counts.actual if average == "weighted" else included)
             if average == "weighted":
-                flags.append(Flag(~any_in_row(counts.actual > 0), "no_support", _NO_SUPPORT))
+                flags.append(Flag(~counts.any(counts.actual > 0), "no_support", _NO_SUPPORT))
             if zero_division is not None:  # scikit-learn's answer when no class has support
-                value = np.where(np.isnan(value), parts.mean(axis=1), value)
-        return Scores(value, flags, parts, data.classes.shown)
+                value = np.where(np.isnan(value), counts.mean(parts), value)
+        return Scores(value, flags, parts if has_parts else None, data.classes.shown)
 
     def _flag(self, applies: Bools, part: str) -> Flag:
         treatment = "counts as 0 in" if self.undefined_is_zero else "is left out of"

@@ -1,5 +1,6 @@
 """Predictions of many tags, as lists. A matrix of rows by tags would be nearly all zeros."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from app.core.arrays import Array, Bools, Floats, Ints, tally
 from app.core.caching import cached
 from app.core.spans import Spans
-from app.core.summaries.predictions import Counts, Predictions
+from app.core.summaries.class_counts import Counts, Mentions, SparseCounts
+from app.core.summaries.predictions import Predictions
 
 _TO_MATCH = 72  # bytes for each tag
 
@@ -61,12 +63,8 @@ class TagPredictions(Predictions):
 
     @cached
     def counts(self) -> Counts:
-        true, predicted = self._sides
-        is_found, is_right = self._matches
-        self.reserve_summary(32 * self.rows.n_groups * self.n_parts)
-        tp = self._by_tag(true, is_found)
-        fp = self._by_tag(predicted, ~is_right)
-        fn = self._by_tag(true, ~is_found)
+        self._reserve_for_dense_counts()
+        tp, fp, fn = map(self._by_tag, self._mentions())
         return Counts(tp, fp, fn, np.maximum(self.rows.total[:, None] - (tp + fp + fn), 0))
 
     @cached
@@ -92,11 +90,20 @@ class TagPredictions(Predictions):
         true, predicted = (each.spans.owners() * self.n_parts + each.codes for each in self._sides)
         return _are_among(true, predicted), _are_among(predicted, true)
 
-    def _by_tag(self, side: TagSets, counted: Bools) -> Floats:
+    def _sparse_counts(self) -> SparseCounts:
+        return self._of_mentions(*self._mentions())
+
+    def _mentions(self) -> Iterator[Mentions]:
+        """The true positives, the false positives and the false negatives."""
+        true, predicted = self._sides
+        is_found, is_right = self._matches
+        for side, counted in (true, is_found), (predicted, ~is_right), (true, ~is_found):
+            yield Mentions(side.spans.owners()[counted], side.codes[counted])
+
+    def _by_tag(self, mentions: Mentions) -> Floats:
         """Groups by tags."""
-        rows = side.spans.owners()[counted]
-        slots = self.rows.group[rows] * self.n_parts + side.codes[counted]
-        weight = None if self.rows.weight is None else self.rows.weight[rows]
+        slots = self.rows.group[mentions.rows] * self.n_parts + mentions.codes
+        weight = None if self.rows.weight is None else self.rows.weight[mentions.rows]
         return tally(slots, weight, self.rows.n_groups * self.n_parts).reshape(-1, self.n_parts)
 
 
