@@ -34,6 +34,10 @@ class Scale(NamedTuple):
     high: float
     direction: Direction | None
 
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.high - self.low)
+
 
 LOSS = Scale(0, math.inf, "lower")
 GAIN = Scale(0, math.inf, "higher")

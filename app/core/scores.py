@@ -11,6 +11,8 @@ from app.core.results import Choices
 if TYPE_CHECKING:
     from app.core.summaries.thresholds import Thresholds
 
+RARE = 20  # rows, below which replicas do not show how a class or a bin biases a value
+
 
 class Flag(NamedTuple):
     """A note for the groups where `applies` is true."""
@@ -53,3 +55,5 @@ class Scores:
     roc: "Thresholds | None" = None  # it is the area under this ROC curve
     medians: list[Median] = field(default_factory=list)  # it is the average of these
     means: Means | None = None  # it is a root or a ratio of these
+    bias: Callable[[], Floats] | None = None  # what rare classes or bins may have added by chance
+    least_variance: Callable[[], Floats] | None = None  # of one draw, which replicas may not show

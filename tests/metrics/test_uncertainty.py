@@ -28,7 +28,7 @@ def delong_covariance(y_true, *scores):
     return sum(np.cov(each) / len(each[0]) for each in placements)
 
 
-@pytest.mark.parametrize(("hits", "n"), [(0, 9), (7, 20), (30, 30)])
+@pytest.mark.parametrize(("hits", "n"), [(0, 90), (70, 200), (300, 300)])
 def test_wilson(client, hits, n):
     fields = {"y_true": [1] * n, "y_pred": [1] * hits + [0] * (n - hits), "confidence": 0.9}
     expected = stats.binomtest(hits, n).proportion_ci(0.9, "wilson")
@@ -187,12 +187,6 @@ def test_frequency_weights_are_rows_and_other_weights_are_not(client, random):
             "0/0",
         ),
         ("regression/max_error", {"y_true": [1, 2], "y_pred": [2, 4]}, "no honest"),
-        ("probability/ks_statistic", {"y_true": [0, 1], "y_score": [0, 1]}, "no honest"),
-        (
-            "probability/expected_calibration_error",
-            {"y_true": [0, 1], "y_score": [0, 1]},
-            "no honest",
-        ),
         ("classification/accuracy_score", {"y_true": [1], "y_pred": [1]}, "One row"),
         ("regression/mean_squared_error", {"y_true": [1, 2], "y_pred": [2, 3]}, "agree"),
         ("classification/f1_score", {"y_true": [1, 0, 0, 0], "y_pred": [1, 0, 0, 0]}, "left out"),
@@ -216,16 +210,18 @@ def test_no_interval_where_none_is_honest(client, route, fields, reason):
 
 
 def test_mcnemar_and_tango(client):
-    # Tango's (1998) interval for 4 wins, 0 losses and 40 rows alike: its bounds zero the score.
-    y_true, y_pred, baseline = [1] * 44, [1] * 44, [0] * 4 + [1] * 40
-    fields = {"y_true": y_true, "y_pred": y_pred, "baseline_pred": baseline}
+    # Tango's (1998) interval for 40 wins, 20 losses and 400 rows alike: its bounds zero the score.
+    y_pred = np.repeat([1, 0, 1], [40, 20, 400])
+    baseline = np.repeat([0, 1, 1], [40, 20, 400])
+    fields = {"y_true": [1] * 460, "y_pred": y_pred, "baseline_pred": baseline}
     found = client.result("classification/compare", **fields)["metrics"]["accuracy_score"]
     assert (found["method"], found["verdict"]) == ("mcnemar", "better")
-    assert found["p_value"] == pytest.approx(stats.chi2.sf(4, 1))
+    assert found["p_value"] == pytest.approx(stats.chi2.sf(20**2 / 60, 1))
     for gap, side in zip(bounds(found), (Z, -Z), strict=True):
-        losses = np.linspace(0, (1 - gap) / 2, 200_001)[:-1]
-        likeliest = losses[np.argmax(4 * np.log(losses + gap) + 40 * np.log(1 - 2 * losses - gap))]
-        score = (4 - 44 * gap) / np.sqrt(44 * (2 * likeliest + gap * (1 - gap)))
+        losses = np.linspace(0, (1 - gap) / 2, 200_001)[1:-1]
+        chances = [losses + gap, losses, 1 - 2 * losses - gap]
+        likeliest = losses[np.argmax([40, 20, 400] @ np.log(chances))]
+        score = (20 - 460 * gap) / np.sqrt(460 * (2 * likeliest + gap * (1 - gap)))
         assert score == pytest.approx(side, abs=1e-3)
 
 

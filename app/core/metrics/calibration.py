@@ -13,7 +13,7 @@ from app.core.classes import Label
 from app.core.resources import BINS, RECORDS
 from app.core.results import Count, Noted, note
 from app.core.rows import Rows
-from app.core.scores import Flag, Scores
+from app.core.scores import RARE, Flag, Scores
 from app.core.summaries.scored import Scored
 from app.core.summaries.thresholds import Thresholds
 
@@ -62,7 +62,10 @@ def expected_calibration_error(
     value = np.abs(bins.predicted - bins.observed).sum(axis=1) / data.rows.total
     flag = Flag(np.full(len(value), pos_label is None), *_TOP_LABEL)
     average: Literal["binary"] | None = None if pos_label is None else "binary"
-    return Scores(value, [flag], choices={"average": average, "pos_label": pos_label})
+    scores = Scores(value, [flag], choices={"average": average, "pos_label": pos_label})
+    scores.bias = lambda: _noise_of_rare_bins(bins, data.rows)
+    scores.least_variance = lambda: _variance(bins.observed, bins).sum(axis=1) / data.rows.total
+    return scores
 
 
 @section.metric()
@@ -95,6 +98,19 @@ def _bins(data: Scored, n_bins: int, strategy: str) -> _Bins:
         codes = _quantile_bins(rows, probability, n_bins)
     failed, observed = np.hsplit(rows.tally(codes + n_bins * outcome, 2 * n_bins), 2)
     return _Bins(failed + observed, rows.tally(codes, n_bins, probability), observed)
+
+
+def _variance(events: Floats, bins: _Bins) -> Floats:
+    """Of the events in each bin, if so many are to be expected."""
+    return np.where(bins.weight > 0, events * np.maximum(1 - events / bins.weight, 0), 0)
+
+
+def _noise_of_rare_bins(bins: _Bins, rows: Rows) -> Floats:
+    """The most that they would add on average, were the probabilities right."""
+    rows_per_weight = (rows.n_samples / rows.total)[:, None]
+    deviation = np.sqrt(_variance(bins.predicted, bins) * rows_per_weight)
+    noise: Floats = (deviation * (bins.weight * rows_per_weight < RARE)).sum(axis=1)
+    return noise / rows.n_samples
 
 
 def _outcomes(data: Scored) -> tuple[Array, Floats]:

@@ -9,7 +9,7 @@ from app.core.arrays import Bools, Floats
 from app.core.errors import InvalidInput
 from app.core.messages import listing
 from app.core.options import Average, ZeroDivision, with_zero_division
-from app.core.scores import Flag, Scores
+from app.core.scores import RARE, Flag, Scores
 from app.core.summaries.class_counts import Counts
 from app.core.summaries.predictions import Predictions
 
@@ -84,7 +84,19 @@ class Rate:
                 flags.append(Flag(~counts.any(counts.actual > 0), "no_support", _NO_SUPPORT))
             if zero_division is not None:  # scikit-learn's answer when no class has support
                 value = np.where(np.isnan(value), counts.mean(parts), value)
-        return Scores(value, flags, parts if has_parts else None, data.classes.shown)
+        scores = Scores(value, flags, parts if has_parts else None, data.classes.shown)
+        if average not in ("micro", "weighted") and self.undefined_is_zero:
+            scores.bias = lambda: (
+                value - counts.mean(filled, included & ~self._unseen(counts, data))
+            )
+        return scores
+
+    def _unseen(self, counts: Counts, data: Predictions) -> Bools:
+        """The rare classes that count as 0, or as `zero_division`, for want of rows."""
+        rows_per_weight = counts.spread(data.rows.n_samples / data.rows.total)
+        is_rare = counts.present & ((counts.actual + counts.fp) * rows_per_weight < RARE)
+        unseen: Bools = is_rare & ((counts.actual == 0) | np.isnan(self.of(counts)))
+        return unseen
 
     def _flag(self, applies: Bools, part: str) -> Flag:
         treatment = "counts as 0 in" if self.undefined_is_zero else "is left out of"

@@ -18,7 +18,7 @@ from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
 from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.intervals import intervals
-from app.core.uncertainty.proportions import likelihood_interval
+from app.core.uncertainty.proportions import clopper_pearson
 from app.core.uncertainty.unanimous import allowing_for_unseen, unseen_share
 
 _MOST_PAIRED = 30  # groups: among more, bounding each pair is hardly any narrower
@@ -73,9 +73,9 @@ def _ranges(bounds: Bounds, draws: Draws, strict: Confidence) -> _Ranges:
     lower = np.where(unbounded, bounds.scale.low, bounds.lower)
     upper = np.where(unbounded, bounds.scale.high, bounds.upper)
     if (trials := bounds.scores[0].trials) is not None:
-        # So far out, Wilson's interval would take one error in a tiny group for proof.
+        # So far out, Wilson's bounds are too short on one side and too long on the other.
         n = trials / draws.rows.total * draws.count
-        exact = likelihood_interval(bounds.value, n, strict.z)
+        exact = clopper_pearson(bounds.value, n, strict.z)
         lower = np.where(bounds.method == "wilson", exact.lower, lower)
         upper = np.where(bounds.method == "wilson", exact.upper, upper)
     elif _has_one_label_per_row(bounds.models[0]) and not bounds.scorer.metric.is_mean:

@@ -15,8 +15,6 @@ from app.core.uncertainty.resampling import settle_by_replicas
 from app.core.uncertainty.unanimous import STAND_IN, widen_for_unseen_draws
 from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
-_INFLATED = "It has no honest interval. Noise adds to it, by an amount that cannot be told."
-
 
 def intervals(
     scorers: list[Scorer], scores: dict[str, Scores], datasets: Datasets, confidence: Confidence
@@ -36,15 +34,13 @@ def intervals(
                 # A few heavy rows that agree leave the light ones to show all the spread.
                 widen_for_unseen_draws(bounds, bounds.is_resampled, draws, confidence.level)
             if curve := bounds.scores[0].roc:
-                _widen_for_a_small_class(bounds, curve, draws, confidence.z)
+                _widen_for_few_misranked(bounds, curve, draws, confidence.z)
     return found
 
 
 def _settle_by_formula(bounds: Bounds, draws: Draws, confidence: Confidence) -> None:
     scores = bounds.scores[0]
     bounds.decline_if_impossible()
-    if bounds.scorer.metric.inflated_by_noise:
-        bounds.decline(bounds.pending, _INFLATED)
     bounds.decline(draws.count < 2, f"One {draws.noun} gives no interval.")
     if scores.trials is not None:
         bounds.decline(scores.trials == 0, STAND_IN)
@@ -60,9 +56,10 @@ def _settle_by_formula(bounds: Bounds, draws: Draws, confidence: Confidence) -> 
         settle_median(bounds, draws, confidence.level)
 
 
-def _widen_for_a_small_class(bounds: Bounds, curve: Thresholds, draws: Draws, z: float) -> None:
-    """A few positives often all rank well by luck, and then show too little variance."""
+def _widen_for_few_misranked(bounds: Bounds, curve: Thresholds, draws: Draws, z: float) -> None:
+    """The rarer class often ranks well by luck, and then shows too little variance."""
+    area = bounds.value
     sizes = roc.class_sizes(curve, draws)
-    is_small = sizes.min(axis=1) < roc.FEW
-    if is_small.any():
-        bounds.widen(is_small, roc.newcombe(bounds.value, sizes, z))
+    are_few = sizes.min(axis=1) * np.minimum(area, 1 - area) < roc.FEW_MISRANKED
+    if are_few.any():
+        bounds.widen(are_few, roc.newcombe(area, sizes, z))

@@ -1,6 +1,7 @@
 """Score intervals for a proportion, and for the difference of two on the same rows."""
 
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 
@@ -8,51 +9,72 @@ from app.core.arrays import Bools, Floats
 from app.core.uncertainty.bounds import Interval, normal_p_value
 
 _HALVINGS = 80
+_MOST_RISK = 1.55  # times its share, that a bound may err: under 4% at a confidence of 0.95
 
 
 def wilson(share: Floats, n: Floats, z: float) -> Interval:
+    """Wilson's interval, widened where few successes or failures would let a bound err often."""
+    exact = clopper_pearson(share, n, _at_most_risk(z))
+
     def lower(p: Floats) -> Floats:
         # The smaller root of Wilson's quadratic, in the form that is exactly 0 at p = 0.
         reach = z * np.sqrt(p * (1 - p) / n + (z / n / 2) ** 2)
         root: Floats = p * p / (p + z * z / (2 * n) + reach)
         return root
 
-    return Interval(lower(share), 1 - lower(1 - share))
+    return Interval(np.fmin(lower(share), exact.lower), np.fmax(1 - lower(1 - share), exact.upper))
 
 
-def likelihood_interval(share: Floats, n: Floats, z: float) -> Interval:
-    """With a continuity correction, it holds for few trials and far into the tails."""
+def clopper_pearson(share: Floats, n: Floats, z: float) -> Interval:
+    """The exact bounds, by Paulson's formula for the F distribution.
 
-    def lower(seen: Floats) -> Floats:
-        p = np.maximum(seen - 0.5 / n, 0)
+    A bound errs at most 1.03 times as often as an exact one, and less far out in the tails.
+    """
 
-        def is_rejected(true: Floats) -> Bools:
-            divergence = p * np.log(p / true) + (1 - p) * (np.log1p(-p) - np.log1p(-true))
-            rejected: Bools = 2 * n * divergence > z * z
-            return rejected
-
-        return last_rejected(is_rejected, np.zeros(len(p)), p)
+    def lower(p: Floats) -> Floats:
+        hits = p * n
+        others = n - hits + 1
+        a = 1 / (9 * hits)
+        b = 1 / (9 * others)
+        reach = z * np.sqrt((1 - a) ** 2 * b + (1 - b) ** 2 * a - z * z * a * b)
+        cube_root = ((1 - a) ** 2 - z * z * a) / ((1 - a) * (1 - b) + reach)
+        odds = np.where((a < 1) & (cube_root > 0), cube_root**3 * hits / others, 0)
+        bound: Floats = odds / (1 + odds)
+        return bound
 
     return Interval(lower(share), 1 - lower(1 - share))
 
 
 def mcnemar(wins: Floats, losses: Floats, n: Floats, z: float) -> Interval:
-    """Tango's score interval, which inverts McNemar's test."""
-    statistic = np.where(wins == losses, 0, (wins - losses) / np.sqrt(wins + losses))
-    lower = _tango_lower(wins, losses, n, z)
-    upper = -_tango_lower(losses, wins, n, z)
-    return Interval(lower, upper, normal_p_value(statistic))
+    """Tango's score interval, which inverts McNemar's test.
+
+    Where few rows differ, the test must also hold with a continuity correction, at the most risk.
+    """
+    lead = np.abs(wins - losses)
+    error = np.sqrt(np.maximum(wins + losses, 1))
+    corrected = normal_p_value(np.maximum(lead - 1, 0) / error) / _MOST_RISK
+    p_value = np.maximum(normal_p_value(lead / error), corrected)
+    return Interval(_tango_lower(wins, losses, n, z), -_tango_lower(losses, wins, n, z), p_value)
 
 
 def _tango_lower(wins: Floats, losses: Floats, n: Floats, z: float) -> Floats:
+    lenient = _at_most_risk(z)
+
     def is_rejected(gap: Floats) -> Bools:
         b = (2 * n - wins + losses) * gap - wins - losses
         loss_rate = (np.sqrt(b * b + 8 * n * losses * gap * (1 - gap)) - b) / (4 * n)
         error = np.sqrt(n * (2 * loss_rate + gap * (1 - gap)))
-        rejected: Bools = wins - losses - n * gap > z * error
+        correction = 1 + np.abs(gap)  # counts are coarsest near the ends
+        reach = np.maximum(z * error, lenient * error + correction)
+        rejected: Bools = wins - losses - n * gap > reach
         return rejected
 
     return last_rejected(is_rejected, np.full(len(n), -1.0), (wins - losses) / n)
+
+
+def _at_most_risk(z: float) -> float:
+    normal = NormalDist()
+    return -normal.inv_cdf(_MOST_RISK * normal.cdf(-z))
 
 
 def last_rejected(is_rejected: Callable[[Floats], Bools], low: Floats, high: Floats) -> Floats:

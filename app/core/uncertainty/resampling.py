@@ -10,6 +10,8 @@ from app.core.arrays import Array, Bools, Floats, Ints
 from app.core.budget import Budget
 from app.core.dataset import Dataset
 from app.core.resources import RESAMPLED_CELLS
+from app.core.scores import Scores
+from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.blocks import Blocks
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
 from app.core.uncertainty.draws import Draws, class_columns, class_weights, rarest
@@ -51,11 +53,8 @@ class _Replicated:
     def variation(self, signs: Floats) -> Variation:
         """Of the sum of the models' values, each with its sign."""
         influences = self.replicas.influences((signs[:, None] * self.values).sum(axis=0))
-        found = Variation.of(influences, self.replicas.groups)
-        freedom = np.minimum(self._for_all_groups(found.freedom), self.most_freedom)
-        return Variation(
-            self._for_all_groups(found.error), freedom, self._for_all_groups(found.skew)
-        )
+        found = Variation.of(influences, self.replicas.groups, self.most_freedom[self.dealt])
+        return Variation(*map(self._for_all_groups, found))
 
     def drift(self, bounds: Bounds) -> Floats:
         """Models by groups: how far the replicas' mean is above the whole group's value."""
@@ -160,7 +159,8 @@ class _Resampling:
         for bounds, found in self._replicate(inflated, Sections, self._capped(_QUARTERS)):
             drift = found.drift(bounds)
             # Where a quarter has no value, all of the whole's may be noise.
-            noise_biases[bounds] = np.where(np.isnan(drift), bounds.values, np.maximum(drift, 0))
+            shown = np.where(np.isnan(drift), bounds.values, drift)
+            noise_biases[bounds] = np.maximum(shown, list(map(_bias_of_rare_parts, bounds.scores)))
         return noise_biases
 
     def _settle(
@@ -168,23 +168,36 @@ class _Resampling:
     ) -> None:
         level = self.confidence.level
         variation = found.variation(bounds.signs)
+        if not bounds.is_paired and (variance := bounds.scores[0].least_variance):
+            least = np.sqrt(variance() / self.draws.effective)
+            variation = variation._replace(error=np.maximum(variation.error, least))
         undefined = f"The metric is undefined when a few {self.draws.noun}s are left out."
         bounds.decline(groups & np.isnan(variation.error), undefined)
         if bounds.scale.direction == "zero" and bounds.is_paired:
             unclear = _is_neither_nearer(bounds, found, level)
             bounds.decline(groups & unclear, "The two differ, but neither is shown to be nearer 0.")
         settle_unanimous(bounds, groups & bounds.is_rounding(variation.error), self.draws, level)
-        if bounds.is_paired:
-            interval = variation.around_difference(bounds.value, level, *noise_bias)
+        if bounds.is_paired or bounds.scorer.metric.inflated_by_noise:
+            interval = variation.on_own_scale(bounds.value, level, *noise_bias)
+        elif bounds.scale.is_bounded:
+            interval = _in_a_range(bounds, variation, found.bias(bounds), level)
         else:
-            interval = variation.around_value(bounds.value, bounds.scale, level)
-            interval = _allowing_for_bias(found.bias(bounds), interval)
+            interval = variation.on_log_scale(bounds.value, bounds.scale, level)
         bounds.settle(groups, found.replicas.method, interval)
 
 
-def _allowing_for_bias(bias: Floats, interval: Interval) -> Interval:
-    """An average over many rare classes, for one, is too low on few rows."""
-    return Interval(interval.lower - np.maximum(bias, 0), interval.upper - np.minimum(bias, 0))
+def _in_a_range(bounds: Bounds, variation: Variation, bias: Floats, level: float) -> Interval:
+    """It allows for bias: an average over many rare classes, for one, is too low on few rows."""
+    of_counts = isinstance(bounds.models[0], Predictions)
+    lower, upper, _ = variation.on_logit_scale(
+        bounds.value, bounds.scale, level, of_counts=of_counts
+    )
+    biases = [np.zeros(len(bias)), bias, _bias_of_rare_parts(bounds.scores[0])]
+    return Interval(lower - np.max(biases, axis=0), upper - np.min(biases, axis=0))
+
+
+def _bias_of_rare_parts(scores: Scores) -> Floats:
+    return np.nan_to_num(scores.bias()) if scores.bias else np.zeros(len(scores.value))
 
 
 def _are_like_the_whole(bounds: Bounds, found: _Replicated, n_sections: Ints) -> Bools:
@@ -202,7 +215,7 @@ def _is_neither_nearer(bounds: Bounds, found: _Replicated, level: float) -> Bool
 
     def is_nonzero(signs: Floats) -> Bools:
         value = signs @ bounds.values
-        lower, upper, _ = found.variation(signs).around_difference(value, level)
+        lower, upper, _ = found.variation(signs).on_own_scale(value, level)
         nonzero: Bools = ((lower > 0) | (upper < 0)) & ~bounds.is_rounding(value)
         return nonzero
 

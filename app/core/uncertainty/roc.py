@@ -9,6 +9,7 @@ from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.proportions import last_rejected, wilson
 
 FEW = 50  # rows of a class, below which the variance that they show cannot be relied on
+FEW_MISRANKED = 10  # the same, for the class's rows times the share of pairs in the wrong order
 
 
 def class_sizes(at: Thresholds, draws: Draws) -> Floats:

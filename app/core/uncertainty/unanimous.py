@@ -18,7 +18,7 @@ STAND_IN = "The value stands in for a 0/0."
 def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) -> None:
     if not (groups & bounds.pending).any():
         return
-    if not math.isfinite(bounds.scale.high - bounds.scale.low):
+    if not bounds.scale.is_bounded:
         too_few = draws.are_too_few(level)
         bounds.decline(groups & too_few, f"So few {draws.noun}s may well agree by chance.")
     if means := bounds.scores[0].means:

@@ -1,7 +1,7 @@
 """From the influence of each block to an interval: Student's, widened for long tails."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,44 +13,55 @@ from app.core.uncertainty.bounds import Interval
 
 # How much of the skew lengthens the side of the long tail. Theory has a third, but a sample
 # understates its skew, and most of all for one model's loss, whose huge errors are rare.
-_LEAN_OF_VALUE = 0.75
-_LEAN_OF_DIFFERENCE = 0.5
+_LEAN = 0.5
+_LEAN_OF_LOSS = 1.0
 
 
-@dataclass(frozen=True)
-class Variation:
+class Variation(NamedTuple):
     """How a value would vary from sample to sample, in each group."""
 
     error: Floats  # the standard error
-    freedom: Floats  # fewer where a few blocks make most of the error, which is then unsure
     skew: Floats
+    freedom: Floats  # fewer where a few blocks make most of the error, which is then unsure
+    short_freedom: Floats  # the same for the side of the short tail, where outliers are no risk
 
     @classmethod
-    def of(cls, influences: Floats, blocks: Rows) -> "Variation":
+    def of(cls, influences: Floats, blocks: Rows, most_freedom: Floats) -> "Variation":
         """`influences` has one for each block, and they sum to 0 in each group."""
         n = blocks.total
         largest = blocks.max(np.abs(influences))
         scaled = influences / blocks.spread(np.where(largest == 0, 1, largest))
         squares = scaled * scaled
         variance = blocks.add(squares)
-        excess_kurtosis = np.fmax(blocks.add(squares * squares) / variance**2 - 3 / n, 0)
-        return cls(
-            error=largest * np.sqrt(variance * n / (n - 1)),
-            freedom=2 / (2 / (n - 1) + excess_kurtosis),
-            skew=blocks.add(squares * scaled) / variance**1.5,
-        )
+        skew = blocks.add(squares * scaled) / variance**1.5
+        kurtosis = blocks.add(squares * squares) / variance**2 - 3 / n
 
-    def around_value(self, value: Floats, scale: Scale, level: float) -> Interval:
-        """On the log of the distance to each end that the range has, which it then keeps to."""
+        def freedom(excess: Floats) -> Floats:
+            shown: Floats = 2 / (2 / (n - 1) + np.fmax(excess, 0))
+            return np.minimum(shown, most_freedom)
+
+        error = largest * np.sqrt(variance * n / (n - 1))
+        return cls(error, skew, freedom(kurtosis), freedom(kurtosis - skew**2))
+
+    def on_logit_scale(
+        self, value: Floats, scale: Scale, level: float, *, of_counts: bool
+    ) -> Interval:
+        """For a range with two ends. The logit allows for all the skew that counts have."""
         low, high, _ = scale
-        if math.isfinite(low) and math.isfinite(high):  # the logit allows for the skew itself
-            odds = (value - low) / (high - value)
-            margin = student.quantile(level, self.freedom) * self.error
-            factor = _damped_exp(margin / (value - low) + margin / (high - value))
-            lower = high - (high - low) / (1 + odds / factor)
-            upper = high - (high - low) / (1 + odds * factor)
-            return _finite_or(Interval(lower, upper), value - margin, value + margin)
-        down, up = self._margins(level, _LEAN_OF_VALUE)
+        down, up = self._margins(level, 0 if of_counts else _LEAN)
+        odds = (value - low) / (high - value)
+        slope = 1 / (value - low) + 1 / (high - value)
+        lower = high - (high - low) / (1 + odds / _damped_exp(down * slope))
+        upper = high - (high - low) / (1 + odds * _damped_exp(up * slope))
+        return _finite_or(Interval(lower, upper), value - down, value + up)
+
+    def on_log_scale(self, value: Floats, scale: Scale, level: float) -> Interval:
+        """For a range with one end or none: the log is of the distance to it."""
+        low, high, _ = scale
+        down, up = self._margins(level, _LEAN_OF_LOSS)
+        short = self.error * student.quantile(level, self.short_freedom)
+        down = np.where(self.skew > 0, short, down)
+        up = np.where(self.skew < 0, short, up)
         if math.isfinite(low):
             room = value - low
             logged = Interval(
@@ -63,16 +74,17 @@ class Variation:
             )
         return _finite_or(logged, value - down, value + up)
 
-    def around_difference(
-        self, gap: Floats, level: float, too_high: Floats | float = 0, too_low: Floats | float = 0
+    def on_own_scale(
+        self, value: Floats, level: float, too_high: Floats | float = 0, too_low: Floats | float = 0
     ) -> Interval:
-        """The gap may also be biased, by up to `too_high` or `too_low`."""
-        down, up = self._margins(level, _LEAN_OF_DIFFERENCE)
-        distance = np.maximum(np.where(gap > 0, gap - too_high, -gap - too_low), 0) / self.error
-        lean = _LEAN_OF_DIFFERENCE * self._skew_towards(-np.sign(gap))
+        """With the p-value of 0. The value may also be biased, by up to `too_high` or `too_low`."""
+        down, up = self._margins(level, _LEAN)
+        beyond_bias = np.maximum(np.where(value > 0, value - too_high, -value - too_low), 0)
+        distance = beyond_bias / self.error
+        lean = _LEAN * self._skew_towards(-np.sign(value))
         statistic = 2 * distance / (1 + np.sqrt(1 + 4 * lean * distance))
         p_value = student.p_value(statistic, self.freedom)
-        return Interval(gap - down - too_high, gap + up + too_low, p_value)
+        return Interval(value - down - too_high, value + up + too_low, p_value)
 
     def _margins(self, level: float, lean: float) -> tuple[Floats, Floats]:
         """Below and above the value: Student's, with the Cornish-Fisher term for skew."""
