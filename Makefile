@@ -1,13 +1,17 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 
-.PHONY: run test test-system lint format bench generate lock
+.PHONY: run test test-newest test-system lint format bench generate lock
 
 run: .venv/.run
 	$(BIN)/scoreline serve
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n 2 -m "not system"
+
+test-newest: .venv/.newest
+	.venv/newest/bin/pytest -q -n 2 -m "not system"
 
 test-system: .venv/.dev .venv/.generators .venv/.spark
 	$(BIN)/pytest -q -m system
@@ -53,6 +57,12 @@ $(BIN)/pip:
 .venv/.generators: requirements/generators.txt | $(BIN)/pip
 	$(PYTHON) -m venv .venv/generators
 	.venv/generators/bin/pip install --quiet --requirement requirements/generators.txt
+	touch $@
+
+# From Python 3.14 on, JSON numbers take another parser.
+.venv/.newest: pyproject.toml requirements/dev.txt | $(BIN)/pip
+	$(NEWEST_PYTHON) -m venv .venv/newest
+	.venv/newest/bin/pip install --quiet --requirement requirements/dev.txt --editable .
 	touch $@
 
 .venv/.spark: .venv/.dev requirements/spark.txt

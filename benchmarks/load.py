@@ -1,4 +1,4 @@
-"""Throughput, memory, start-up and health under load, beside their targets. Needs Linux and wrk."""
+"""Throughput, memory, growth, start-up and health under load. Needs Linux and wrk."""
 
 import json
 import re
@@ -13,7 +13,8 @@ import httpx
 import numpy as np
 import orjson
 
-from benchmarks.servers import Server, running
+from benchmarks.servers import Server, running, running_release
+from benchmarks.timing import milliseconds, verdict
 from benchmarks.wrk import post_json
 
 Row = tuple[
@@ -22,19 +23,19 @@ Row = tuple[
 
 MSE = "/v1/regression/mean_squared_error"
 REPORT = "/v1/classification/classification_report"
+AUC = "/v1/probability/roc_auc_score"
 SILHOUETTE = "/v1/clustering/silhouette_score"
 JSON = {"Content-Type": "application/json"}
 
+_FIRST = "f1a0818"  # version 1.0.0
 _random = np.random.default_rng(0)
 
 
 def main() -> None:
-    print("| work | target | measured | met |\n|---|---|---|---|")
-    for measure in start_up, throughput, peak_memory, silhouette_memory, health_under_load:
+    print("| work | target | measured | |\n|---|---|---|---|")
+    for measure in start_up, throughput, peak_memory, growth, silhouette_memory, health_under_load:
         for work, target, measured, is_met in measure():
-            print(
-                f"| {work} | {target} | {measured} | {'yes' if is_met else '**no**'} |", flush=True
-            )
+            print(f"| {work} | {target} | {measured} | {verdict(is_met)} |", flush=True)
 
 
 def start_up() -> Iterator[Row]:
@@ -49,19 +50,21 @@ def start_up() -> Iterator[Row]:
 
 
 def throughput() -> Iterator[Row]:
-    work, target = "100-row reports under wrk, 64 connections", "4x plain, at a lower p99"
+    work = "100-row reports under wrk, 64 connections"
     if not shutil.which("wrk"):
-        yield work, target, "not measured: wrk is not installed", False
+        yield work, "", "not measured: wrk is not installed", False
         return
     body = _labels(100)
-    with running("scoreline") as ours, running("plain") as plain:
-        rounds = [[_wrk(server, body) for server in (ours, plain)] for _ in range(3)]
-    (rate, p99), (plain_rate, plain_p99) = np.median(rounds, axis=0)
+    with running("scoreline") as ours, running("plain") as plain, running_release(_FIRST) as first:
+        rounds = [[_wrk(server, body) for server in (ours, plain, first)] for _ in range(3)]
+    (rate, p99), (plain_rate, plain_p99), (first_rate, _) = np.median(rounds, axis=0)
     measured = (
         f"{rate / plain_rate:.1f}x: {rate:,.0f} against {plain_rate:,.0f} a second; "
         f"p99 {p99:,.0f} against {plain_p99:,.0f} ms"
     )
-    yield work, target, measured, rate >= 4 * plain_rate and p99 < plain_p99
+    yield work, "4x plain, at a lower p99", measured, rate >= 4 * plain_rate and p99 < plain_p99
+    measured = f"{rate / first_rate:.2f}x: {rate:,.0f} against {first_rate:,.0f} a second"
+    yield "the same", "twice version 1.0.0", measured, rate >= 2 * first_rate
 
 
 def peak_memory() -> Iterator[Row]:
@@ -75,6 +78,29 @@ def peak_memory() -> Iterator[Row]:
             f"{peak / plain:.2f}: {peak:.0f} against {plain:.0f} MB; {left:.0f} MB left after 2 s",
             peak <= plain * 2 / 3 and left < peak / 10,
         )
+
+
+def growth() -> Iterator[Row]:
+    cases = ("MSE", MSE, _floats), ("report", REPORT, _labels), ("ROC AUC", AUC, _scores)
+    for name, path, rows in cases:
+        (time_1m, peak_1m), (time_10m, peak_10m) = (
+            _time_and_peak(path, rows(100), rows(n_rows)) for n_rows in (1_000_000, 10_000_000)
+        )
+        measured = (
+            f"time {time_10m / time_1m:.1f}x: {milliseconds(time_1m)} to {milliseconds(time_10m)} "
+            f"ms; memory {peak_10m / peak_1m:.1f}x: {peak_1m:.0f} to {peak_10m:.0f} MB"
+        )
+        is_met = time_10m <= 15 * time_1m and peak_10m <= 15 * peak_1m
+        yield f"{name}, from 1M to 10M rows of JSON", "at most 15x", measured, is_met
+
+
+def _time_and_peak(path: str, small: bytes, large: bytes) -> tuple[float, float]:
+    with running("scoreline") as server:
+        server.post(path, small, JSON)
+        idle = _reset_peak(server)
+        server.post(path, large, JSON)
+        peak = _megabytes(server, "VmHWM") - idle
+        return median(server.post(path, large, JSON)[0] for _ in range(3)), peak
 
 
 def silhouette_memory() -> Iterator[Row]:
@@ -118,18 +144,26 @@ def _wrk(server: Server, body: bytes) -> tuple[float, float]:
 
 def _memory_above_idle(kind: str, path: str, small: bytes, large: bytes) -> tuple[float, float]:
     """The kernel's record of the peak during one request, and what is left after it, in MB."""
-
-    def megabytes(field: str) -> float:
-        status = Path(f"/proc/{server.pid}/status").read_text()
-        return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) * 1024 / 1e6
-
     with running(kind) as server:
         server.post(path, small, JSON)
-        Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # resets the peak
-        idle = megabytes("VmRSS")
+        idle = _reset_peak(server)
         server.post(path, large, JSON)
         time.sleep(2)
-        return megabytes("VmHWM") - idle, megabytes("VmRSS") - idle
+        return _megabytes(server, "VmHWM") - idle, _megabytes(server, "VmRSS") - idle
+
+
+def _reset_peak(server: Server) -> float:
+    Path(f"/proc/{server.pid}/clear_refs").write_text("5")
+    return _megabytes(server, "VmRSS")
+
+
+def _megabytes(server: Server, field: str) -> float:
+    status = Path(f"/proc/{server.pid}/status").read_text()
+    return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+def _scores(n: int) -> bytes:
+    return _json(y_true=_random.integers(2, size=n), y_score=_random.random(n))
 
 
 def _labels(n: int) -> bytes:

@@ -50,18 +50,25 @@ class Server:
 
 
 @contextmanager
-def running(kind: str, workers: int = 1, **settings: object) -> Iterator[Server]:
+def running(
+    kind: str,
+    workers: int = 1,
+    *,
+    python: Path | str = sys.executable,
+    source: Path = ROOT,
+    **settings: object,
+) -> Iterator[Server]:
     """`kind` is "scoreline", or a module of `peers`. The settings are Scoreline's."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     peer = ["uvicorn", f"benchmarks.peers.{kind}:app", "--no-access-log", "--log-level", "warning"]
     module = ["app", "serve"] if kind == "scoreline" else peer
-    command = [sys.executable, "-m", *module, "--port", str(port), "--workers", str(workers)]
+    command = [str(python), "-m", *module, "--port", str(port), "--workers", str(workers)]
     # Importing the tests' helpers pins BLAS to one thread; the peers must not inherit that.
     environment = {k: v for k, v in os.environ.items() if k != "OPENBLAS_NUM_THREADS"}
     environment |= {f"SCORELINE_{name.upper()}": str(value) for name, value in settings.items()}
-    environment["PYTHONPATH"] = str(ROOT)
+    environment["PYTHONPATH"] = str(source)
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "wb") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         try:
@@ -70,6 +77,16 @@ def running(kind: str, workers: int = 1, **settings: object) -> Iterator[Server]
         finally:
             process.terminate()
             process.wait()
+
+
+@contextmanager
+def running_release(commit: str) -> Iterator[Server]:
+    """Scoreline as it was at a commit, on today's libraries."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "app"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        with running("scoreline", source=Path(folder)) as server:
+            yield server
 
 
 def _wait_until_live(port: int, process: subprocess.Popen[bytes], log: Path) -> None:

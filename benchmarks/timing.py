@@ -4,6 +4,7 @@ import random
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tests.metrics.agreement import mismatch
 
 Call = Callable[[], tuple[float, Any]]
 
+_SHORTEST_TURN = 0.01  # seconds
 _FAR_BEHIND = 5  # times the quickest
 
 
@@ -20,23 +22,31 @@ def race(
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """Each contender's median seconds, and its answer.
 
-    After a call to warm up, each is timed 3 to 60 times, as `patience` seconds allow. One that
-    takes longer than that, and is too far behind for noise to matter, is timed only once more.
+    After a call to warm up, each has 3 to 40 turns, as `patience` seconds allow. One that takes
+    longer than that, and is too far behind for noise to matter, has only one.
     """
     first = {name: call() for name, call in calls.items()}
     times: dict[str, list[float]] = {name: [] for name in calls}
     running = list(calls)
     shuffler = random.Random(0)
-    for turn in range(60):
+    for turn in range(40):
         if turn >= 3 and sum(sum(times[name]) for name in running) > patience:
             break
-        shuffler.shuffle(running)  # a library's threads spin on after it
+        shuffler.shuffle(running)
         for name in running:
-            times[name].append(calls[name]()[0])
+            times[name] += _turn(calls[name])
         hopeless = max(patience, _FAR_BEHIND * min(min(each) for each in times.values()))
         running = [name for name in running if min(times[name]) <= hopeless]
     seconds = {name: statistics.median(each) for name, each in times.items()}
     return seconds, {name: answer for name, (_, answer) in first.items()}
+
+
+def _turn(call: Call) -> list[float]:
+    """Quick calls come several in a row: the first meets the last contender's spinning threads."""
+    times = [call()[0]]
+    while sum(times) < _SHORTEST_TURN:
+        times.append(call()[0])
+    return times
 
 
 def in_process(function: Callable[[], Any]) -> Call:
@@ -73,8 +83,8 @@ def _outline(answer: dict[str, Any], axes: list[str]) -> list[float]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
     print(flush=True)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from app.core.metrics import CATALOG
 from app.core.metrics.report_text import printable
+from app.core.results import CountMatrix
 
 Fields = Mapping[str, Any]
 
@@ -62,7 +63,7 @@ def _groups(groups: Sequence[Fields]) -> Iterator[str]:
             yield f"{_cell(group['key'])}\n{text}"
 
 
-def _matrix(rows: list[list[Any]], answer: Fields) -> str:
+def _matrix(rows: Sequence[list[Any]], answer: Fields) -> str:
     """Its rows are the truth."""
     numbers = range(len(rows))
     true = answer.get("labels_true") or answer.get("labels") or numbers
@@ -96,7 +97,7 @@ def _note(note: Fields) -> str:
 
 
 def _is_plain(value: Any) -> bool:
-    items = value if isinstance(value, list) else [value]
+    items = value if isinstance(value, list | CountMatrix) else [value]
     return not any(isinstance(item, list | Mapping) for item in items)
 
 

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from pydantic_core import to_json
-
 from app.commands.answer_text import answer_text
 from app.core.budget import Budget
 from app.core.errors import NotFound, Unreadable
@@ -15,6 +13,7 @@ from app.core.messages import nearest_path, quote
 from app.core.resources import BODY_BYTES
 from app.decoding.description import summarise
 from app.decoding.payload import Payload
+from app.operations.answer_json import to_json
 from app.operations.operation import OPERATIONS
 from app.operations.validation import validate
 from app.schemas.tables import TableRequest

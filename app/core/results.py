@@ -1,7 +1,7 @@
 """The shapes of answers. pydantic serialises and documents them as they stand."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NotRequired
 
 import numpy as np
@@ -90,6 +90,22 @@ class Spread(TypedDict):
     ratio_upper: NotRequired[float | None]
 
 
+class CountMatrix(Sequence[list[int]]):
+    """Rows of whole numbers. They stay an array, since a million cells are slow as lists."""
+
+    def __init__(self, cells: Array) -> None:
+        self.cells = np.ascontiguousarray(cells)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self.cells[rows].tolist()
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return (row.tolist() for row in self.cells)
+
+
 def note(code: str, message: str) -> Note:
     return {"code": code, "message": message}
 
@@ -118,10 +134,20 @@ def numbers(values: Array) -> list[Any]:
 
 def counts(values: Array) -> list[Any]:
     """`numbers` for sums of weights, which read better as integers when they are whole."""
+    whole = _as_integers(values)
+    listed: list[Any] = numbers(values) if whole is None else whole.tolist()
+    return listed
+
+
+def count_matrix(values: Array) -> Sequence[Sequence[Count]]:
+    whole = _as_integers(values)
+    return numbers(values) if whole is None else CountMatrix(whole)
+
+
+def _as_integers(values: Array) -> Array | None:
     if values.max() < 2**53 and ((whole := values.astype(np.int64)) == values).all():
-        listed: list[Any] = whole.tolist()
-        return listed
-    return numbers(values)
+        return whole
+    return None
 
 
 def records(**columns: list[Any]) -> list[Any]:

@@ -66,9 +66,12 @@ class Spans:
 
     def add(self, values: Array) -> Floats:
         """Each list's sum."""
-        sums = np.zeros(len(self), np.result_type(values, np.float64))
+        dtype = np.result_type(values, np.float64)
+        if values.dtype == bool and values.all():
+            return self.sizes.astype(dtype)
+        sums = np.zeros(len(self), dtype)
         filled = self.sizes > 0
-        sums[filled] = np.add.reduceat(values, self.starts[filled], dtype=sums.dtype)
+        sums[filled] = np.add.reduceat(values, self.starts[filled], dtype=dtype)
         return sums
 
     def within(self, along_rows: Callable[[Array], Array], values: Array) -> Array:

@@ -10,7 +10,7 @@ from app.core.budget import Budget
 Buffer = bytes | mmap  # a large body is received into pages of its own
 
 _COUNTED_AT_ONCE = 1 << 18
-_WORTH_THREADS = 1 << 18
+_WORTH_THREADS = 1 << 17
 
 
 def count_byte(text: Buffer | memoryview, byte: bytes) -> int:

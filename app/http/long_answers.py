@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
-from pydantic_core import to_json
+import orjson
 
 from app.core.budget import Budget
 from app.core.resources import ANSWER_BYTES
+from app.core.results import CountMatrix
+from app.operations.answer_json import to_json
 
 _PIECE = 1 << 18  # bytes
 _MOST_RECORDS = 64  # in a piece: some may be far longer than those before them
@@ -30,12 +32,14 @@ def _pieces(value: object) -> Iterator[bytes]:
         yield from _object_pieces(value)
     elif isinstance(value, list) and value:
         yield from _list_pieces(value)
+    elif isinstance(value, CountMatrix):
+        yield from _matrix_pieces(value)
     else:
         yield to_json(value)
 
 
 def _is_nested(value: object) -> bool:
-    return isinstance(value, dict | list) and bool(value)
+    return isinstance(value, dict | list | CountMatrix) and bool(value)
 
 
 def _object_pieces(fields: dict[str, Any]) -> Iterator[bytes]:
@@ -64,7 +68,15 @@ def _list_pieces(items: list[Any]) -> Iterator[bytes]:
     yield b"]"
 
 
+def _matrix_pieces(matrix: CountMatrix) -> Iterator[bytes]:
+    step = _PIECE // matrix.cells[0].nbytes + 1
+    for start in range(0, len(matrix), step):
+        rows = orjson.dumps(matrix.cells[start : start + step], option=orjson.OPT_SERIALIZE_NUMPY)
+        yield (b"," if start else b"[") + rows[1:-1]
+    yield b"]"
+
+
 def _holds_tables(item: object) -> bool:
     fields = item.values() if isinstance(item, dict) else ()
     nested = (value for field in fields if isinstance(field, dict) for value in field.values())
-    return any(isinstance(value, list) for value in nested)
+    return any(isinstance(value, list | CountMatrix) for value in nested)

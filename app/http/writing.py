@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 from fastapi import Request, Response
-from pydantic_core import to_json
 
 from app.core.budget import Budget
 from app.core.resources import ANSWER_PARTS
 from app.http.long_answers import to_json_in_pieces
+from app.operations.answer_json import to_json
 
 _SHORT_ANSWER = 1 << 17  # bytes of Python objects
 _JSON_OR_TEXT = ["application/json", "text/plain"]

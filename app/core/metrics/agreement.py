@@ -1,6 +1,7 @@
 """How far two partitions of the same rows agree, whatever their clusters are called."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from app.core.arrays import Array, Floats, factorize
 from app.core.catalog import GAIN, SHARE, SKILL, Scale, Section
 from app.core.classes import Label
 from app.core.resources import CONTINGENCY_CLASSES, COUNTS
-from app.core.results import Noted
+from app.core.results import CountMatrix, Noted
 from app.core.scores import Flag, Scores
 from app.core.summaries.contingency import Partitions
 
@@ -31,7 +32,7 @@ class ContingencyMatrix(Noted):
 
     labels_true: list[Label]
     labels_pred: list[Label]
-    matrix: list[list[int]]
+    matrix: Sequence[Sequence[int]]
 
 
 class PairConfusionMatrix(Noted):
@@ -128,7 +129,7 @@ def contingency_matrix(data: Partitions) -> ContingencyMatrix:
     return {
         "labels_true": [data.true_names[code] for code in true],
         "labels_pred": [data.pred_names[code] for code in pred],
-        "matrix": matrix.tolist(),
+        "matrix": CountMatrix(matrix),
         "notes": [],
     }
 

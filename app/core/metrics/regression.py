@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Ge, Le
 from typing_extensions import Doc
 
-from app.core.arrays import Floats, any_in_row
+from app.core.arrays import IN_CACHE, Floats, any_in_row
 from app.core.catalog import LOSS, SKILL, Scale, Section
 from app.core.errors import InvalidInput
 from app.core.scores import Flag, Means, Median, Scores
@@ -310,7 +310,7 @@ def _pinball(data: Residuals, error: Floats, alpha: float) -> Floats:
 def _deviance(data: Residuals, power: float) -> Floats:
     if 0 < power < 1:
         raise InvalidInput("No Tweedie distribution has a power between 0 and 1.", "power")
-    data.reserve_scratch((24 if power == 0 else 72) * data.n_cells)
+    data.reserve_scratch(32 * data.n_cells + 72 * min(data.n_cells, IN_CACHE + data.width))
     needs = f"The deviance of power {power:g} needs"
     if power != 0:
         data.refuse(data.y_pred <= 0, data.field, f"{needs} predictions above 0.")

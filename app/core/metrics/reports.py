@@ -1,6 +1,6 @@
 """Tables of predicted labels: the report and the confusion matrices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, NotRequired
 
 import numpy as np
@@ -62,7 +62,7 @@ class ConfusionMatrix(Noted):
     """Rows are true labels, and columns predicted ones. `unknown` is a column for no class."""
 
     labels: list[Label]
-    matrix: list[list[Count]]
+    matrix: Sequence[Sequence[Count]]
     unknown: NotRequired[list[Count]]
 
 
@@ -154,7 +154,7 @@ def confusion_matrix(data: Predictions, *, normalize: MatrixNormalize = None) ->
         cells = results.numbers
     matrix: ConfusionMatrix = {
         "labels": data.classes.shown,
-        "matrix": cells(table[:, :n]),
+        "matrix": (cells if normalize else results.count_matrix)(table[:, :n]),
         "notes": notes,
     }
     if data.classes.has_unknown:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Bools, Floats, any_in_row
+from app.core.arrays import Bools, Floats
 from app.core.caching import cached
 from app.core.dataset import Dataset
 from app.core.errors import UnsuitedData
@@ -24,12 +24,18 @@ class Quantiles(Dataset):
         """Groups by levels."""
         levels = np.array(self.levels)
         error = self.y_quantiles - self.y_true[:, None]
-        return self.rows.mean(np.maximum((1 - levels) * error, -levels * error))
+        over = np.maximum(error, 0)
+        under = np.subtract(over, error, out=error)
+        loss: Floats = (1 - levels) * self.rows.mean(over) + levels * self.rows.mean(under)
+        return loss
 
     @cached
     def crosses(self) -> Bools:
         """Whether each group has a row in which a higher level has a lower quantile."""
-        return self.rows.max(any_in_row(self.y_quantiles[:, 1:] < self.y_quantiles[:, :-1]))
+        cells = self.y_quantiles.ravel()  # numpy is slow along short rows
+        falls = np.append(cells[1:] < cells[:-1], False)
+        falls[len(self.levels) - 1 :: len(self.levels)] = False
+        return np.logical_or.reduceat(falls, self.rows.starts * len(self.levels))
 
     def interval(self) -> tuple[Floats, Floats]:
         """Each row's outermost quantiles."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Bools, Floats, Ints
+from app.core.arrays import Array, Bools, Floats, Ints
 from app.core.budget import Budget, Holding
 from app.core.caching import cached
 from app.core.resources import SCRATCH
@@ -57,12 +57,14 @@ class Rankings:
         firsts, ties = _graded_ties(lists, scores[order], (grades != 0)[order])
         holding = Holding(budget)
         holding.add(_TO_SCORE * (ties.n_items + len(judgements.grades) + len(lists)))
-        positions = ties.ranges(firsts)
+        is_untied = len(ties) == ties.n_items
+        positions = firsts if is_untied else ties.ranges(firsts)
         items = positions if isinstance(order, slice) else order[positions]
         if ids is not None:
             items = items[_order_by_id(ties, ids.take(items), budget)]
             ties = Spans.regular(len(items), 1)
-        places = lists.where(positions)
+        has_all_graded = is_untied and len(positions) == len(judgements.grades)
+        places = judgements.lists if has_all_graded else lists.where(positions)
         ranks = positions - (lists.starts - 1).repeat(places.sizes)
         return cls(lists.sizes, judgements, places, ranks, grades[items], ties, holding)
 
@@ -103,41 +105,52 @@ class Rankings:
     @cached
     def gains(self) -> Floats:
         """The grade to expect at each place."""
-        return self._over_ties(self.place_grades) / self.n_tied
+        return self._mean_over_ties(self.place_grades)
 
     @cached
     def chances(self) -> Floats:
         """That each place holds a relevant item."""
-        return self.relevant_tied / self.n_tied
+        return self._mean_over_ties(self.place_grades > 0)
 
     @cached
     def n_tied(self) -> Ints:
         """The size of each place's tie."""
-        return self.ties.sizes.repeat(self.ties.sizes)
+        return self._for_each_place(self.ties.sizes)
 
     @cached
     def relevant_tied(self) -> Floats:
-        return self._over_ties(self.place_grades > 0)
+        return self._sum_over_ties(self.place_grades > 0)
 
     @cached
     def relevant_above(self) -> Ints:
         """The relevant items that outscore each place."""
-        before = np.concatenate(([0], (self.place_grades > 0).cumsum()))
+        before = np.concatenate(([0], self.place_grades > 0)).cumsum()
         of_other_queries = before[self.places.starts].repeat(self.places.sizes)
-        above: Ints = before[self.ties.starts].repeat(self.ties.sizes) - of_other_queries
+        above: Ints = self._for_each_place(before[self.ties.starts]) - of_other_queries
         return above
 
     def last_tied_ranks(self) -> Ints:
-        return self.ranks[self.ties.bounds[1:] - 1].repeat(self.ties.sizes)
+        return self._for_each_place(self.ranks[self.ties.bounds[1:] - 1])
 
     def add_to_rank(self, values: Floats, k: Floats | int | None) -> Floats:
         """Each query's sum over its places, down to the rank `k`."""
-        return self.places.add(values if k is None else np.where(self.ranks <= k, values, 0))
+        return self.places.add(values if k is None else values * (self.ranks <= k))
 
-    def _over_ties(self, values: Floats) -> Floats:
-        if len(self.ties) == len(values):
+    @property
+    def has_ties(self) -> bool:
+        return len(self.ties) < self.ties.n_items
+
+    def _for_each_place(self, of_ties: Array) -> Array:
+        return of_ties.repeat(self.ties.sizes) if self.has_ties else of_ties
+
+    def _sum_over_ties(self, values: Floats) -> Floats:
+        if not self.has_ties:
             return values.astype(np.result_type(values, np.float64), copy=False)
-        return self.ties.add(values).repeat(self.ties.sizes)
+        return self._for_each_place(self.ties.add(values))
+
+    def _mean_over_ties(self, values: Floats) -> Floats:
+        sums = self._sum_over_ties(values)
+        return sums / self.n_tied if self.has_ties else sums
 
 
 def _best_first(lists: Spans, scores: Floats) -> Ints | slice:
@@ -158,7 +171,7 @@ def _graded_ties(lists: Spans, scores: Floats, is_graded: Bools) -> tuple[Ints, 
     np.not_equal(scores[1:], scores[:-1], out=is_new[1:-1])
     is_new[lists.bounds] = True
     firsts = np.flatnonzero(is_graded)
-    if (is_new[firsts] & is_new[firsts + 1]).all():
+    if not (is_graded > (is_new[:-1] & is_new[1:])).any():
         return firsts, Spans.regular(len(firsts), 1)
     bounds = np.flatnonzero(is_new)
     runs = np.flatnonzero(np.logical_or.reduceat(is_graded, bounds[:-1]))

@@ -45,6 +45,8 @@ def reciprocal_rank(rankings: Rankings, k: int | None) -> Floats:
 
 
 def hit(rankings: Rankings, k: int) -> Floats:
+    if not rankings.has_ties:
+        return np.minimum(rankings.add_to_rank(rankings.chances, k), 1)
     # Rounding must not make a certain hit look like a likely one.
     last_chances = rankings.last_tied_ranks() - rankings.relevant_tied + 1
     is_certain = rankings.places.add((rankings.chances > 0) & (last_chances <= k)) > 0
@@ -79,7 +81,7 @@ def _first_hits(rankings: Rankings) -> Floats:
     """The chance that each place holds its query's first relevant item."""
     ties = rankings.ties
     is_first_tie: Bools = rankings.relevant_above == 0
-    if len(ties) == ties.n_items:
+    if not rankings.has_ties:
         return rankings.chances * is_first_tie
     places_left: Ints = rankings.n_tied - ties.offsets()
     if_none_before = np.minimum(rankings.relevant_tied / places_left, 1)

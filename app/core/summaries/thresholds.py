@@ -63,13 +63,19 @@ class Thresholds:
 
     @cached
     def tp(self) -> Floats:
-        return self.steps.running(self.positive)
+        return self._running(self.positive)
 
     def fp(self) -> Floats:
-        return self.steps.running(self.negative)
+        return self._running(self.negative)
 
     def tn(self) -> Floats:
         return self.steps.remaining(self.negative)
+
+    def _running(self, amounts: Floats) -> Floats:
+        """Without weights they are counts, which add up ten times as fast as integers."""
+        if self.rows.weight is not None:
+            return self.steps.running(amounts)
+        return self.steps.running(amounts.astype(np.int64)).astype(amounts.dtype)
 
     def positives_above(self) -> Floats:
         """The share of the positive weight that outscores each step, a tie counting half."""

@@ -196,11 +196,16 @@ class Csv(Table):
     def _refuse_strays(
         self, n_rows: int, figures: dict[int, RawColumn], labels: dict[int, Coded]
     ) -> None:
-        last_rows = self._last_rows()[-n_rows:]
-        at_ends = dict(enumerate(last_rows, n_rows - len(last_rows))) | dict(enumerate(self.sample))
         arrays = {at: each for at, each in figures.items() if isinstance(each, np.ndarray)}
         sheet = Sheet(
-            self.names, n_rows, arrays, labels, at_ends, lambda row: self._row(row)[1], self.budget
+            self.names,
+            n_rows,
+            arrays,
+            labels,
+            self.sample,
+            self._last_rows,
+            lambda row: self._row(row)[1],
+            self.budget,
         )
         strays = chain(
             totals(sheet),

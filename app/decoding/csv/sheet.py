@@ -8,6 +8,7 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.columns import Coded
 from app.core.resources import SCRATCH
 from app.prepare.values import NULL_WORDS, read_number
@@ -31,9 +32,23 @@ class Sheet:
     n_rows: int
     numbers: dict[int, Array]  # the wanted columns, by their positions
     labels: dict[int, Coded]
-    rows_at_ends: dict[int, list[str]]  # the cells of the first few rows, and of the last few
+    first_rows: list[list[str]]  # the cells of a few
+    read_last_rows: Callable[[], list[list[str]]]
     read_row: Callable[[int], list[str]]  # any other row's, which takes time
     budget: Budget
+
+    @cached
+    def rows_at_ends(self) -> dict[int, list[str]]:
+        last_rows = self.read_last_rows()[-self.n_rows :]
+        numbered = dict(enumerate(last_rows, self.n_rows - len(last_rows)))
+        return numbered | dict(enumerate(self.first_rows))
+
+    @property
+    def may_have_words(self) -> bool:
+        """Not if every column has been read, and holds only numbers or digits."""
+        if len(self.numbers.keys() | self.labels.keys()) < len(self.names):
+            return True
+        return not all("".join(column.values).isdigit() for column in self.labels.values())
 
     def cells(self, row: int) -> list[str]:
         return self.rows_at_ends.get(row) or self.read_row(row)

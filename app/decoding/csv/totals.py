@@ -26,6 +26,14 @@ _MOST_ROWS_TO_A_SUBTOTAL = 50_000
 def totals(sheet: Sheet) -> Iterator[Stray]:
     if sheet.n_rows < 3:
         return
+    if sheet.may_have_words:
+        yield from _marked_totals(sheet)
+    if _ends_in_a_bare_total(sheet):
+        detail = f"The last row is the sum of those above it. {_REMEDY}"
+        yield Stray(sheet.n_rows - 1, min(sheet.numbers), detail)
+
+
+def _marked_totals(sheet: Sheet) -> Iterator[Stray]:
     subtotals = _possible_subtotals(sheet.figures(_MOST_ROWS_TO_A_SUBTOTAL))
     for row in sorted({*sheet.rows_at_ends, *subtotals}):
         cells = sheet.cells(row)
@@ -40,9 +48,6 @@ def totals(sheet: Sheet) -> Iterator[Stray]:
             has_second_sign = _summarises_others(figures, row) or _outweighs_others(figures, row)
         if has_second_sign or _has_a_count_for_a_label(sheet, row):
             yield Stray(row, position, f"{quote(word)} marks a row of totals. {_REMEDY}")
-    if _ends_in_a_bare_total(sheet):
-        detail = f"The last row is the sum of those above it. {_REMEDY}"
-        yield Stray(sheet.n_rows - 1, min(sheet.numbers), detail)
 
 
 def _possible_subtotals(figures: list[Array]) -> list[int]:
