@@ -6,13 +6,17 @@ import * as format from "./format.js";
 
 const MOST_CLASSES_WITH_COUNTS = 12;
 const MISTAKES_LISTED = 10;
+const LONGEST_HEADING = 12;
+const LONGEST_HEADINGS_TOGETHER = 48;
 
-export function confusion({ labels, matrix }) {
-  const cells = matrix.map((counts, row) => {
+/** `unknown` counts each class's predictions that are no class. */
+export function confusion({ labels, matrix, unknown }) {
+  const cells = matrix.map((known, row) => {
+    const counts = unknown ? [...known, unknown[row]] : known;
     const total = counts.reduce((sum, each) => sum + each, 0);
     return counts.map((n, column) => ({
       truth: String(labels[row]),
-      predicted: String(labels[column]),
+      predicted: String(labels[column] ?? "No class"),
       n,
       share: n / total || 0,
       color: row === column ? ACCENT : WARNING,
@@ -36,8 +40,20 @@ function counted(cells) {
     };
     return el("td", { style, title: describe(cell) }, format.count(cell.n));
   };
-  const headings = ["True \\ predicted", ...cells[0].map((cell) => cell.predicted)];
-  const rows = cells.map((row) => [row[0].truth, ...row.map(shaded)]);
+  // Long names are read beside the rows, and a letter stands for each above the columns.
+  const names = cells.map(([{ truth }]) => truth);
+  const areLong =
+    names.some((name) => name.length > LONGEST_HEADING) ||
+    names.join("").length > LONGEST_HEADINGS_TOGETHER;
+  const letter = (place) => areLong && place < names.length && String.fromCharCode(65 + place);
+  const headings = [
+    "True \\ predicted",
+    ...cells[0].map((cell, at) => letter(at) || cell.predicted),
+  ];
+  const rows = cells.map((row, at) => [
+    areLong ? `${letter(at)}: ${names[at]}` : names[at],
+    ...row.map(shaded),
+  ]);
   return el(
     "div",
     { className: "heat", style: { "--classes": cells.length } },
@@ -49,7 +65,7 @@ function counted(cells) {
 function painted(cells) {
   const size = cells.length;
   const canvas = el("canvas", {
-    width: size,
+    width: cells[0].length,
     height: size,
     className: "heat",
     role: "img",
@@ -66,9 +82,8 @@ function painted(cells) {
   );
   const readout = el("p", { className: "readout" }, `${size} classes. Point at a cell to read it.`);
   canvas.onpointermove = canvas.onpointerdown = ({ offsetX, offsetY }) => {
-    const [x, y] = [offsetX, offsetY].map((offset) =>
-      Math.floor((size * offset) / canvas.clientWidth),
-    );
+    const x = Math.floor((canvas.width * offsetX) / canvas.clientWidth);
+    const y = Math.floor((canvas.height * offsetY) / canvas.clientHeight);
     if (cells[y]?.[x]) readout.textContent = describe(cells[y][x]);
   };
   return [canvas, readout];
@@ -80,14 +95,12 @@ function mistakes(cells) {
     .sort((a, b) => b.n - a.n)
     .slice(0, MISTAKES_LISTED)
     .map(({ truth, predicted, n, share }) => [
-      truth,
-      predicted,
+      `${truth} → ${predicted}`,
       format.count(n),
       format.percent(share),
     ]);
   const name = "Most frequent mistakes";
   return (
-    rows.length > 0 &&
-    panel(name, table(name, ["True", "Predicted", "Count", "Of the class"], rows))
+    rows.length > 0 && panel(name, table(name, ["True → predicted", "Count", "Of the class"], rows))
   );
 }

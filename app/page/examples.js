@@ -14,12 +14,20 @@ export const EXAMPLES = {
       actual: label(uniform() < sigmoid(risk)),
       predicted: label(p >= 0.5),
       prob_churn: p.toFixed(4),
+      old_prob_churn: sigmoid(0.8 * risk + 1.4 * normal()).toFixed(4),
+      age: Math.floor(18 + 60 * uniform()),
     };
   },
-  regression({ normal }, region) {
+  regression({ uniform, normal }, region) {
     const worth = 300 * Math.exp(0.3 * normal());
     const estimate = worth * (region === "west" ? 0.87 : 1);
-    return { actual: (worth * (1 + 0.08 * normal())).toFixed(1), predicted: estimate.toFixed(1) };
+    const built = Math.floor(1920 + 100 * uniform());
+    return {
+      actual: (worth * (1 + (built < 1940 ? 0.2 : 0.07) * normal())).toFixed(1),
+      predicted: estimate.toFixed(1),
+      old_prediction: (worth * (1 + 0.11 * normal())).toFixed(1),
+      built,
+    };
   },
   clustering({ uniform, normal }, region) {
     const centers = [

@@ -54,6 +54,7 @@ export function number(value) {
   const size = Math.abs(value);
   if (size >= 1e9 || (size > 0 && size < 1e-4)) return value.toExponential(2);
   if (size > 0 && size < 0.01) return value.toPrecision(2);
+  if (size > 0.999 && size < 1) return String(Math.trunc(value * 1e5) / 1e5); // not yet perfect
   const digits = size < 10 ? 3 : size < 1000 ? 2 : 0;
   return value.toLocaleString("en-US", {
     minimumFractionDigits: digits,
@@ -66,6 +67,14 @@ export const count = (value) =>
   Number.isSafeInteger(value) ? value.toLocaleString("en-US") : number(value);
 
 export const rows = (n) => `${count(n)} ${n === 1 ? "row" : "rows"}`;
+
+const MOST_LISTED = 8;
+
+export function listing(names) {
+  const distinct = [...new Set(names.filter(Boolean))];
+  const more = distinct.length - MOST_LISTED;
+  return distinct.slice(0, MOST_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
 
 export const percent = (share) =>
   share.toLocaleString("en-US", { style: "percent", maximumFractionDigits: 1 });

@@ -1,16 +1,10 @@
 // The form in which the user confirms what the columns hold.
 
-import { checkbox, el, field, fill, fold, form, hint, menu } from "./dom.js";
-import * as format from "./format.js";
-import {
-  asMeant,
-  isNumeric,
-  isSegment,
-  propose,
-  proposePositive,
-  proposeTask,
-  usualPositive,
-} from "./proposal.js";
+import { Choices } from "./choices.js";
+import { asMeant, isLabel, isNumeric, isSegment } from "./columns.js";
+import { checkbox, el, field, fill, fold, form, menu } from "./dom.js";
+import { columnMenu, columnPicker } from "./pickers.js";
+import { proposeTask, usualPositive } from "./proposal.js";
 
 const TASKS = [
   ["classification", "Classification"],
@@ -20,148 +14,179 @@ const TASKS = [
 const SCORES =
   "One column for the positive class, or one for each class: named after them, or else in" +
   " their sorted order.";
+const BASELINE = "Another model’s scores for the same rows, to compare with.";
 const SEGMENTS = "Each value, or combination of values, gets figures of its own.";
-const MOST_NAMES_SHOWN = 5;
+const FEATURES = "These are searched for the kinds of row on which the model does worse.";
 
 /**
- * `onEvaluate` gets the task and its query. `onChange` says that an earlier report is out of date.
+ * `onEvaluate` gets the choices, their query, and a function that amends the choices and evaluates
+ * again. `onChange` says that an earlier report is out of date.
  */
 export function mappingForm({ n_rows, columns }, { onEvaluate, onChange }) {
   // A query cannot pick a column that has no name.
   const table = { n_rows, columns: columns.filter(({ name }) => name !== "").map(asMeant) };
-  const [fields, switches] = [
-    el("div", { className: "contents" }),
-    el("div", { className: "contents" }),
-  ];
-  const typed = el("input", { placeholder: "threshold=0.3&average=weighted", spellcheck: false });
-  let task, query;
+  const usual = slot();
+  const further = slot();
+  const switches = slot();
+  const typed = el("input", { placeholder: "average=weighted", spellcheck: false });
+  let choices = new Choices(table, proposeTask(table));
 
-  function start(chosen) {
-    [task, query] = [chosen, propose(table, chosen)];
-    const toggle = (label, name, value) =>
-      checkbox(label, query[name] === value, (on) => (query[name] = on ? value : null));
-    fill(fields, taskFields(task, table.columns, query));
-    fill(
-      switches,
-      "confidence" in query &&
-        toggle(`${format.percent(format.CONFIDENCE)} intervals`, "confidence", format.CONFIDENCE),
-      query.sample_size &&
-        toggle(
-          `Sample ${format.rows(query.sample_size)} for the silhouette`,
-          "sample_size",
-          query.sample_size,
-        ),
-      toggle("Drop rows with missing values", "missing", "drop"),
-    );
+  function draw() {
+    const drawSwitches = () => fill(switches, checkboxes(choices));
+    const controls = new Controls(choices, drawSwitches);
+    fill(usual, controls[choices.task]());
+    fill(further, controls.further());
+    drawSwitches();
   }
 
-  start(proposeTask(table));
+  function start(task) {
+    choices = new Choices(table, task);
+    draw();
+  }
+
+  function amend(change) {
+    change(choices);
+    draw();
+    submit();
+  }
+
+  const submit = () => onEvaluate(choices, { ...choices.query, ...parseQuery(typed.value) }, amend);
+  draw();
+  const others = field("Options of the API, as a query string", typed);
   const whole = form(
-    () => onEvaluate(task, { ...query, ...parseQuery(typed.value) }),
-    el("div", { className: "fields" }, field("Task", menu(TASKS, task, start)), fields),
-    fold("More options", field("Any other options of the API, as a query string", typed)),
+    submit,
+    el("div", { className: "fields" }, field("Task", menu(TASKS, choices.task, start)), usual),
+    fold("More options", el("div", { className: "fields" }, further, others)),
     el("div", { className: "row" }, el("button", { className: "primary" }, "Evaluate"), switches),
   );
   return Object.assign(whole, { oninput: onChange });
 }
+
+const slot = () => el("div", { className: "contents" });
+
+const checkboxes = (choices) =>
+  choices.switches.map((each) => checkbox(each.label, each.isOn, (on) => choices.turn(each, on)));
 
 function parseQuery(text) {
   const parameters = new URLSearchParams(text.trim());
   return Object.fromEntries([...parameters.keys()].map((name) => [name, parameters.getAll(name)]));
 }
 
-/** The controls of a task. They write their choices into `query`. */
-function taskFields(task, columns, query) {
-  const numeric = columns.filter(isNumeric);
-  const positive = el("div");
-  const offerPositive = () => fill(positive, positiveClass(columns, query));
-  const setter = (name) => (names) => {
-    query[name] = names;
-    if (task === "classification" && ["y_true", "y_score"].includes(name)) offerPositive();
-  };
-  const one = (label, name, from, none) => {
-    const choices = [
-      [null, none ?? "Choose…"],
-      ...from.map((column) => [column.name, column.name]),
-    ];
-    const control = menu(choices, query[name][0], (value) =>
-      setter(name)(value === null ? [] : [value]),
-    );
-    return field(label, Object.assign(control, { required: !none }));
-  };
-  const several = (label, name, from, help) =>
-    columnPicker(
-      label,
-      from.map((column) => column.name),
-      query[name],
-      setter(name),
-      help,
-    );
+/** The controls of each task. Those that depend on the chosen columns are drawn again with them. */
+class Controls {
+  constructor(choices, onColumns) {
+    this.choices = choices;
+    this.columns = choices.table.columns;
+    this.numeric = this.columns.filter(isNumeric);
+    this.dependents = [onColumns];
+  }
 
-  const segments = several("Segments", "group_by", columns.filter(isSegment), SEGMENTS);
-  if (task === "clustering") {
+  classification() {
     return [
-      one("Clusters", "labels_pred", columns),
-      several("Coordinates", "X", numeric),
-      one("True classes", "labels_true", columns, "None"),
-      segments,
+      this.one("True classes", "y_true", this.columns),
+      this.one("Predicted classes", "y_pred", this.columns, "From the scores"),
+      this.several("Scores", "y_score", this.numeric, SCORES),
+      this.dependent(() => positiveClass(this.choices)),
+      this.one("Baseline’s classes", "baseline_pred", this.columns.filter(isLabel), "None"),
+      this.several("Baseline’s scores", "baseline_score", this.numeric, BASELINE),
+      this.segments(),
+      this.features(),
+      this.weights(),
     ];
   }
-  const common = [segments, one("Weights", "sample_weight", numeric, "None")];
-  if (task === "regression")
-    return [one("True values", "y_true", columns), one("Predictions", "y_pred", columns), common];
-  return [
-    one("True classes", "y_true", columns),
-    one("Predicted classes", "y_pred", columns, "From the scores"),
-    several("Scores", "y_score", numeric, SCORES),
-    offerPositive(),
-    common,
-  ];
+
+  regression() {
+    return [
+      this.one("True values", "y_true", this.columns),
+      this.one("Predictions", "y_pred", this.columns),
+      this.one("Baseline’s predictions", "baseline_pred", this.numeric, "None"),
+      this.segments(),
+      this.features(),
+      this.weights(),
+    ];
+  }
+
+  clustering() {
+    return [
+      this.one("Clusters", "labels_pred", this.columns),
+      this.several("Coordinates", "X", this.numeric),
+      this.one("True classes", "labels_true", this.columns, "None"),
+      this.segments(),
+    ];
+  }
+
+  further() {
+    const { task } = this.choices;
+    const keys = this.columns.filter(isLabel);
+    return [
+      task === "classification" && threshold(this.choices),
+      task !== "clustering" &&
+        this.one("Rows from one user or patient share", "resample_by", keys, "Nothing"),
+    ];
+  }
+
+  segments = () => this.several("Segments", "group_by", this.columns.filter(isSegment), SEGMENTS);
+
+  weights = () => this.one("Weights", "sample_weight", this.numeric, "None");
+
+  features = () =>
+    this.dependent(() =>
+      columnPicker({
+        label: "Look for weaknesses in",
+        columns: this.choices.spareColumns,
+        chosen: this.choices.features,
+        onChoice: (names) => (this.choices.features = names),
+        help: this.choices.spareColumns.length > 0 ? FEATURES : "The file has no other columns.",
+      }),
+    );
+
+  one = (label, name, columns, none) => columnMenu({ label, columns, none, ...this.binding(name) });
+
+  several = (label, name, columns, help) =>
+    columnPicker({ label, columns, help, ...this.binding(name) });
+
+  binding(name) {
+    const onChoice = (names) => {
+      this.choices.choose(name, names);
+      for (const draw of this.dependents) draw();
+    };
+    return { chosen: this.choices.fields[name], onChoice };
+  }
+
+  dependent(build) {
+    const place = slot();
+    this.dependents.push(() => fill(place, build()));
+    return fill(place, build());
+  }
 }
 
 /** One column of scores means nothing without its class, so then the user has to have one. */
-function positiveClass(columns, query) {
-  const [truth, score] = [query.y_true, query.y_score].map(([name]) =>
-    columns.find((column) => column.name === name),
+function positiveClass(choices) {
+  const { truth, positive } = choices;
+  const scores = choices.columnsOf("y_score");
+  const required = scores.length === 1 && scores[0].kind !== "list";
+  const none = required ? "Choose…" : "None: average them";
+  const labels = new Set(truth ? [usualPositive(truth), ...truth.examples] : [null]);
+  const check = el("span", {}, "Proposed: please check it.");
+  check.hidden = !choices.isPositiveProposed || positive === null;
+  const control = menu(
+    [...labels].map((label) => [label, String(label ?? none)]),
+    positive,
+    (label) => {
+      choices.positive = label;
+      check.hidden = true;
+    },
   );
-  query.pos_label = truth ? proposePositive(truth, query.y_score) : null;
-  if (!truth) return null;
-  const required = query.y_score.length === 1 && score.kind !== "list";
-  const labels = [...new Set([usualPositive(truth), ...truth.examples])];
-  const choices = labels.map((label) => [
-    label,
-    label === null ? (required ? "Choose…" : "None: average them") : String(label),
-  ]);
-  const control = Object.assign(
-    menu(choices, query.pos_label, (label) => (query.pos_label = label)),
-    { required },
-  );
-  return field("Positive class", control, query.pos_label !== null && "Proposed: please check it.");
+  return field("Positive class", Object.assign(control, { required }), check);
 }
 
-/**
- * Checkboxes that fold away, so that hundreds of columns take one line and one stop of the Tab
- * key.
- */
-function columnPicker(label, names, proposed, onChoice, help) {
-  const summary = (chosen) =>
-    chosen.length > MOST_NAMES_SHOWN ? `${chosen.length} columns` : chosen.join(", ") || "None";
-  const update = () => {
-    const chosen = names.filter((_, place) => boxes[place].control.checked);
-    picker.firstChild.textContent = summary(chosen);
-    onChoice(chosen);
-  };
-  const checkAll = (checked) => {
-    for (const box of boxes) box.control.checked = checked;
-    update();
-  };
-  const boxes = names.map((name) => checkbox(name, proposed.includes(name), update));
-  const all =
-    names.length > MOST_NAMES_SHOWN &&
-    checkbox(el("em", {}, "All of them"), proposed.length === names.length, checkAll);
-  const picker = fold(
-    summary(proposed),
-    el("div", { className: "choices" }, help && hint(help), all, boxes),
-  );
-  return el("fieldset", { className: "field" }, el("legend", {}, label), picker);
+function threshold(choices) {
+  const control = el("input", {
+    type: "number",
+    step: "any",
+    placeholder: "0.5",
+    value: choices.threshold ?? "",
+    oninput: () => (choices.threshold = control.value || null),
+  });
+  return field("Threshold", control, "A score of this or more predicts the positive class.");
 }

@@ -1,41 +1,12 @@
-// The plots of an evaluation: which points to ask for, and how each is drawn.
+// How each plot of an evaluation is drawn.
 
 import { ACCENT, chart, colored, dots, guide, line, shaded } from "./charts.js";
 import { hint } from "./dom.js";
 import * as format from "./format.js";
+import { reworded } from "./wording.js";
 
 const { number } = format;
-const POINTS_IN_ALL_CURVES = 10_000;
 const unit = (title) => ({ title, min: 0, max: 1 });
-
-/** The query for the plots that a report's data allows, or null if there are none. */
-export function plotQuery(query, report, catalog) {
-  const asked = plotOptions(report.metrics);
-  if (!asked) return null;
-  // The service refuses an option that none of the named metrics takes.
-  const takers = (option) =>
-    [...catalog.values()].filter((metric) => metric.options.includes(option));
-  const applies = ([option]) =>
-    !takers(option).length || takers(option).some(({ name }) => asked.metrics.includes(name));
-  return {
-    ...asked,
-    ...Object.fromEntries(Object.entries(query).filter(applies)),
-    group_by: [],
-    metrics: asked.metrics,
-  };
-}
-
-function plotOptions(metrics) {
-  if (metrics.r2_score) return { metrics: ["residual_sample"], max_points: 2000 };
-  if (metrics.silhouette_score) return { metrics: ["silhouette_profile"], max_points: 1000 };
-  if (!metrics.roc_auc_score) return null;
-  const curves = ["roc_curve", "precision_recall_curve"];
-  const classes = metrics.roc_auc_score.labels?.length ?? 1;
-  const max_points = Math.min(500, Math.ceil(POINTS_IN_ALL_CURVES / classes) + 10);
-  // A report has a log loss exactly when the scores are probabilities.
-  if (!metrics.log_loss) return { metrics: curves, max_points };
-  return { metrics: [...curves, "calibration_curve"], max_points, n_bins: 10 };
-}
 
 export function plots(answer, { metrics }) {
   return [
@@ -47,7 +18,7 @@ export function plots(answer, { metrics }) {
   ];
 }
 
-const about = (text, { notes }) => [text, ...notes.map((each) => each.message)].join(" ");
+const about = (text, { notes }) => [text, ...notes.map((each) => reworded(each.message))].join(" ");
 
 /** Each class's part of a figure, by label. With a positive class there is just the one. */
 const parts = (figure) =>

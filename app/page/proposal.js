@@ -1,93 +1,80 @@
 // A first guess at what a table's columns hold, for the user to confirm.
 //
-// A proposal is a query of `evaluate`. Each field has a list of columns, which may be empty.
+// A proposal has a list of columns for each field. Where several columns fit equally well, the
+// list is empty, and the user has to choose: a wrong guess would give a wrong report.
 
-import { CONFIDENCE } from "./format.js";
+import {
+  BASELINE,
+  CLUSTER,
+  ERROR,
+  PERHAPS_PREDICTION,
+  PERHAPS_TRUTH,
+  PREDICTION,
+  PROBABILITY,
+  SCORE,
+  SEGMENT,
+  TRUTH,
+  WEIGHT,
+  isAmount,
+  isId,
+  isLabel,
+  isNumeric,
+  isProbability,
+  isSegment,
+  mentions,
+  named,
+  resembles,
+  spelled,
+} from "./columns.js";
 
-const words = (text) => new RegExp(`(^| )(${text})( |$)`);
-const TRUTH = words("true|truth|actuals?|obs|observed|target|gold|outcome");
-const PERHAPS_TRUTH = words("labels?|class|y");
-const PREDICTION = words(
-  "preds?|predict|predicted|predictions?|hat|yhat|estimated?|forecast|fitted",
-);
-const SCORE = words("scores?|p|probs?|probas?|probability|probabilities|logits?|confidence");
-const CLUSTER = words("clusters?|labels pred");
-const SEGMENT = words("folds?|resample|segment|group|region|split|cohort");
-const WEIGHT = /^sample weights?$/;
-const ROW_NUMBER = /^(|unnamed 0|index|row|id|row id|index level 0)$/;
 const YES = /^(yes|y|pos|positive)$/i;
+const PLAIN_SCORE = /^((y|model|decision|raw) )?(scores?|logits?)$/;
+const SHORTEST_STEM = 4;
+const MOST_FEATURES = 200;
 
-const MOST_CLASSES_IN_A_GUESS = 20; // whole numbers with more values than this look like amounts
-const MOST_SEGMENTS = 1000;
-const MOST_SILHOUETTES = 20_000; // every pair of rows is measured
-
-/** A name as words in lower case: `probClass_1` is "prob class 1". */
-const spelled = (name) =>
-  (String(name).match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+|\p{N}+/gu) ?? [])
-    .join(" ")
-    .toLowerCase();
-const named =
-  (...patterns) =>
-  (column) =>
-    patterns.some((pattern) => pattern.test(spelled(column.name)));
-const mentions = (name, label) =>
-  name === String(label) || ` ${spelled(name)} `.includes(` ${spelled(label)} `);
 const without = (columns, ...used) => columns.filter((column) => !used.flat().includes(column));
+const only = (columns) => (columns.length === 1 ? columns[0] : undefined);
 const names = (...columns) =>
   columns
     .flat()
     .filter(Boolean)
     .map((column) => column.name);
 
-export const isNumeric = ({ kind }) => ["number", "integer", "list"].includes(kind);
-export const isSegment = ({ kind, n_distinct }) => kind !== "list" && n_distinct <= MOST_SEGMENTS;
-const isLabel = ({ kind }) => !["number", "list"].includes(kind);
-const isProbability = ({ kind, min, max }) =>
-  kind === "number" && min !== null && min >= 0 && max <= 1;
+/** A "model" may be a car's, and a "score" a credit score, so their values have a say. */
+const isOutput = (column) =>
+  named(PREDICTION, PROBABILITY, PLAIN_SCORE)(column) ||
+  (named(SCORE)(column) && (isProbability(column) || column.kind === "list")) ||
+  (named(PERHAPS_PREDICTION)(column) && isAmount(column));
 
-/**
- * Text that is mostly decimals has a faulty cell. Used as numbers, it gets a refusal that names
- * it.
- */
-export function asMeant(column) {
-  const decimals = column.examples.filter((value) => /^\W*\d+[.,]\d/.test(value));
-  return column.kind === "text" && 2 * decimals.length > column.examples.length
-    ? { ...column, kind: "number" }
-    : column;
-}
-
-export function proposeTask({ columns }) {
-  const { rest } = setAside(columns);
+export function proposeTask(table) {
+  const { rest } = setAside(table);
   const clusters = rest.find(named(CLUSTER));
   if (clusters && !without(rest, clusters).some(named(PREDICTION))) return "clustering";
-  const truth = findTruth(rest);
-  return truth && isAmount(truth, without(rest, truth)) ? "regression" : "classification";
+  const truth = findTruth(rest) ?? findOutput(rest) ?? rest[0];
+  return truth && isMeasured(truth, without(rest, truth)) ? "regression" : "classification";
 }
 
-export function propose({ columns, n_rows }, task) {
-  const { rest, segment, weight } = setAside(columns);
+export function propose(table, task) {
+  const { rest, segment, weight } = setAside(table);
   const group_by = names(segment);
-  if (task !== "clustering") {
-    const fields =
-      task === "regression" ? regression(rest.filter(isNumeric)) : classification(rest);
-    return { ...fields, sample_weight: names(weight), group_by, confidence: CONFIDENCE };
-  }
-  const fields = clustering(rest);
-  return {
-    ...fields,
-    group_by,
-    sample_size: fields.X.length && n_rows > MOST_SILHOUETTES ? MOST_SILHOUETTES : null,
-  };
+  if (task === "clustering") return { ...clustering(rest), group_by };
+  const fields = task === "regression" ? regression(rest) : classification(rest);
+  return { ...fields, sample_weight: names(weight), group_by };
+}
+
+/** The columns to search for weak segments: no ids, and nothing that gives the outcome away. */
+export function proposeFeatures({ columns, n_rows }) {
+  const isOutcome = (column) => isOutput(column) || named(TRUTH, BASELINE, ERROR)(column);
+  const isFeature = (column) => column.kind !== "list" && column.n_distinct > 1;
+  const features = columns.filter((each) => isFeature(each) && !isId(each, n_rows));
+  return names(without(features, features.filter(isOutcome))).slice(0, MOST_FEATURES);
 }
 
 /** The class that the service takes as positive unless told otherwise, or else null. */
 export function usualPositive({ kind, examples }) {
   const within = (...pair) => examples.every((label) => pair.includes(label));
-  return kind === "boolean"
-    ? true
-    : kind === "integer" && (within(0, 1) || within(-1, 1))
-      ? 1
-      : null;
+  if (kind === "boolean") return true;
+  return kind === "integer" && (within(0, 1) || within(-1, 1)) ? 1 : null;
 }
 
 /** The class that a lone score column is named after, or that reads as a yes. Otherwise none. */
@@ -100,70 +87,136 @@ export function proposePositive(truth, scores) {
   return longest ?? usualPositive(truth) ?? yes ?? null;
 }
 
-/** The `rest` are the columns that are neither row numbers, a segment nor weights. */
-function setAside(columns) {
-  const segment = columns
-    .filter(isSegment)
-    .find((each) => named(SEGMENT)(each) && !named(TRUTH, PREDICTION)(each));
+/** The `rest` are the columns that are neither ids, a segment nor weights. */
+function setAside({ columns, n_rows }) {
+  const hasRole = (column) =>
+    named(TRUTH, PERHAPS_TRUTH, PREDICTION, CLUSTER)(column) ||
+    columns.some((other) => named(PREDICTION)(other) && mentions(other.name, column.name));
+  const ids = columns.filter((each) => isId(each, n_rows) && !hasRole(each));
+  const segment = columns.find((each) => named(SEGMENT)(each) && isSegment(each) && !hasRole(each));
   const weight = columns.find(named(WEIGHT));
-  return {
-    segment,
-    weight,
-    rest: without(columns, segment, weight, columns.filter(named(ROW_NUMBER))),
-  };
+  return { segment, weight, rest: without(columns, segment, weight, ids) };
 }
 
+/** The model's output that says most about the truth: classes or amounts before probabilities. */
+function findOutput(columns) {
+  const outputs = columns.filter(isOutput);
+  return outputs.find((each) => named(PREDICTION)(each) && !isProbability(each)) ?? outputs[0];
+}
+
+/** By its own name, by the name of the model's output, or else by its values. */
 function findTruth(columns) {
-  const possible = without(columns, columns.filter(named(PREDICTION)));
-  const unscored = without(possible, possible.filter(named(SCORE)));
+  const outputs = columns.filter(isOutput);
+  const possible = without(columns, outputs, columns.filter(named(BASELINE)));
+  const output = findOutput(columns);
+  const fitting = possible.filter((column, place) =>
+    (output ? [output] : possible.slice(place + 1)).some((other) => resembles(column, other)),
+  );
+  const namesakes = possible.filter((column) => outputs.some((each) => sharesStem(column, each)));
   return (
-    unscored.find(named(TRUTH)) ??
     possible.find(named(TRUTH)) ??
-    unscored.find(named(PERHAPS_TRUTH)) ??
-    unscored[0] ??
-    columns[0]
+    outputs.find((each) => named(TRUTH)(each) && !named(PREDICTION)(each)) ??
+    only(namesakes.filter((each) => outputs.some(({ name }) => mentions(name, each.name)))) ??
+    fitting.find(named(PERHAPS_TRUTH)) ??
+    only(fitting.filter((each) => namesakes.includes(each))) ??
+    possible.find(named(PERHAPS_TRUTH)) ??
+    only(fitting) ??
+    only(fitting.filter((each) => !isProbability(each))) ??
+    (output ? only(possible) : columns.length <= 2 ? columns[0] : undefined)
   );
 }
 
-function isAmount(truth, others) {
+/** As `churned` does with `churn_probability`. */
+function sharesStem(column, output) {
+  const stems = ({ name }) =>
+    spelled(name)
+      .split(" ")
+      .filter((word) => word.length >= SHORTEST_STEM)
+      .map((word) => word.slice(0, SHORTEST_STEM));
+  return (
+    mentions(output.name, column.name) || stems(column).some((stem) => stems(output).includes(stem))
+  );
+}
+
+/** Whether the truth is an amount and no class. Whole numbers may be either. */
+function isMeasured(truth, others) {
+  if (isProbability(truth) && isOutput(truth) && !named(TRUTH)(truth)) return false;
   if (truth.kind !== "integer" || truth.n_distinct <= 2) return truth.kind === "number";
   const prediction = others.find(named(PREDICTION));
   if (prediction?.kind === "number") return !isProbability(prediction);
-  return truth.n_distinct > MOST_CLASSES_IN_A_GUESS && !others.some(isProbability);
+  return isAmount(truth) && others.filter(isProbability).length < truth.n_distinct;
 }
 
 function regression(columns) {
   const truth = findTruth(columns);
   const rest = without(columns, truth);
-  return { y_true: names(truth), y_pred: names(rest.find(named(PREDICTION)) ?? rest[0]) };
+  const fitting = rest.filter((each) => truth && isNumeric(each) && resembles(truth, each));
+  const baseline = fitting.find(named(BASELINE));
+  const numeric = without(rest, baseline).filter(isNumeric);
+  const prediction =
+    without(rest, baseline).find(named(PREDICTION)) ??
+    numeric.find(isOutput) ??
+    only(without(fitting, baseline)) ??
+    only(numeric);
+  return { y_true: names(truth), y_pred: names(prediction), baseline_pred: names(baseline) };
 }
 
 function classification(columns) {
   const truth = findTruth(columns);
   const rest = without(columns, truth);
-  const labels = rest.filter(
-    (each) => (isLabel(each) || each.kind === truth.kind) && !named(SCORE)(each),
+  const older = rest.filter((each) => truth && named(BASELINE)(each) && isBaseline(each, truth));
+  const ours = model(without(rest, older), truth);
+  const theirs = model(older, truth);
+  return {
+    y_true: names(truth),
+    y_pred: names(ours.prediction),
+    y_score: names(ours.scores),
+    baseline_pred: names(theirs.prediction),
+    baseline_score: names(theirs.scores),
+  };
+}
+
+const isBaseline = (column, truth) => isOutput(column) || resembles(truth, column);
+
+/** A model's predicted classes and its scores, of which either may be absent. */
+function model(columns, truth) {
+  const labels = columns.filter(
+    (each) => (isLabel(each) || each.kind === truth?.kind) && !named(SCORE)(each),
   );
-  const sharesClasses = (column) => column.examples.some((value) => truth.examples.includes(value));
-  const prediction = labels.find(named(PREDICTION)) ?? labels.find(sharesClasses);
-  const scores = truth && findScores(without(rest, prediction).filter(isNumeric), truth);
-  return { y_true: names(truth), y_pred: names(prediction), y_score: names(scores) };
+  const fitting = labels.filter((each) => truth && resembles(truth, each));
+  const byName = labels.find(named(PREDICTION)) ?? fitting.find(named(PERHAPS_PREDICTION));
+  const numeric = without(columns, byName).filter(isNumeric);
+  const scores = truth ? findScores(numeric, truth, Boolean(byName)) : numeric.find(isOutput);
+  // Beside scores, another column of 0 and 1, or of yes and no, is more likely a feature.
+  const mayBeUnnamed = !scores || truth?.n_distinct > 2;
+  return { prediction: byName ?? (mayBeUnnamed ? only(fitting) : undefined), scores };
 }
 
 /** A column of lists, a column for each class, or else the one column that scores two classes. */
-function findScores(columns, truth) {
-  const byName = columns.filter(named(SCORE, PREDICTION));
+function findScores(columns, truth, hasPrediction) {
+  const byName = columns.filter(isOutput);
   const lists = byName.findLast(({ kind }) => kind === "list"); // Spark's rawPrediction comes first
   if (lists) return lists;
-  const byClass = withSiblings(
-    columns.filter(({ name }) => truth.examples.some((label) => mentions(name, label))),
-    columns,
-  );
+  const isOfClass = (column) =>
+    truth.examples.some((label) => mentions(column.name, label)) &&
+    (truth.kind === "text" || isProbability(column) || named(SCORE, PREDICTION)(column));
+  const byClass = withSiblings(columns.filter(isOfClass), columns);
   if (byClass.length >= Math.max(truth.n_distinct, 2)) return byClass;
-  const guesses = [byClass, byName, columns.filter(isProbability)];
+  const probabilities = columns.filter(isProbability);
+  if (truth.n_distinct > 2) {
+    // If a class has no column, it may be a slip in the truth, which the refusal then shows.
+    if (byClass.length > 1 && byClass.every(isProbability)) return byClass;
+    return [byName, probabilities].find((each) => each.length === truth.n_distinct);
+  }
   // Two columns that are not named after the classes are more likely to be two models.
-  if (truth.n_distinct <= 2) return guesses.flat()[0];
-  return guesses.find((each) => each.length === truth.n_distinct);
+  const unnamed = hasPrediction ? undefined : (only(probabilities) ?? columns.find(named(SCORE)));
+  return (
+    byName.find(isOfClass) ??
+    byName.find(isProbability) ??
+    byName[0] ??
+    byClass.find(isProbability) ??
+    unnamed
+  );
 }
 
 /** Beside p_cat and p_dog, p_fox is a class too, although no true label shows it. */
@@ -176,10 +229,13 @@ function withSiblings(found, columns) {
 function clustering(columns) {
   const labels = columns.filter(isLabel);
   const clusters = labels.find(named(CLUSTER)) ?? labels.find(named(PREDICTION)) ?? labels.at(-1);
-  const truth = without(labels, clusters).find(named(TRUTH, PERHAPS_TRUTH));
+  const others = without(labels, clusters).filter((each) => !named(CLUSTER)(each));
+  const isCoordinate = (column) => named(/^y$/)(column) && columns.some(named(/^x$/));
+  const truth = others.find((each) => named(TRUTH, PERHAPS_TRUTH)(each) && !isCoordinate(each));
+  const coordinates = without(columns, clusters, truth, columns.filter(named(CLUSTER)));
   return {
     labels_pred: names(clusters),
     labels_true: names(truth),
-    X: names(without(columns, clusters, truth).filter(isNumeric)),
+    X: names(coordinates.filter(isNumeric)),
   };
 }

@@ -2,30 +2,30 @@
 
 import { el, field, fill, hint, menu, table } from "./dom.js";
 import * as format from "./format.js";
+import { hasIntervals, headlines } from "./overview.js";
 
-const MOST_SHOWN = 200;
+export const MOST_SEGMENTS_SHOWN = 200;
 
 export const segmentName = (key) => Object.values(key).map(format.key).join(" · ");
 
-/** The table with a menu for the metric that orders it. `headlines` are the columns beside it. */
-export function rankedSegments(report, headlines, catalog) {
+/** The table with a menu for the metric that orders it. The main figures stand beside that one. */
+export function rankedSegments(report, catalog) {
+  const [first] = headlines(report);
   const place = el("div");
-  const draw = (name) => fill(place, segments(report, catalog.get(name), headlines));
-  draw(headlines[0]);
+  const draw = (name) => fill(place, segments(report, catalog.get(name)));
+  draw(first);
   const choices = Object.keys(report.metrics).map((name) => [name, format.title(name)]);
-  return [
-    el("div", { className: "fields" }, field("Order by", menu(choices, headlines[0], draw))),
-    place,
-  ];
+  return [el("div", { className: "fields" }, field("Order by", menu(choices, first, draw))), place];
 }
 
-function segments({ groups, across_groups, metrics }, metric, headlines) {
+function segments(report, metric) {
+  const { groups, across_groups, metrics } = report;
   const { name } = metric;
   const end = metric.direction ? "worst" : "lowest";
-  const others = headlines.filter((each) => each !== name);
+  const others = headlines(report).filter((each) => each !== name);
   const shown = format
     .worstFirst(groups, metric, (group) => group.metrics[name].value)
-    .slice(0, MOST_SHOWN);
+    .slice(0, MOST_SEGMENTS_SHOWN);
   const bar = bars(
     shown.map((group) => group.metrics[name]),
     metrics[name].value,
@@ -34,8 +34,8 @@ function segments({ groups, across_groups, metrics }, metric, headlines) {
     const figure = group.metrics[name];
     const cells = [
       el("strong", {}, format.number(figure.value)),
-      bar(figure),
       format.interval(figure),
+      bar(figure),
     ];
     const rest = others.map((each) => format.number(group.metrics[each].value));
     return [segmentName(group.key), ...cells, format.count(group.n_samples), ...rest];
@@ -46,12 +46,11 @@ function segments({ groups, across_groups, metrics }, metric, headlines) {
     );
     return [label, first, "", "", "", ...rest];
   };
-  const hasIntervals = "lower" in metrics[name];
   const headings = [
     Object.keys(groups[0].key).join(" · "),
     format.title(name),
+    hasIntervals(report) ? "Interval" : "",
     "",
-    hasIntervals ? "Interval" : "",
     "Rows",
     ...others.map(format.title),
   ];

@@ -44,6 +44,15 @@ def add_options(page, query):
     page.get_by_role("textbox").fill(query)
 
 
+def tick(page, label, *names):
+    """Tick or untick some columns in one of the lists that fold away."""
+    picker = page.get_by_role("group", name=label, exact=True)
+    picker.locator("summary").click()
+    for name in names:
+        picker.get_by_role("checkbox", name=name, exact=True).click()
+    picker.locator("summary").click()
+
+
 def evaluate(page):
     page.get_by_role("button", name="Evaluate").click()
     settle(page)

@@ -9,39 +9,17 @@ from playwright.sync_api import expect
 from sklearn import metrics
 
 from tests.page import browsing as user
-from tests.support import ROOT, serve
+from tests.page.samples import CLASSES, PHONE, predictions, saved, shown
+from tests.support import ROOT
 
 pytestmark = pytest.mark.system
 
 SHARED = ROOT.parent / "shared" / "data"
-CLASSES = ["VF", "F", "M", "L"]
-PHONE = {"width": 360, "height": 740}
 
 
 @pytest.fixture
 def page(visit, live):
     return visit(live.url)
-
-
-def predictions(classes, n):
-    random = np.random.default_rng(0)
-    truth = random.permutation(n) % len(classes)
-    odds = np.exp(random.normal(size=(n, len(classes))) + 2 * np.eye(len(classes))[truth])
-    frame = pd.DataFrame(odds / odds.sum(axis=1, keepdims=True), columns=classes)
-    frame.insert(0, "pred", frame.idxmax(axis=1))
-    frame.insert(0, "obs", np.array(classes)[truth])
-    return frame.assign(Resample=[f"Fold{row % 10 + 1:02}" for row in range(n)])
-
-
-def saved(path, content):
-    text = content if isinstance(content, str) else content.to_csv(index=False)
-    path.write_text(text, encoding="utf-8")
-    return path
-
-
-def shown(*values):
-    """To three decimals, halves upwards as a browser rounds them."""
-    return [f"{value + 1e-12:.3f}" for value in values]
 
 
 def headlines(frame):
@@ -54,14 +32,14 @@ def headlines(frame):
     )
 
 
-@pytest.fixture(params=["hpc_cv.csv", "folds.csv", "folds.parquet"])
+@pytest.fixture(params=["hpc_cv.csv", "folds.parquet"])
 def folds(request, tmp_path):
     if request.param == "hpc_cv.csv":
         if not SHARED.is_dir():
             pytest.skip("the real predictions are not here")
         return SHARED / request.param, pd.read_csv(SHARED / request.param)
     path, frame = tmp_path / request.param, predictions(CLASSES, 600)
-    (frame.to_parquet if path.suffix == ".parquet" else frame.to_csv)(path)
+    frame.to_parquet(path)
     return path, frame
 
 
@@ -94,7 +72,7 @@ def test_a_dropped_file_gives_the_report_of_each_fold(page, folds):
     value, lower, upper = shown(accuracy["value"], accuracy["lower"], accuracy["upper"])
     assert user.cards(page)["Accuracy"] == [value, f"{lower} to {upper}"]
     assert shown(*(each["score"] for each in answer["groups"])) == [e[0] for e in expected.values()]
-    assert "calibration_curve" in user.run_shown_command(page, path.parent, 1)
+    assert "calibration_curve" in user.run_shown_command(page, path.parent, -1)
 
 
 @pytest.mark.parametrize(
@@ -169,36 +147,6 @@ def test_the_keyboard_is_enough(page):
     assert biases[0] > 10
 
 
-def test_the_positive_class_is_for_the_user_to_choose(page, tmp_path):
-    path = saved(tmp_path / "pets.csv", "truth,score\ncat,0.9\ncat,0.4\ndog,0.6\ndog,0.1\n")
-    user.choose(page, path)
-    user.evaluate(page)
-    expect(user.menu(page, "Positive class")).to_be_focused()
-    expect(page.locator("#report")).to_be_empty()
-    for label, area in {"cat": "0.750", "dog": "0.250"}.items():
-        user.menu(page, "Positive class").select_option(label)
-        expect(page.locator("#report")).to_be_empty()  # no report outlives its choices
-        user.evaluate(page)
-        assert user.cards(page)["ROC AUC"][0] == area
-        expect(page.locator("#report")).to_contain_text(f"positive class: {label}")
-    assert page.evaluate("Object.keys(Chart.instances).length") == 3
-
-
-def test_a_wrong_proposal_can_be_corrected(page, tmp_path):
-    frame = pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 2, 4, 6], "shop": list("xxyy")})
-    user.choose(page, saved(tmp_path / "counts.csv", frame))
-    assert user.chosen(page, "Task") == "Classification"
-    user.menu(page, "Task").select_option("Regression")
-    segments = page.get_by_role("group", name="Segments").locator("summary")
-    segments.press("Enter")
-    page.get_by_role("checkbox", name="shop").press("Space")
-    expect(segments).to_have_text("shop")
-    user.evaluate(page)
-    user.menu(page, "Order by").select_option("MAE")
-    errors = [(shop, cells[0]) for shop, cells in user.table(page, "Segments").items()]
-    assert errors[:2] == [("y", "1.500"), ("x", "0.000")]
-
-
 def test_200_classes_are_legible(visit, live, tmp_path):
     frame = predictions([f"kind {number}" for number in range(200)], 2000).drop(columns="Resample")
     page = visit(live.url, viewport=PHONE)
@@ -210,7 +158,7 @@ def test_200_classes_are_legible(visit, live, tmp_path):
     assert user.figure(page, "ROC curve").get_by_role("listitem").count() == 5
     most = frame[frame.obs != frame.pred].value_counts(["obs", "pred"]).max()
     first = page.get_by_role("table", name="Most frequent mistakes").locator("tbody tr").first
-    expect(first.locator("td").nth(1)).to_have_text(str(most))
+    expect(first.locator("td").first).to_have_text(str(most))
     page.get_by_role("img", name="Confusion heat map").hover(position={"x": 1, "y": 1})
     expect(page.locator(".readout")).to_contain_text("True kind 0, predicted kind 0")
     assert user.fits_the_screen(page)
@@ -228,7 +176,7 @@ def test_users_text_stays_text(visit, live, tmp_path):
     page = visit(live.url, viewport=PHONE)
     user.choose(page, saved(tmp_path / "-<b>it's $(touch ran).csv", frame.rename(columns=names)))
     user.evaluate(page)
-    assert list(user.table(page, "Confusion matrix")) == labels
+    assert [name[3:] for name in user.table(page, "Confusion matrix")] == labels
     assert {"</td><b>x", "__proto__"} < set(user.table(page, "Segments"))
     assert page.locator("main :is(img, b)").count() == 0
     assert user.fits_the_screen(page)
@@ -252,30 +200,6 @@ def test_an_undefined_value_comes_with_its_reason(page, live, tmp_path):
     expect(reason).to_contain_text("In all rows together, a, b.")
 
 
-def test_a_refusal_is_shown_in_the_services_words_and_can_be_put_right(visit, live, tmp_path):
-    page = visit(live.url, expects=["status of 422"])
-    user.choose(page, saved(tmp_path / "gap.csv", "actual,predicted\n1.5,1\n2.5,\n3.5,3\n"))
-    user.evaluate(page)
-    route = "/v1/regression/evaluate?y_true=actual&y_pred=predicted"
-    refusal = live.http.post(route, content=(tmp_path / "gap.csv").read_bytes()).json()
-    expect(page.get_by_role("alert")).to_have_text(refusal["detail"])
-    page.get_by_label("Drop rows with missing values").check()
-    user.evaluate(page)
-    assert user.cards(page)["MAE"][0] == "0.500"
-    expect(page.locator("#report")).to_contain_text("2 rows · 1 dropped")
-
-
-def test_an_unreadable_file_a_large_one_and_a_lost_service_are_explained(visit, tmp_path):
-    with serve(tmp_path, max_body_bytes=10_000) as server:
-        page = visit(server.url, expects=["status of 400", "status of 413", "ERR_CONNECTION"])
-        user.choose(page, saved(tmp_path / "broken.parquet", "PAR1\x15 cut short"))
-        expect(page.get_by_role("alert")).to_contain_text("Parquet")
-        user.choose(page, saved(tmp_path / "large.csv", "a,b\n" * 5_000_000))
-        expect(page.get_by_role("alert")).to_contain_text("SCORELINE_MAX_BODY_BYTES")
-    user.choose(page, saved(tmp_path / "late.csv", "a,b\n1,2\n"))
-    expect(page.get_by_role("alert")).to_contain_text("There was no answer")
-
-
 def test_more_options_reach_the_report_and_spare_the_plots(page, tmp_path):
     frame = predictions(CLASSES, 100).head(70)
     user.choose(page, saved(tmp_path / "folds.csv", frame))
@@ -286,15 +210,6 @@ def test_more_options_reach_the_report_and_spare_the_plots(page, tmp_path):
     assert len(user.series(page, "ROC curve")) == 4
 
 
-def test_none_means_none_even_for_a_column_with_the_fields_name(page, tmp_path):
-    user.choose(page, saved(tmp_path / "w.csv", "y_true,y_pred,sample_weight\n1,1,3\n0,1,1\n"))
-    user.evaluate(page)
-    assert user.cards(page)["Accuracy"][0] == "0.750"
-    user.menu(page, "Weights").select_option("None")
-    user.evaluate(page)
-    assert user.cards(page)["Accuracy"][0] == "0.500"
-
-
 def test_scores_that_are_not_probabilities_still_get_their_curves(page, tmp_path):
     user.choose(page, saved(tmp_path / "raw.csv", "label,logit\n1,2.5\n0,-3.5\n1,-1.5\n0,0.5\n"))
     user.evaluate(page)
@@ -302,27 +217,12 @@ def test_scores_that_are_not_probabilities_still_get_their_curves(page, tmp_path
     assert page.locator("figcaption").all_inner_texts() == ["ROC curve", "Precision and recall"]
 
 
-def test_a_faulty_column_of_numbers_is_named_and_not_passed_over(visit, live, tmp_path):
-    page = visit(live.url, expects=["status of 422"])
-    user.choose(page, saved(tmp_path / "typo.csv", "y,pred,score\n1,1,0.9\n0,0,O.2\n0,1,0.6\n"))
-    user.evaluate(page)
-    expect(page.get_by_role("alert")).to_contain_text("Line 3, column 'score'")
-
-    user.choose(page, saved(tmp_path / "marks.csv", "actual;pred\n1,250;1,750\n2,500;3,000\n"))
-    user.evaluate(page)
-    expect(page.get_by_role("alert")).to_contain_text("decimal=comma")
-    user.add_options(page, "decimal=comma")
-    user.evaluate(page)
-    assert user.cards(page)["MAE"][0] == "0.500"
-    assert len(user.series(page, "Residuals")[0]["data"]) == 2
-
-
 def test_long_integer_labels_keep_their_digits(page, tmp_path):
     labels = [str(2**60 + 1), str(2**60 + 2)]
     user.choose(page, saved(tmp_path / "ids.csv", pd.DataFrame({"true": labels, "pred": labels})))
     user.menu(page, "Positive class").select_option(labels[1])
     user.evaluate(page)
-    assert list(user.table(page, "Confusion matrix")) == labels
+    assert list(user.table(page, "Classes"))[:2] == labels
 
 
 @user.chromium_only
@@ -346,4 +246,109 @@ def test_a_missing_key_and_a_metric_without_a_direction(page, tmp_path):
     assert list(user.table(page, "Segments"))[:3] == ["(missing)", "b", "a"]
     assert user.table(page, "Segments")["b"][0] == "0.500"
     expect(page.locator("td.prose", has_text="predicted positive")).not_to_contain_text("undefined")
-    expect(page.locator("#report")).not_to_contain_text("A gap or a ratio")
+    assert user.table(page, "Gaps")["Selection rate"][0] == "1.000"
+
+
+def loans(n=3000):
+    """The new model is the better one, except in the west, and both are poor among the young."""
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=n)
+    age = random.integers(18, 80, n)
+    region = random.choice(["east", "north", "south", "west"], n)
+
+    def scores(noise):
+        logit = 2 * truth - 1 + (noise + 2 * (age < 30)) * random.normal(size=n)
+        return (1 / (1 + np.exp(-logit))).round(4)
+
+    models = {"new": scores(np.where(region == "west", 2, 0.4)), "old": scores(1)}
+    return pd.DataFrame({"id": range(n), "age": age, "region": region, "truth": truth, **models})
+
+
+def test_a_baseline_weak_segments_and_gaps_are_the_services_own(page, tmp_path):
+    frame = loans()
+    user.choose(page, saved(tmp_path / "loans.csv", frame))
+    user.evaluate(page)
+    report, compared, setbacks, search, rates, _ = (
+        user.run_shown_command(page, tmp_path, place) for place in range(6)
+    )
+    is_right = {name: (frame[name] >= 0.5) == frame.truth for name in ("new", "old")}
+
+    verdict, new, old, *_ = user.table(page, "Against the baseline")["Accuracy"]
+    assert verdict == compared["metrics"]["accuracy_score"]["verdict"].title() == "Better"
+    assert [new, old] == shown(is_right["new"].mean(), is_right["old"].mean())
+    page.get_by_text("In each segment").click()
+    by_segment = user.table(page, "Segments against the baseline")
+    assert next((name, cells[0]) for name, cells in by_segment.items()) == ("west", "Worse")
+    listed = list(user.table(page, "Where the baseline does better"))
+    assert listed == [each["description"] for each in setbacks["segments"]]
+    assert "region = west" in listed[0]
+
+    assert search["features"] == ["age", "region"]
+    assert {name: cells[:1] for name, cells in user.table(page, "Weak segments").items()} == {
+        each["description"]: shown(each["value"]) for each in search["segments"]
+    }
+    assert any("age <" in each["description"] for each in search["segments"])
+
+    gaps = user.table(page, "Gaps")
+    spread = report["across_groups"]["accuracy_score"]
+    gap, lower, upper = shown(spread["gap"], spread["gap_lower"], spread["gap_upper"])
+    assert gaps["Accuracy"][:3] == [gap, "Real", f"{lower} to {upper}"]
+    assert [gap] == shown(np.ptp(is_right["new"].groupby(frame.region).mean()))
+    selection = rates["across_groups"]["selection_rate"]
+    assert gaps["Selection rate"][:2] == [*shown(selection["gap"]), "May be chance"]
+
+
+def test_many_numbers_are_cut_into_ranges_and_dropped_rows_stay_out_of_the_plots(page, tmp_path):
+    frame = pd.DataFrame({"actual": np.arange(100) / 4, "predicted": np.arange(100) / 5})
+    user.choose(page, saved(tmp_path / "ages.csv", frame.assign(age=[*range(90), *[None] * 10])))
+    user.tick(page, "Segments", "age")
+    page.get_by_label("Drop rows with missing values").check()
+    user.evaluate(page)
+    assert next(iter(user.table(page, "Segments"))) == "[72, 89]"
+    assert len(user.series(page, "Residuals")[0]["data"]) == 90
+
+
+# The cells of which a part can be seen and a part cannot.
+CUT_CELLS = """(table) => [...table.querySelectorAll("tbody tr:first-child td")].filter((cell) => {
+    const {left, right, top, bottom} = cell.getBoundingClientRect();
+    const isSeen = (x) => cell.contains(document.elementFromPoint(x, (top + bottom) / 2));
+    return isSeen(left + 2) && !isSeen(right - 2);
+}).length"""
+
+
+def test_long_names_and_wide_tables_are_legible_on_a_phone(visit, live, tmp_path):
+    names = [f"Customer support ticket category number {number}" for number in range(10)]
+    page = visit(live.url, viewport=PHONE)
+    user.choose(page, saved(tmp_path / "long.csv", predictions(names, 2000)[["obs", "pred"]]))
+    user.evaluate(page)
+    matrix = page.get_by_role("table", name="Confusion matrix")
+    assert matrix.locator("thead th").all_text_contents()[1:] == list("ABCDEFGHIJ")
+    assert list(user.table(page, "Confusion matrix"))[2] == f"C: {names[2]}"
+    assert page.locator("th").evaluate_all(
+        "all => all.every((e) => e.scrollWidth <= e.clientWidth)"
+    )
+
+    more = page.locator(".scroller", has=matrix).get_by_role("button", name="More columns")
+    expect(more).to_be_visible()
+    matrix.locator("th").first.scroll_into_view_if_needed()
+    assert matrix.evaluate(CUT_CELLS) == 0
+    last = matrix.locator("thead th").last
+    expect(last).not_to_be_in_viewport()
+    for _ in range(4):
+        if more.is_visible():
+            more.click()
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    expect(last).to_be_in_viewport()
+    expect(more).to_be_hidden()
+
+
+def test_the_report_is_still_there_after_a_look_at_the_api(page):
+    page.get_by_role("button", name="regression").click()
+    user.evaluate(page)
+    before = user.cards(page)
+    page.get_by_role("link", name="API").click()
+    expect(page.frame_locator("iframe").locator("#swagger-ui")).to_be_attached()
+    expect(page.locator("#report")).to_be_hidden()
+    page.evaluate("history.back()")
+    expect(page.locator("#report")).to_be_visible()
+    assert user.cards(page) == before

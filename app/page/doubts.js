@@ -1,0 +1,65 @@
+// Choices that the service accepts, and that are probably not what the user meant.
+//
+// A doubt is `{text, remedies}`.
+
+import * as format from "./format.js";
+import { COUNT_AS_WRONG, keepAsClasses, remediesFor } from "./remedies.js";
+import { reworded } from "./wording.js";
+
+/** The notes that change what the figures mean, and so stand above them. */
+export const CAUTIONS = ["predicted_only", "dropped_predictions", "noise_as_cluster"];
+
+/** A doubt that has to be settled before there is a report, or undefined. */
+export const doubtOfChoices = (choices, query) =>
+  sameColumn(choices) ??
+  (choices.task === "classification" ? strayWord(choices, query) : undefined);
+
+export function doubtsOfAnswer(choices, answer) {
+  const noted = answer.notes
+    .filter(({ code }) => CAUTIONS.includes(code))
+    .map(({ message }) => ({ text: reworded(message), remedies: remediesFor(message, choices) }));
+  return [reversedScores(choices, answer), ...noted].filter(Boolean);
+}
+
+function sameColumn(choices) {
+  const [truth] = choices.columnsOf("y_true", "labels_true");
+  if (!choices.columnsOf("y_pred", "y_score", "labels_pred").includes(truth)) return undefined;
+  const text = `The column '${truth.name}' is both the truth and the model’s answer. Change one.`;
+  return { text, remedies: [] };
+}
+
+/** A word among numbers is a class if the truth and a model both use it. Otherwise we ask. */
+function strayWord(choices, query) {
+  if (query.labels || !choices.classes) return undefined;
+  const truth = choices.columnsOf("y_true");
+  const predictions = choices.columnsOf("y_pred", "baseline_pred");
+  const isStray = (others) => (column) =>
+    column.stray_words &&
+    !others.some(({ asWritten }) => asWritten.examples.includes(column.stray_words.first));
+  const inTruth = truth.find(isStray(predictions));
+  const column = inTruth ?? (!query.unknown_predictions && predictions.find(isStray(truth)));
+  if (!column) return undefined;
+  const { place, first, n_rows } = column.stray_words;
+  const text =
+    `${place ? `${place}, column` : "Column"} '${column.name}': '${first}' is a word among ` +
+    `${column.kind === "boolean" ? "true and false" : "numbers"}. ` +
+    `Correct or empty it${n_rows > 1 ? ` (${format.rows(n_rows)} have words)` : ""}, or else:`;
+  const remedies = [!inTruth && COUNT_AS_WRONG, keepAsClasses(choices.classes)];
+  return { text, remedies: remedies.filter(Boolean) };
+}
+
+/** A model that is surely worse than chance has most likely scored the other class. */
+function reversedScores({ truth, fields }, { metrics }) {
+  const area = metrics.roc_auc_score;
+  if (fields.y_score?.length !== 1 || truth.n_distinct !== 2) return undefined;
+  if ((area?.pos_label ?? null) === null || (area.upper ?? area.value ?? 1) >= 0.5)
+    return undefined;
+  const other = truth.examples.find((label) => String(label) !== String(area.pos_label));
+  const change = (choices) => (choices.positive = other);
+  return {
+    text:
+      `As scores for the class ${area.pos_label}, '${fields.y_score[0]}' does worse than chance. ` +
+      `It may hold the scores for the class ${other}.`,
+    remedies: [{ label: `Make ${other} the positive class`, change }],
+  };
+}
