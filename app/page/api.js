@@ -3,15 +3,15 @@
 // A request is `{path, query, file}`: a POST of the file, or a GET without one. A file that is not
 // in UTF-8 comes with its `charset`.
 
-import { el, fill, hint } from "./dom.js";
+import { el, fill, hint, warning } from "./dom.js";
 
-const NO_ANSWER =
-  "There was no answer. Check that the service is running. If the file has changed on " +
-  "disk, choose it again.";
+const NO_ANSWER = "There was no answer. Check that the service is running.";
+const FILE_CHANGED = "If the file has changed on disk, choose it again.";
 
 class Refusal extends Error {
-  constructor(status, problem) {
-    super(problem?.detail ?? (status ? `The answer had status ${status}.` : NO_ANSWER));
+  constructor(status, problem, { file }) {
+    const silence = file ? `${NO_ANSWER} ${FILE_CHANGED}` : NO_ANSWER;
+    super(problem?.detail ?? (status ? `The answer had status ${status}.` : silence));
     this.status = status;
     this.others = (problem?.errors ?? [])
       .slice(1)
@@ -20,20 +20,23 @@ class Refusal extends Error {
 }
 
 export async function send(request, { signal, onProgress, token } = {}) {
+  if (signal?.aborted) throw new Refusal(0, null, request);
   const exchange = new XMLHttpRequest(); // unlike fetch, it reports how far an upload has got
   exchange.open(request.file ? "POST" : "GET", address(request));
   // The service tells a file's format from its bytes, which is surer than the browser's guess.
   if (request.file) exchange.setRequestHeader("Content-Type", contentType(request));
   if (token) exchange.setRequestHeader("Authorization", `Bearer ${token}`);
   exchange.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
-  signal?.addEventListener("abort", () => exchange.abort());
+  const abort = () => exchange.abort();
+  signal?.addEventListener("abort", abort);
   await new Promise((resolve) =>
     Object.assign(exchange, { onloadend: resolve }).send(request.file),
   );
+  signal?.removeEventListener("abort", abort);
   // A proxy's own errors are not JSON.
   const isJson = exchange.getResponseHeader("Content-Type")?.includes("json");
   const answer = isJson ? JSON.parse(exchange.responseText, keepLongIntegers) : null;
-  if (exchange.status !== 200) throw new Refusal(exchange.status, answer);
+  if (exchange.status !== 200) throw new Refusal(exchange.status, answer, request);
   return answer;
 }
 
@@ -86,7 +89,7 @@ export async function load(place, build) {
 export function explain(error) {
   if (!(error instanceof Refusal)) reportError(error);
   const others = error.others?.map((each) => hint(each));
-  return el("div", { className: "refusal", role: "alert" }, el("p", {}, error.message), others);
+  return warning(error.message, others);
 }
 
 /** An option that is null is left out. An empty list is sent, and means "no column". */

@@ -24,7 +24,8 @@ Chart.defaults.borderColor = `${GREY}2e`;
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 Chart.defaults.plugins.legend.display = false;
 
-const textColor = () => getComputedStyle(document.body).getPropertyValue("--muted");
+export const themeColor = (name) => getComputedStyle(document.body).getPropertyValue(name);
+const textColor = () => themeColor("--muted");
 matchMedia("(prefers-color-scheme: dark)").onchange = () =>
   charts().forEach((chart) => chart.update());
 
@@ -74,8 +75,11 @@ export function band({ color, points }) {
   return [edge("lower"), edge("upper", { fill: "-1", backgroundColor: `${color}26` })];
 }
 
-/** A chart with its title and legend. `tip` gives the lines of text about a point. */
-export function chart({ title, about, x, y, datasets, tip, series = [], tall = true }) {
+/**
+ * A chart with its title and legend, which ends with the items in `marks`. `tip` gives the lines
+ * of text about a point.
+ */
+export function chart({ title, about, x, y, datasets, tip, series = [], marks = [], tall = true }) {
   const canvas = el("canvas", { role: "img", ariaLabel: `${title}. ${about ?? ""}` });
   const frame = el("div", { className: tall ? "chart tall" : "chart" }, canvas);
   const callbacks = { title: ([item]) => item?.dataset.label ?? "", label: ({ raw }) => tip(raw) };
@@ -86,7 +90,8 @@ export function chart({ title, about, x, y, datasets, tip, series = [], tall = t
     plugins: { tooltip: { callbacks, filter, displayColors: false } },
   };
   new Chart(canvas, { type: "scatter", data: { datasets }, options });
-  return el("figure", {}, el("figcaption", {}, title), frame, legend(series), about && hint(about));
+  const caption = el("figcaption", {}, title);
+  return el("figure", {}, caption, frame, legend(series, marks), about && hint(about));
 }
 
 /** The one point of data nearest to the pointer, passing over guides and bands. */
@@ -109,12 +114,10 @@ const axis = ({ title, ticks, ...rest }) => ({
   ...rest,
 });
 
-function legend(series) {
+function legend(series, marks) {
   const entry = (color, text) => el("li", { style: { "--color": color } }, text);
   const others = series.filter((each) => !each.color).length;
   const entries = series.filter((each) => each.color).map((each) => entry(each.color, each.name));
-  return (
-    series.length > 0 &&
-    el("ul", { className: "legend" }, entries, others > 0 && entry(GREY, `${others} others`))
-  );
+  const items = [...entries, others > 0 && entry(GREY, `${others} others`), ...marks];
+  return items.some(Boolean) && el("ul", { className: "legend" }, items);
 }

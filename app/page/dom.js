@@ -16,6 +16,9 @@ export function fill(node, ...children) {
 
 export const hint = (...text) => el("p", { className: "hint" }, text);
 
+export const warning = (text, ...more) =>
+  el("div", { className: "refusal", role: "alert" }, el("p", {}, text), more);
+
 export const panel = (title, ...content) => el("section", {}, el("h2", {}, title), content);
 
 export const fold = (title, content, open = false) =>

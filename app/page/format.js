@@ -1,7 +1,9 @@
 // Numbers, times and metric names as people read them.
 
 export const CONFIDENCE = 0.95;
-export const DAY = 86_400_000;
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 const TITLES = {
   r2_score: "R²",
@@ -11,6 +13,7 @@ const TITLES = {
   brier_score_loss: "Brier score",
   cohen_kappa_score: "Cohen’s kappa",
   root_mean_squared_error: "RMSE",
+  mean_squared_error: "MSE",
   mean_absolute_error: "MAE",
   mean_absolute_percentage_error: "MAPE",
   calinski_harabasz_score: "Calinski-Harabasz",
@@ -84,3 +87,15 @@ export const interval = ({ lower, upper }) =>
 
 export const time = (moment) =>
   `${new Date(moment).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+export const day = (moment) => new Date(moment).toISOString().slice(0, 10);
+
+/** How long ago a moment was. One that is plainly in the future is given in full. */
+export function age(moment) {
+  const elapsed = Date.now() - new Date(moment);
+  if (elapsed < -HOUR) return time(moment);
+  if (elapsed < MINUTE) return "just now";
+  const units = { day: DAY, hour: HOUR, minute: MINUTE };
+  const [unit, length] = Object.entries(units).find(([, each]) => elapsed >= each);
+  return new Intl.RelativeTimeFormat("en-US").format(-Math.floor(elapsed / length), unit);
+}

@@ -1,16 +1,15 @@
-// Shows the view that the address names: #evaluate, #api, #monitors or #monitors/<name>.
+// Shows the view that the address names: #evaluate, or #monitors and what follows it.
 
 import { startEvaluate } from "./evaluate.js";
-import { showMonitors } from "./monitors.js";
+import { leaveMonitors, showMonitors } from "./monitors/view.js";
 
 function route() {
-  const [first, name] = location.hash.slice(1).split("/");
-  const view = ["monitors", "api"].includes(first) ? first : "evaluate";
+  const view = /^#monitors($|[/?])/.test(location.hash) ? "monitors" : "evaluate";
   for (const each of document.querySelectorAll("main > div")) each.hidden = each.id !== view;
   for (const link of document.querySelectorAll("nav a"))
     link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
-  if (view === "monitors") showMonitors(document.getElementById(view), name);
-  if (view === "api") document.querySelector("iframe").src ||= "docs";
+  if (view === "monitors") showMonitors();
+  else leaveMonitors();
 }
 
 startEvaluate();

@@ -29,7 +29,7 @@ async def page() -> FileResponse:
     return FileResponse(_FOLDER / "index.html", media_type="text/html", headers=_HEADERS)
 
 
-@router.get("/page/{name}")
+@router.get("/page/{name:path}")
 async def asset(name: str) -> FileResponse:
     if (path := _assets().get(name)) is None:
         raise HTTPException(404)
@@ -42,5 +42,5 @@ def _assets() -> dict[str, Path]:
     spec = find_spec("chartkick")
     assert spec and spec.origin  # noqa: PT018
     library = Path(spec.origin).parent / "django" / "static" / "chartkick" / "Chart.bundle.js"
-    paths = [*_FOLDER.iterdir(), library]
-    return {path.name: path for path in paths if path.suffix in _MEDIA_TYPES}
+    ours = (path for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES)
+    return {path.relative_to(_FOLDER).as_posix(): path for path in ours} | {library.name: library}

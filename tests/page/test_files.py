@@ -6,7 +6,11 @@ import pytest
 
 from tests.support import ROOT
 
-FOLDER = ROOT / "app" / "page"
+FOLDER = (ROOT / "app" / "page").resolve()
+
+
+def name_of(path):
+    return path.relative_to(FOLDER).as_posix()
 
 
 def test_the_policy_allows_only_the_services_own_files(client):
@@ -18,9 +22,13 @@ def test_the_policy_allows_only_the_services_own_files(client):
 
 def test_everything_that_the_page_names_is_served(client):
     linked = re.findall(r'(?:src|href)="page/([^"]+)"', client.get("/").text)
-    scripts = "".join(path.read_text(encoding="utf-8") for path in FOLDER.glob("*.js"))
-    names = {*linked, *re.findall(r'from "\./([^"]+)"', scripts)}
-    assert names == {path.name for path in FOLDER.iterdir()} - {"index.html"} | {"Chart.bundle.js"}
+    imported = [
+        (script.parent / name).resolve()
+        for script in FOLDER.rglob("*.js")
+        for name in re.findall(r'from "(\.[^"]+)"', script.read_text(encoding="utf-8"))
+    ]
+    names = {*linked, *map(name_of, imported)}
+    assert names == set(map(name_of, FOLDER.rglob("*.*"))) - {"index.html"} | {"Chart.bundle.js"}
     for name in names:
         response = client.get(f"/page/{name}")
         assert response.status_code == 200

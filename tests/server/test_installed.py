@@ -66,7 +66,8 @@ def test_it_serves_from_outside_the_checkout(tmp_path, source):
         pins,
         source(tmp_path),
     )
-    page = [f"/page/{file.name}" for file in (ROOT / "app/page").glob("*.[cj]s*")]
+    files = (ROOT / "app/page").rglob("*.[cj]s*")
+    page = [f"/{file.relative_to(ROOT / 'app').as_posix()}" for file in files]
     assert page
 
     with serving(programs / "scoreline", tmp_path) as http:

@@ -1,0 +1,150 @@
+// The checks of a monitor, laid out to be read at a glance.
+
+import { el, fold, hint } from "../dom.js";
+import * as format from "../format.js";
+import { hasFallen, STRICT_CONFIDENCE } from "./checks.js";
+import { columnName } from "./drift.js";
+import { hasFutureRows } from "./periods.js";
+
+const MOST_NAMED = 4;
+const HEADLINES = {
+  bad: "Needs a look",
+  unknown: "Not everything can be checked",
+  good: "No fall or drift found",
+};
+
+export function health(selection, checks) {
+  const title = selection.title(checks.metric);
+  const findings = [
+    overallFinding(title, checks, selection.monitor),
+    checks.segments && segmentFinding(title, checks.segments, selection.split),
+    driftFinding(checks.drift),
+  ].filter(Boolean);
+  const state = Object.keys(HEADLINES).find((each) => findings.some((one) => one.state === each));
+  const item = ({ state, text }) => el("li", { className: state }, text);
+  return [
+    el(
+      "div",
+      { className: `health ${state}`, role: "group", ariaLabel: "Health" },
+      el("h3", {}, HEADLINES[state], scope(selection)),
+      el("ul", {}, findings.map(item)),
+    ),
+    el("dl", { className: "cards" }, cards(selection, checks, title)),
+    hasFutureRows(selection.monitor, selection.now) && futureRows(selection),
+    fold("How this is checked", method(selection.monitor)),
+  ];
+}
+
+function scope(selection) {
+  const filtered = selection.monitor.segments.filter((segment) => selection.only(segment));
+  const terms = filtered.map((segment) => `${segment} is ${selection.only(segment)}`);
+  return terms.length > 0 && `, where ${terms.join(" and ")}`;
+}
+
+const bad = (text) => ({ state: "bad", text });
+const good = (text) => ({ state: "good", text });
+const unknown = (text) => ({ state: "unknown", text });
+
+function some(names) {
+  const more = names.length - MOST_NAMED;
+  return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+const change = ({ value, before }) =>
+  `from ${format.number(before.value)} to ${format.number(value)}`;
+const namedChanges = (groups) => some(groups.map((each) => `${each.name} (${change(each)})`));
+
+function overallFinding(title, { overall, settled }, { model_segment, window }) {
+  const { found, refusal } = overall;
+  const fallen = found.filter(hasFallen);
+  const unchecked = found.filter(({ status }) => status === null);
+  if (fallen.length && model_segment) return bad(`${title} got worse for ${namedChanges(fallen)}.`);
+  if (fallen.length) return bad(`${title} got worse over all rows, ${change(fallen[0])}.`);
+  const when = `in the ${window} up to ${format.day(settled.to)}`;
+  if (found.length && !unchecked.length)
+    return good(`${title} ${when} is not clearly worse than before.`);
+  const whose = model_segment && found.length ? ` of ${some(unchecked.map((e) => e.name))}` : "";
+  return unknown(`${title}${whose} was not checked. ${refusal ?? whyUnchecked(unchecked[0])}`);
+}
+
+function whyUnchecked(group) {
+  if (!group?.n_samples) return "No recent row has a label.";
+  if (!group.hasInterval) return group.notes[0]?.message ?? "It has no interval.";
+  return "There is no earlier interval to hold it to.";
+}
+
+function segmentFinding(title, { found, refusal }, segment) {
+  const fallen = found.filter(hasFallen);
+  const checked = found.filter(({ status }) => status !== null).length;
+  if (refusal) return unknown(`It was not checked by ${segment}. ${refusal}`);
+  if (fallen.length) return bad(`${title} got worse by ${segment}: ${namedChanges(fallen)}.`);
+  if (!checked) return null;
+  const text = `No ${segment} is clearly worse than before`;
+  if (checked === found.length) return good(`${text}.`);
+  return unknown(`${text}, but only ${checked} of ${found.length} could be checked.`);
+}
+
+function driftFinding({ found, refusal }) {
+  if (refusal) return unknown(`Drift was not checked. ${refusal}`);
+  if (!found.length) return unknown("There are no predictions from the last 24 hours.");
+  const drifted = found.filter((row) => row.drifted).map(columnName);
+  if (drifted.length) return bad(`Drifted in the last 24 hours: ${some(drifted)}.`);
+  const doubtful = found.filter((row) => row.note);
+  const text = "No column drifted in the last 24 hours";
+  if (!doubtful.length) return good(`${text}.`);
+  return unknown(`${text}, but mind ${some(doubtful.map(columnName))}: ${doubtful[0].note}`);
+}
+
+const card = (name, value, ...remarks) =>
+  el(
+    "div",
+    {},
+    el("dt", {}, name),
+    el("dd", { className: value === null ? "value none" : "value" }, value ?? "none"),
+    remarks.filter(Boolean).map((remark) => el("dd", { className: "hint" }, remark)),
+  );
+
+function cards({ monitor }, { overall, estimates, settled }, title) {
+  const whose = (model) => (monitor.model_segment ? `${format.key(model)}: ` : "");
+  const shown = (value) => (value === null ? null : format.number(value));
+  const measured = (group) =>
+    card(
+      `${whose(group.name)}${title}${group.provisional ? ", provisional" : ""}`,
+      shown(group.value),
+      `${format.day(settled.from)} to ${format.day(settled.to)}, ${format.rows(group.n_samples)}`,
+      group.before?.hasInterval && `Before that: ${format.number(group.before.value)}`,
+    );
+  const estimated = ({ model, estimate, estimate_lower, estimate_upper, estimate_note }) =>
+    card(
+      `${whose(model)}Estimate, last 24 hours`,
+      shown(estimate),
+      estimate_note ?? format.interval({ lower: estimate_lower, upper: estimate_upper }),
+      estimate !== null && "From the scores alone: no proof of health",
+    );
+  return [
+    overall.found.map(measured),
+    estimates?.found.map(estimated),
+    card(
+      "Labelled",
+      format.percent(monitor.label_coverage ?? 0),
+      `Of the monitor’s ${format.rows(monitor.n_predictions)}`,
+      monitor.last_label_time && `The last label came ${format.age(monitor.last_label_time)}`,
+    ),
+  ];
+}
+
+const futureRows = ({ monitor, period }) =>
+  hint(
+    `Some rows are dated in the future, up to ${format.time(monitor.last_prediction_time)}. `,
+    period !== "future" && "They are left out, unless you choose them under Period.",
+  );
+
+const method = ({ window, label_delay }) =>
+  hint(
+    `The metric is measured over the monitor’s window of ${window}`,
+    label_delay && `, ending ${label_delay} ago since labels take that long`,
+    `. It got worse if its whole ${format.percent(STRICT_CONFIDENCE)} interval lies beyond that ` +
+      "of the four windows before, so a small or slow fall can pass. Of the segments, only the " +
+      "one under Split by is checked. Drift is tested against the monitor’s reference, and " +
+      "flags up to 1 day in 20 by chance. The filters apply to both, and the period does not.",
+  );

@@ -1,0 +1,68 @@
+// Ranges of time, and the windows that they are cut into. Times are epoch milliseconds.
+
+import { DAY, HOUR, MINUTE } from "../format.js";
+
+const CLOCK_SKEW = 5 * MINUTE; // how far the browser's clock may be from the service's
+const UNITS = { ms: 1, s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, mo: 30 * DAY };
+const [FEWEST_WINDOWS, MOST_WINDOWS] = [7, 60];
+const ROWS_A_POINT = 50;
+
+export const STEPS = new Map([
+  ["1m", "A minute"],
+  ["15m", "15 minutes"],
+  ["1h", "An hour"],
+  ["6h", "6 hours"],
+  ["1d", "A day"],
+  ["1w", "A week"],
+  ["1mo", "A month"],
+]);
+
+/** A step so long that any range is one window. */
+export const WHOLE_RANGE = "99999d";
+
+const PERIODS = [
+  ["1d", "Since yesterday"],
+  ["7d", "Last 7 days"],
+  ["30d", "Last 30 days"],
+  ["90d", "Last 90 days"],
+  ["all", "All until now"],
+];
+const WITH_FUTURE = ["future", "All, with the future"];
+
+/** The length of a duration as the API writes it, such as 7d. */
+export function duration(text) {
+  const [, number, unit] = text.match(/(\d+)(\w+)/);
+  return number * UNITS[unit];
+}
+
+export const hasFutureRows = (monitor, now) =>
+  Date.parse(monitor.last_prediction_time) > now + CLOCK_SKEW;
+
+export const periodsOf = (monitor, now) =>
+  new Map(hasFutureRows(monitor, now) ? [...PERIODS, WITH_FUTURE] : PERIODS);
+
+export const usualPeriod = (monitor, now) =>
+  Date.parse(monitor.last_prediction_time) >= rangeOf("90d", now).from ? "90d" : "all";
+
+/** A period starts with a day of UTC, so that its first window is not a sliver. */
+export function rangeOf(period, now) {
+  if (period === "future") return { from: null, to: null };
+  const midnight = now - (now % DAY);
+  return { from: period === "all" ? null : midnight - duration(period), to: now + CLOCK_SKEW };
+}
+
+export const lastDay = (now) => ({ from: now - DAY, to: now + CLOCK_SKEW });
+
+/** Rows before this time are old enough to have their labels. */
+export const settledUntil = ({ label_delay }, now) =>
+  label_delay ? now - duration(label_delay) - CLOCK_SKEW : now + CLOCK_SKEW;
+
+/** The shortest step that gives few enough windows, each with enough rows. */
+export function fittingStep(monitor, { from, to }, lineCount) {
+  const first = Math.max(Date.parse(monitor.first_prediction_time), from ?? 0);
+  const last = Math.min(Date.parse(monitor.last_prediction_time), to ?? Infinity);
+  const affordable = monitor.n_predictions / lineCount / ROWS_A_POINT;
+  const most = Math.min(Math.max(affordable, FEWEST_WINDOWS), MOST_WINDOWS);
+  const steps = [...STEPS.keys()];
+  return steps.find((step) => last - first <= most * duration(step)) ?? steps.at(-1);
+}
