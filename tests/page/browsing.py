@@ -66,6 +66,11 @@ def menu(page, label):
     return page.get_by_role("combobox", name=label, exact=True)
 
 
+def select(page, label, option):
+    menu(page, label).select_option(label=option)
+    settle(page)
+
+
 def chosen(page, label):
     return menu(page, label).locator("option:checked").text_content()
 

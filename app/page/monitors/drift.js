@@ -6,12 +6,13 @@ import { timeSpan } from "./axes.js";
 import { duration, STEPS } from "./periods.js";
 
 const MOST_UNFOLDED = 10;
-const STATES = { drifted: "drifted", steady: "no drift found", untested: "not tested" };
+const STATES = { drifted: "drifted", steady: "no drift found", doubtful: "cannot tell" };
 
 export const columnName = (row) =>
   "model" in row ? `${row.column} (${format.key(row.model)})` : row.column;
 
-const stateOf = (row) => (row.drifted ? "drifted" : row.p_value === null ? "untested" : "steady");
+/** A note says that the test was not made, or could show little. */
+const stateOf = (row) => (row.drifted ? "drifted" : row.note ? "doubtful" : "steady");
 
 export async function drift(selection) {
   const rows = await selection.read("drift", { step: selection.step });
@@ -57,9 +58,9 @@ function strip(name, rows, { min, max }, length) {
 }
 
 function summary(rows) {
-  const tested = rows.filter((row) => row.p_value !== null).length;
+  const tested = rows.filter((row) => stateOf(row) !== "doubtful").length;
   const drifted = rows.filter((row) => row.drifted).length;
-  if (!tested) return STATES.untested;
+  if (!tested) return STATES.doubtful;
   return `drifted in ${drifted} of ${tested}${rows.at(-1).drifted ? ", and in the last" : ""}`;
 }
 
@@ -87,8 +88,7 @@ function about({ monitor: { reference, window }, step }) {
   );
 }
 
-/** Why columns were not tested. Other notes are on their marks. */
 function notes(rows) {
-  const untested = rows.filter((row) => stateOf(row) === "untested");
-  return [...new Set(untested.map((row) => row.note))].map((note) => hint(note));
+  const doubtful = rows.filter((row) => stateOf(row) === "doubtful");
+  return [...new Set(doubtful.map((row) => row.note))].map((note) => hint(`Cannot tell: ${note}`));
 }

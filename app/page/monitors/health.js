@@ -7,9 +7,10 @@ import { columnName } from "./drift.js";
 import { hasFutureRows } from "./periods.js";
 
 const MOST_NAMED = 4;
+const FEW_ROWS = 100; // below which finding no fall says little
 const HEADLINES = {
   bad: "Needs a look",
-  unknown: "Not everything can be checked",
+  unknown: "Not everything can be judged",
   good: "No fall or drift found",
 };
 
@@ -54,34 +55,38 @@ const change = ({ value, before }) =>
   `from ${format.number(before.value)} to ${format.number(value)}`;
 const namedChanges = (groups) => some(groups.map((each) => `${each.name} (${change(each)})`));
 
+const isChecked = ({ status, n_samples, before }) =>
+  status !== null && Math.min(n_samples, before.n_samples) >= FEW_ROWS;
+
 function overallFinding(title, { overall, settled }, { model_segment, window }) {
   const { found, refusal } = overall;
   const fallen = found.filter(hasFallen);
-  const unchecked = found.filter(({ status }) => status === null);
+  const unchecked = found.filter((group) => !isChecked(group));
   if (fallen.length && model_segment) return bad(`${title} got worse for ${namedChanges(fallen)}.`);
   if (fallen.length) return bad(`${title} got worse over all rows, ${change(fallen[0])}.`);
   const when = `in the ${window} up to ${format.day(settled.to)}`;
   if (found.length && !unchecked.length)
     return good(`${title} ${when} is not clearly worse than before.`);
   const whose = model_segment && found.length ? ` of ${some(unchecked.map((e) => e.name))}` : "";
-  return unknown(`${title}${whose} was not checked. ${refusal ?? whyUnchecked(unchecked[0])}`);
+  return unknown(`${title}${whose} cannot be judged. ${refusal ?? whyUnchecked(unchecked[0])}`);
 }
 
 function whyUnchecked(group) {
   if (!group?.n_samples) return "No recent row has a label.";
   if (!group.hasInterval) return group.notes[0]?.message ?? "It has no interval.";
-  return "There is no earlier interval to hold it to.";
+  if (group.status === null) return "There is no earlier interval to hold it to.";
+  return `With under ${FEW_ROWS} labelled rows, now or before, only a large fall would show.`;
 }
 
 function segmentFinding(title, { found, refusal }, segment) {
   const fallen = found.filter(hasFallen);
-  const checked = found.filter(({ status }) => status !== null).length;
+  const checked = found.filter(isChecked).length;
   if (refusal) return unknown(`It was not checked by ${segment}. ${refusal}`);
   if (fallen.length) return bad(`${title} got worse by ${segment}: ${namedChanges(fallen)}.`);
-  if (!checked) return null;
+  if (!checked) return unknown(`No ${segment} has enough labelled rows to be judged.`);
   const text = `No ${segment} is clearly worse than before`;
   if (checked === found.length) return good(`${text}.`);
-  return unknown(`${text}, but only ${checked} of ${found.length} could be checked.`);
+  return unknown(`${text}, but only ${checked} of ${found.length} can be judged.`);
 }
 
 function driftFinding({ found, refusal }) {
@@ -90,9 +95,9 @@ function driftFinding({ found, refusal }) {
   const drifted = found.filter((row) => row.drifted).map(columnName);
   if (drifted.length) return bad(`Drifted in the last 24 hours: ${some(drifted)}.`);
   const doubtful = found.filter((row) => row.note);
-  const text = "No column drifted in the last 24 hours";
-  if (!doubtful.length) return good(`${text}.`);
-  return unknown(`${text}, but mind ${some(doubtful.map(columnName))}: ${doubtful[0].note}`);
+  if (!doubtful.length) return good("No column drifted in the last 24 hours.");
+  const names = some(doubtful.map(columnName));
+  return unknown(`No drift was found, but ${names} cannot be judged. ${doubtful[0].note}`);
 }
 
 const card = (name, value, ...remarks) =>
