@@ -14,6 +14,20 @@ from tests.support import ROOT, free_port, serve
 
 pytestmark = pytest.mark.system
 
+# Chooses a month, and a day as soon as that series is asked for. It gives the cancelled address.
+CHANGE_WHILE_LOADING = """(menu) => new Promise((resolve) => {
+    const choose = (value) => Object.assign(menu, { value }).dispatchEvent(new Event("change"));
+    const { open } = XMLHttpRequest.prototype;
+    XMLHttpRequest.prototype.open = function (method, address) {
+        open.call(this, method, address);
+        if (!/series.*step=1mo/.test(address)) return;
+        this.onabort = () => resolve(address);
+        this.onload = () => resolve("It was answered.");
+        queueMicrotask(() => choose("1d"));
+    };
+    choose("1mo");
+})"""
+
 
 def add_prices(server, name="prices", headers=None):
     """Half of the rows have a label."""
@@ -78,14 +92,11 @@ def test_the_address_keeps_the_view_and_a_change_cancels_its_requests(visit, tmp
         expect(user.figure(page, "MAE").get_by_role("listitem")).to_have_count(2)
         assert menus() == ["MAE", "Last 7 days", "All"]
 
-        page.route("**/series?*step=1mo*", lambda _: None)  # it is never answered
-        with page.expect_request("**/series?*step=1mo*"):
-            user.menu(page, "Window").select_option(label="A month")
-        user.menu(page, "Window").focus()
-        with page.expect_event("requestfailed", lambda request: "step=1mo" in request.url):
-            user.select(page, "Window", "A day")
+        window = user.menu(page, "Window")
+        window.focus()
+        assert "step=1mo" in window.evaluate(CHANGE_WHILE_LOADING)
         expect(user.figure(page, "MAE")).to_contain_text("Each point is a day")
-        expect(user.menu(page, "Window")).to_be_focused()
+        expect(window).to_be_focused()
         page.close()
 
 
