@@ -40,6 +40,8 @@ def _check(rule: Rule, evidence: Evidence, by_interval: bool) -> Check:
     lower = figure.get("lower")
     upper = figure.get("upper")
     status = _status(rule, [lower, upper] if by_interval else [value])
+    if rule.caps_maximum and _status(rule, [value]) == "failed":
+        status = "failed"
     if rule.across and evidence.across:
         status = _status_across(rule, figure, evidence.across, status)
     return {

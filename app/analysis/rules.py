@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.analysis.metric_names import named_metric
 from app.core.catalog import Metric
@@ -29,6 +29,7 @@ class Rule:
     bound: float
     is_relative: bool  # the figure is the model's value less the baseline's
     across: str | None  # "gap" or "ratio", if the figure is that across the groups
+    caps_maximum: bool = False  # one row can break it, whatever other rows would show
 
 
 def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -> Rule:
@@ -41,6 +42,7 @@ def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -
         _check_across(rule, metric)
     elif not rule.is_relative:
         _check_fixed(rule, metric)
+        return replace(rule, caps_maximum=metric.is_maximum and not rule.is_floor)
     elif has_baseline:
         _check_relative(rule, metric)
     else:

@@ -80,7 +80,7 @@ class Traits(TypedDict, total=False):
 
     default: bool
     undefined: str
-    no_interval: str
+    is_maximum: bool
     is_mean: bool
     by_rank: bool
     inflated_by_noise: bool
@@ -102,7 +102,7 @@ class Metric:
     scale: Scale
     default: bool = False  # `evaluate` includes it unasked
     undefined: str = OUT_OF_RANGE  # why its value may be null
-    no_interval: str | None = None  # why no interval for it would be honest
+    is_maximum: bool = False  # of a figure for each row, so more rows can only raise it
     is_mean: bool = False  # of a figure for each row, so a rare class counts no more than its rows
     by_rank: bool = False  # a negative row matters only by which positives outscore it
     inflated_by_noise: bool = False  # it is too high on average, and more so on fewer rows

@@ -56,4 +56,5 @@ class Scores:
     medians: list[Median] = field(default_factory=list)  # it is the average of these
     means: Means | None = None  # it is a root or a ratio of these
     bias: Callable[[], Floats] | None = None  # what rare classes or bins may have added by chance
+    if_wrong: Callable[[], Floats] | None = None  # its value, were every row a confident mistake
     least_variance: Callable[[], Floats] | None = None  # of one draw, which replicas may not show

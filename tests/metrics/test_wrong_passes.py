@@ -102,3 +102,42 @@ def test_calibration_error_and_ks_can_gate_a_release(client, random, power, stat
     fields = {"y_true": random.random(5000) < chance, "y_score": chance**power, "confidence": 0.95}
     found = client.result(EVALUATE, **fields, require=[f"{ECE}<=0.05", "ks_statistic>=0.4"])
     assert [check["status"] for check in found["checks"]] == [status, "passed"]
+
+
+@pytest.mark.parametrize(
+    "rule", ["log_loss<=0.3", "brier_score_loss<=0.1", "d2_brier_score>=0.6", f"{ECE}<=0.1"]
+)
+@pytest.mark.parametrize(("n", "status"), [(30, "inconclusive"), (300, "passed")])
+def test_few_confident_rows_may_hide_a_mistake(client, random, rule, n, status):
+    y_true = np.arange(n) % 2
+    fields = {"y_true": y_true, "y_score": abs(y_true - random.uniform(0.01, 0.03, n))}
+    found = client.result(EVALUATE, **fields, confidence=0.95, require=[rule])
+    assert found["checks"][0]["status"] == status
+
+
+@pytest.mark.parametrize(("n", "verdict"), [(20, "inconclusive"), (400, "better")])
+def test_boldness_is_not_better_on_few_rows_without_a_mistake(client, random, n, verdict):
+    y_true = np.arange(n) % 2
+    doubt = random.uniform(0.05, 0.1, n)
+    fields = {"y_score": abs(y_true - doubt / 10), "baseline_score": abs(y_true - doubt)}
+    found = client.result("classification/compare", y_true=y_true, **fields)["metrics"]["log_loss"]
+    assert (found["verdict"], found["p_value"] < 0.05) == (verdict, verdict == "better")
+
+
+def test_a_few_rows_without_a_rare_event_show_no_calibration_error(client):
+    fields = {"y_true": [0] * 30, "y_score": np.linspace(0.01, 0.03, 30), "labels": [0, 1]}
+    assert client.result(f"probability/{ECE}", **fields, confidence=0.95)["lower"] == 0
+
+
+@pytest.mark.parametrize(
+    ("rule", "status"),
+    [
+        ("max_error<=1", "failed"),
+        ("max_error<=3", "inconclusive"),
+        ("max_error>=3", "inconclusive"),
+    ],
+)
+def test_one_large_error_breaks_a_rule_on_the_largest(client, rule, status):
+    fields = {"y_true": [0] * 9, "y_pred": np.linspace(0, 2, 9), "confidence": 0.95}
+    found = client.result("regression/evaluate", **fields, require=[rule])
+    assert found["checks"][0]["status"] == status

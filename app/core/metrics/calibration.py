@@ -64,7 +64,8 @@ def expected_calibration_error(
     average: Literal["binary"] | None = None if pos_label is None else "binary"
     scores = Scores(value, [flag], choices={"average": average, "pos_label": pos_label})
     scores.bias = lambda: _noise_of_rare_bins(bins, data.rows)
-    scores.least_variance = lambda: _variance(bins.observed, bins).sum(axis=1) / data.rows.total
+    scores.if_wrong = lambda: 1 - value
+    scores.least_variance = lambda: _least_variance(bins) / data.rows.total
     return scores
 
 
@@ -103,6 +104,13 @@ def _bins(data: Scored, n_bins: int, strategy: str) -> _Bins:
 def _variance(events: Floats, bins: _Bins) -> Floats:
     """Of the events in each bin, if so many are to be expected."""
     return np.where(bins.weight > 0, events * np.maximum(1 - events / bins.weight, 0), 0)
+
+
+def _least_variance(bins: _Bins) -> Floats:
+    """A bin in which nothing happened shows none, though its probabilities promise some."""
+    by_bin = np.maximum(_variance(bins.observed, bins), _variance(bins.predicted, bins))
+    variance: Floats = by_bin.sum(axis=1)
+    return variance
 
 
 def _noise_of_rare_bins(bins: _Bins, rows: Rows) -> Floats:

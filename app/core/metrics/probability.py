@@ -57,6 +57,9 @@ def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     scores.flags.append(flag)
     scores.is_total = not normalize
     scores.size = np.ones(len(total))
+    n = 1.0 if normalize else data.rows.total
+    mean = scores.value / n
+    scores.if_wrong = lambda: -n * np.log(-np.expm1(-mean))
     return scores
 
 
@@ -65,7 +68,7 @@ def brier_score_loss(data: Scored, *, scale_by_half: ScaleByHalf = "auto") -> Sc
     """The mean squared error of the probabilities."""
     has_two_sides = data.width <= 2 or data.is_per_label
     halve = has_two_sides if scale_by_half == "auto" else scale_by_half
-    return _of_losses(data, _squared_error(data) / (2 if halve else 1))
+    return _brier(data, 1 if halve else 2)
 
 
 @section.metric(SKILL, undefined=_ONE_CLASS)
@@ -74,15 +77,14 @@ def d2_log_loss_score(data: Scored) -> Scores:
     scores = log_loss(data)
     share, rest = _class_shares(data)
     entropy = _per_choice(data, np.where(share > 0, share * np.log1p(rest / share), 0))
-    return replace(scores, value=1 - scores.value / entropy, parts=None)
+    return _saved(scores, entropy)
 
 
 @section.metric(SKILL, undefined=_ONE_CLASS)
 def d2_brier_score(data: Scored) -> Scores:
     """The share of the Brier score that the model saves over predicting the class frequencies."""
     share, rest = _class_shares(data)
-    scores = _of_losses(data, _squared_error(data))
-    return replace(scores, value=1 - scores.value / _per_choice(data, share * rest), parts=None)
+    return _saved(_brier(data, 2), _per_choice(data, share * rest))
 
 
 @section.metric(SHARE, default=True, undefined=_ONE_CLASS, by_rank=True)
@@ -172,6 +174,21 @@ def _of_losses(data: Scored, losses: Floats) -> Scores:
     flag = Flag(np.ones(len(losses), bool), "per_label", message)
     choices: Choices = {"average": "macro", "pos_label": None}
     return Scores(losses.mean(axis=1), [flag], losses, data.classes.shown, choices=choices)
+
+
+def _brier(data: Scored, worst: float) -> Scores:
+    scores = _of_losses(data, _squared_error(data) * (worst / 2))
+    miss = np.sqrt(scores.value / worst)
+    scores.if_wrong = lambda: worst * np.square(1 - miss)
+    return scores
+
+
+def _saved(loss: Scores, by_frequencies: Floats) -> Scores:
+    """The share of the class frequencies' loss that the model saves."""
+    scores = replace(loss, value=1 - loss.value / by_frequencies, parts=None)
+    if if_wrong := loss.if_wrong:
+        scores.if_wrong = lambda: 1 - if_wrong() / by_frequencies
+    return scores
 
 
 def _per_choice(data: Scored, terms: Floats) -> Floats:

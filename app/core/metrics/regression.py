@@ -63,9 +63,7 @@ def median_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) ->
     return scores
 
 
-@section.metric(
-    LOSS, default=True, no_interval="No resample holds an error above the largest seen."
-)
+@section.metric(LOSS, default=True, is_maximum=True)
 def max_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the worst error. Several outputs each have their own."""
     return _average(data, data.rows.max(data.absolute), multioutput)

@@ -15,6 +15,7 @@ from app.core.scorer import Scorer
 from app.core.scores import Flag, Scores
 
 _RESAMPLED = ("jackknife", "sections", "unanimous")
+_MAXIMUM = "It has no honest interval, since new rows can always exceed the largest seen."
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,8 @@ class Bounds:
         self.pending = self.pending & ~groups
 
     def decline_if_impossible(self) -> None:
-        if reason := self.scorer.metric.no_interval:
-            self.decline(self.pending, f"It has no honest interval. {reason}")
+        if self.scorer.metric.is_maximum:
+            self.decline(self.pending, _MAXIMUM)
 
     def settle(self, groups: Bools, method: Method, interval: Interval) -> None:
         """Take the interval for the groups that are still pending."""

@@ -12,7 +12,11 @@ from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import wilson
 from app.core.uncertainty.resampling import settle_by_replicas
-from app.core.uncertainty.unanimous import STAND_IN, widen_for_unseen_draws
+from app.core.uncertainty.unanimous import (
+    STAND_IN,
+    widen_for_unseen_draws,
+    widen_for_unseen_mistakes,
+)
 from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
 
@@ -30,6 +34,7 @@ def intervals(
         settle_by_replicas(list(found.values()), draws, confidence)
         widen_for_a_unanimous_class(list(found.values()), draws, confidence.level)
         for bounds in found.values():
+            widen_for_unseen_mistakes(bounds, draws, confidence.level)
             if bounds.scores[0].trials is not None and draws.rows.unit is None:
                 # A few heavy rows that agree leave the light ones to show all the spread.
                 widen_for_unseen_draws(bounds, bounds.is_resampled, draws, confidence.level)

@@ -17,7 +17,11 @@ from app.core.uncertainty.draws import Draws, sign_test
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import mcnemar
 from app.core.uncertainty.resampling import settle_by_replicas
-from app.core.uncertainty.unanimous import settle_unanimous, widen_for_unseen_draws
+from app.core.uncertainty.unanimous import (
+    settle_unanimous,
+    widen_for_unseen_draws,
+    widen_for_unseen_mistakes,
+)
 from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 
 Pair = tuple[Scores, Scores]  # the model's, and the baseline's
@@ -44,6 +48,7 @@ def paired_intervals(
             are_alike = sign_test(n_differing[bounds.scorer.metric.data]) >= 1 - confidence.level
             are_alike &= bounds.method != "mcnemar"
             widen_for_unseen_draws(bounds, are_alike, draws, confidence.level)
+            widen_for_unseen_mistakes(bounds, draws, confidence.level)
     for bounds in found.values():
         # Student's tails are a guess so far out. Few draws can show no more than by all agreeing.
         least = np.where(bounds.method == "mcnemar", 0, sign_test(draws.count))

@@ -37,6 +37,20 @@ def widen_for_unseen_draws(bounds: Bounds, groups: Bools, draws: Draws, level: f
         bounds.widen(groups, _interval(bounds, _usual_distance(bounds), draws, level))
 
 
+def widen_for_unseen_mistakes(bounds: Bounds, draws: Draws, level: float) -> None:
+    """Confident probabilities that all came true show nothing of what a mistake would cost."""
+    if_wrong = np.array([each.if_wrong() for each in bounds.scores if each.if_wrong])
+    if not len(if_wrong):
+        return
+    best = bounds.scorer.metric.scale.direction == "higher"  # a loss is best at 0, a skill at 1
+    missed = unseen_share(draws.effective, level) * np.abs(if_wrong - best)
+    groups = (np.abs(bounds.values - best) < missed).any(axis=0)
+    change = bounds.signs @ if_wrong - bounds.value
+    down = np.maximum(-change, 0)
+    up = np.maximum(change, 0)
+    bounds.widen(groups, unseen_interval(bounds, down, up, draws.effective, level))
+
+
 def unseen_share(n_draws: Floats, level: float) -> Floats:
     """The greatest share of a population that so many draws could all have missed."""
     share: Floats = -np.expm1(math.log((1 - level) / 2) / n_draws)

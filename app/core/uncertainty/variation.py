@@ -64,14 +64,10 @@ class Variation(NamedTuple):
         up = np.where(self.skew < 0, short, up)
         if math.isfinite(low):
             room = value - low
-            logged = Interval(
-                low + room / _damped_exp(down / room), low + room * _damped_exp(up / room)
-            )
+            logged = Interval(low + room / _growth(down / room), low + room * _growth(up / room))
         else:
             room = high - value
-            logged = Interval(
-                high - room * _damped_exp(down / room), high - room / _damped_exp(up / room)
-            )
+            logged = Interval(high - room * _growth(down / room), high - room / _growth(up / room))
         return _finite_or(logged, value - down, value + up)
 
     def on_own_scale(
@@ -101,6 +97,12 @@ class Variation(NamedTuple):
 def _damped_exp(exponent: Floats) -> Floats:
     """The start of the exponential's series. The rest makes the bounds of a few rows absurd."""
     growth: Floats = 1 + exponent * (1 + exponent / 2 * (1 + exponent / 3))
+    return growth
+
+
+def _growth(exponent: Floats) -> Floats:
+    """It at most triples a margin, or one outlier would give a bound far beyond itself."""
+    growth: Floats = np.minimum(_damped_exp(exponent), 1 + 3 * exponent)
     return growth
 
 
