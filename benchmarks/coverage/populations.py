@@ -66,14 +66,16 @@ class TwoClasses:
     share: float = 0.4  # of positives
     n_positive: int | None = None  # in each group, in place of a share
     separation: float = 1.5
+    spread: float = 1  # of the positives' scores, where the negatives' is 1
 
     def __call__(self, rows: Rows, random: Generator) -> Models:
         if self.n_positive:
             is_positive = np.arange(len(rows)) - rows.spread(rows.starts) < self.n_positive
         else:
             is_positive = random.random(len(rows)) < self.share
-        signal = self.separation * (is_positive - 0.6) + 0.8 * _normal(rows, random, 1)
-        logits = 1.5 * (signal + 0.6 * _NOISE * _normal(rows, random, 3))
+        noise = 0.8 * _normal(rows, random, 1) + 0.6 * _NOISE * _normal(rows, random, 3)
+        noise *= np.where(is_positive, self.spread, 1)
+        logits = 1.5 * (self.separation * (is_positive - 0.6) + noise)
         return _classifiers(rows, is_positive, 1 / (1 + np.exp(-logits)))
 
 
