@@ -15,6 +15,7 @@ Codes = NDArray[np.signedinteger[Any]]
 
 _MOST_IN_A_BYTE = 2**7 - 1
 _MOST_IN_TWO = 2**15 - 1
+_FEW = 500  # values, which are as quick to sort
 _BYTE = np.dtype(np.int8)
 _TWO_BYTES = np.dtype(np.int16)
 _WIDE = np.dtype(np.intp)
@@ -61,8 +62,23 @@ def encode(values: Array) -> tuple[Array, Codes]:
             places, codes = _without_unused(_offsets(values, low, span), span)
             return places + low if low else places, codes
         values = values.astype(np.int64, copy=False)
+    if values.dtype == np.float64 and len(values) > _FEW and (whole := _encode_whole(values)):
+        return whole
     distinct, places = factorize(values)
     return distinct, places.astype(code_type(len(distinct)), copy=False)
+
+
+def _encode_whole(values: Array) -> tuple[Array, Codes] | None:
+    """Integers with a gap among them come as floats. A few small ones need no sort."""
+    last = np.fmax.reduce(values) + 1
+    if not -_MOST_IN_TWO < np.fmin.reduce(values) <= last < _MOST_IN_TWO:
+        return None
+    filled = np.fmin(values, last)
+    integers = filled.astype(_TWO_BYTES)
+    if (integers != filled).any():
+        return None
+    distinct, codes = encode(integers)
+    return np.where(distinct == last, np.nan, distinct), codes
 
 
 def _offsets(values: Array, low: int, span: int) -> Codes:
@@ -78,7 +94,9 @@ def _without_unused(offsets: Codes, span: int) -> tuple[Ints, Codes]:
     if span <= 2:
         return np.arange(span), offsets
     n_first = 16 * span
-    (used,) = np.bincount(offsets[:n_first]).nonzero()
+    counts = np.bincount(offsets[:n_first], minlength=span)
+    counts[0] = counts[-1] = 1
+    (used,) = counts.nonzero()
     if len(used) < span and n_first < len(offsets):
         (used,) = count_codes(offsets, span).nonzero()
     if len(used) == span:

@@ -58,7 +58,7 @@ class Coded:
         return Coded(self.codes, converted)
 
     def take(self, index: Ints) -> "Coded":
-        return Coded.compact(self.codes[index], self.values)
+        return Coded.compact(self.codes.take(index), self.values)
 
     def recoded(self, values: list[Any]) -> Codes:
         """Each row's place in another list, which holds all of this column's values."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Array, Bools, any_in_row
+from app.core.codes import looked_up
 from app.core.columns import Coded, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.prepare.data_options import IF_NO_CLASS, Missing
@@ -57,7 +58,10 @@ def _gaps_in(frame: Frame, field: str) -> Bools | None:
     if isinstance(column, Coded):
         if None not in column.values:
             return None
-        return np.array([value is None for value in column.values])[column.codes]
+        if column.values.count(None) == 1:
+            is_gap: Bools = column.codes == column.values.index(None)
+            return is_gap
+        return looked_up(np.array([value is None for value in column.values]), column.codes)
     if isinstance(column, Lists):
         return _gaps_in_lists(frame, field, column)
     if not isinstance(column, Numeric) or np.isfinite(column.array).all():

@@ -31,10 +31,9 @@ async def live() -> None:
 
 @app.post("/receive")
 async def receive(request: Request) -> Response:
-    """The floor: nothing but taking the body in."""
-    async for _ in request.stream():
-        pass
-    return Response(b"{}")
+    """The floor: nothing but taking the body in, without even joining its chunks."""
+    chunks = [chunk async for chunk in request.stream()]
+    return Response(b"%d" % len(chunks))
 
 
 @app.post("/v1/{_family}/{name}")

@@ -1,6 +1,7 @@
 """The sliced reader has to give what an ordinary JSON parser gives, or refuse what it refuses."""
 
 import json
+import re
 import sys
 
 import numpy as np
@@ -33,6 +34,7 @@ def read(text):
         patch.setattr(document, "_SLICE", 6)  # so that these small arrays are cut many times
         patch.setattr(coded_items, "_SHORTEST", 2)
         patch.setattr(number_arrays, "_FEWEST_DIGITS", 3)
+        patch.setattr(number_arrays, "_DIGITS_OR_GAPS", re.compile(b""))
         found = document.read_json(text.encode(), Budget())
     return json.loads(json.dumps(found, default=lambda column: column.tolist()))
 
@@ -46,7 +48,7 @@ def test_any_document(sent, indent):
 
 def test_any_damage():
     whole = '{"a": [1, 2.5, 3, 4], "b": [[1, 2], [3, 4], [5, 6]], "c": ["x", "y,", "z"], "d": 1, '
-    whole += '"e": [0,1,9,0], "f": ["x","x","x","x",null]}'
+    whole += '"e": [0,1,9,0], "g": [0,null,9], "f": ["x","x","x","x",null]}'
     for at in range(len(whole)):
         for text in (
             whole[:at] + each + whole[at + cut :] for each in ["", *'[],"'] for cut in (0, 1)
@@ -96,10 +98,25 @@ def test_a_gap_changes_no_other_number(exact, place):
     assert [cell if cell == cell else None for cell in cells] == items
 
 
+@pytest.mark.parametrize("gap", [None, float("nan")])
+@pytest.mark.parametrize("n_classes", [3, 300])
+def test_a_gap_among_integer_labels_only_drops_its_row(client, n_classes, gap):
+    y_true = [row % n_classes for row in range(3000)]
+    y_pred = [row * row % n_classes for row in range(3000)]
+
+    def report(**fields):
+        body = json.dumps(fields | {"missing": "drop"})
+        return client.post("/v1/classification/classification_report", content=body).json()
+
+    whole = report(y_true=y_true, y_pred=y_pred)
+    assert report(y_true=[*y_true, gap], y_pred=[*y_pred, 1]) == whole | {"n_dropped": 1}
+
+
 @pytest.mark.parametrize("separator", [",", ", "])
-def test_single_digits_need_no_parser(monkeypatch, separator):
+@pytest.mark.parametrize("last", [[], [None, 3, None]])
+def test_single_digits_need_no_parser(monkeypatch, separator, last):
     monkeypatch.delattr(number_arrays.NumberParser, "parse")
-    items = [0, 1, 9] * 1000
+    items = [0, 1, 9] * 1000 + last
     body = json.dumps({"a": items}, separators=(separator, ":")).encode()
     assert document.read_json(body, Budget())["a"].tolist() == items
 

@@ -1,5 +1,6 @@
 """A JSON array of numbers, or of equally long rows of them, as a numpy array."""
 
+import re
 import struct
 import sys
 from itertools import chain
@@ -9,10 +10,13 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.budget import Budget
+from app.core.columns import Coded
 from app.core.resources import PARSED, SCRATCH
 
 _FEWEST_DIGITS = 2000  # bytes, below which the parser is as quick
 _FEWEST_WITH_GAPS = 2000  # bytes; a shorter array may be an option, whose null has to stay one
+_DIGITS_OR_GAPS = re.compile(rb"(?:(?:[0-9]|null), ?){20}")
+_GAP_DIGIT = b":"  # the byte after "9"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
 _GAPS = (b"null", b"NaN")
 _STAND_IN = sys.float_info.max  # for a gap, which the parsers do not take
@@ -81,20 +85,39 @@ def are_exact(values: Array) -> bool:
     return not (np.abs(values) >= 2**53).any()
 
 
-def single_digits(items: memoryview, budget: Budget) -> Array | None:
+def single_digits(items: memoryview, budget: Budget) -> Array | Coded | None:
     """The commonest column of all, labels from 0 to 9, has its values at a fixed stride."""
+    if len(items) < _FEWEST_DIGITS or not _DIGITS_OR_GAPS.match(items):
+        return None
+    if (digits := _strided(items, budget)) is not None and digits.max() <= 9:
+        return digits.view(np.int8)
+    return _digits_and_gaps(items, budget)
+
+
+def _digits_and_gaps(items: memoryview, budget: Budget) -> Coded | None:
+    budget.reserve(SCRATCH, 4 * len(items))
+    text = bytes(items)
+    if _GAP_DIGIT in text or b"n" not in text:
+        return None
+    digits = _strided(memoryview(text.replace(b"null", _GAP_DIGIT)), budget)
+    if digits is None or digits.max() > 10:
+        return None
+    n_digits = int((digits * (digits < 10)).max()) + 1
+    return Coded.compact(np.minimum(digits, n_digits).view(np.int8), [*range(n_digits), None])
+
+
+def _strided(items: memoryview, budget: Budget) -> Array | None:
+    """How far each item's one byte is past "0", if each has just one."""
     separator = b", " if bytes(items[2:3]) == b" " else b","
     stride = len(separator) + 1
-    if len(items) < _FEWEST_DIGITS or items[1] != ord(",") or len(items) % stride != 1:
+    if len(items) % stride != 1:
         return None
     text = np.frombuffer(items, np.uint8)
     budget.reserve(SCRATCH, 2 * len(items) // stride)
-    digits = text[::stride] - np.uint8(ord("0"))
-    between = ((text[at::stride] == byte).all() for at, byte in enumerate(separator, 1))
-    if digits.max() > 9 or not all(between):
+    if not all((text[at::stride] == byte).all() for at, byte in enumerate(separator, 1)):
         return None
-    budget.reserve(PARSED, len(digits))
-    return digits.view(np.int8)
+    budget.reserve(PARSED, len(items) // stride)
+    return text[::stride] - np.uint8(ord("0"))
 
 
 def _has_any(text: bytes, letters: bytes) -> bool:
