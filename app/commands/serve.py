@@ -24,6 +24,7 @@ def run(arguments: Namespace) -> None:
     app = create_app(settings)
     app.state.admission.allocator.tune()
     gc.freeze()  # collections skip all that exists by now, and leave its pages shared by workers
+    gc.set_threshold(10_000)  # by default, a few requests that wait together set off collections
     gc.enable()
     serve(app, listener)
 
