@@ -1,6 +1,6 @@
 """From a payload to rows that are ready to be stored."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -32,6 +32,7 @@ from app.prepare.weights import WEIGHT, checked_weights
 from app.schemas.batches import ActualsSchema, BatchRequest, PredictionsSchema
 
 _IF_NO_CLASS = f"{IF_NO_CLASS.removesuffix('.')} in the monitor's definition."
+_FIRST_CODE = np.zeros(1, np.intp)
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,18 @@ class Batch:
             sum(each.n_rows for each in batches),
             sum(each.n_dropped for each in batches),
         )
+
+    def rows(self) -> Iterator["Batch"]:
+        """Each as a batch of its own. None of them may have been dropped."""
+        for row in range(self.n_rows):
+            yield Batch(
+                self.ids and [self.ids[row]],
+                {field: column[row : row + 1] for field, column in self.columns.items()},
+                {name: _key_at(column, row) for name, column in self.segments.items()},
+                {name: _feature_at(column, row) for name, column in self.features.items()},
+                n_rows=1,
+                n_dropped=0,
+            )
 
     @property
     def has_predictions(self) -> bool:
@@ -236,6 +249,16 @@ def _storable(value: str | None) -> str | None:
     if value and not is_storable(value):
         raise InvalidInput(f"{quote(value)} cannot be a segment's or feature's value. {KEY_RULE}")
     return value
+
+
+def _key_at(column: Coded, row: int) -> Coded:
+    return Coded(_FIRST_CODE, [column.values[column.codes[row]]])
+
+
+def _feature_at(column: Column, row: int) -> Column:
+    if isinstance(column, Coded):
+        return _key_at(column, row)
+    return Numeric(column.array[row : row + 1])
 
 
 def _joined_keys(columns: Sequence[Coded]) -> Coded:

@@ -1,4 +1,4 @@
-"""Batches that were sent at about the same time: read one by one, and written together."""
+"""Batches that were sent at about the same time: each is checked, and all are written together."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from app.core.budget import Budget
 from app.core.errors import Refusal, Unavailable
 from app.core.resources import STORED_ROWS
 from app.monitors.batch import Batch, SentBatch
+from app.monitors.lone_rows import read_together
 from app.monitors.storage.database import Database
 from app.monitors.storage.deliveries import Delivery, deliver
 from app.monitors.storage.monitor import Monitor
@@ -21,9 +22,10 @@ def write_batches(
 ) -> list[Receipt | Refusal]:
     outcomes: dict[int, Receipt | Refusal] = {}
     sound = {}
+    together = dict(read_together(batches, monitor.definition, budget))
     for place, (payload, read, key) in enumerate(batches):
         try:
-            validated = read(payload, monitor.definition, budget)
+            validated = together.get(place) or read(payload, monitor.definition, budget)
         except Refusal as refusal:
             outcomes[place] = refusal
         else:

@@ -2,15 +2,23 @@
 
 import asyncio
 import json
+from itertools import product
 
 import numpy as np
+import pytest
 
 from app.core.budget import Budget
 from app.core.errors import Refusal, Unavailable
 from app.decoding.payload import Payload
 from app.http.write_groups import WriteGroups
 from app.monitors.batch import SentBatch, read_actuals, read_predictions
-from tests.monitors.support import HOUR, REGRESSION, START, Monitor
+from app.monitors.lone_rows import read_together
+from app.monitors.storage.deliveries import _digest
+from tests.monitors.support import BINARY, HOUR, REGRESSION, START, Monitor
+
+
+def sent(row, read, key=None):
+    return SentBatch(Payload(json.dumps(row).encode(), "", "", ""), read, key)
 
 
 def random_row(random, faults):
@@ -26,7 +34,7 @@ def random_row(random, faults):
     if faults and random.random() < 0.2:
         row |= [{}, {"y_true": "much"}][random.integers(2)]
         key = str(random.integers(4))
-    return SentBatch(Payload(json.dumps(row).encode(), "", "", ""), read, key)
+    return sent(row, read, key)
 
 
 def test_a_group_is_its_batches_one_after_another(each_store):
@@ -46,6 +54,58 @@ def test_a_group_is_its_batches_one_after_another(each_store):
     together, alone = (sorted(map(json.dumps, each.rows())) for each in monitors)
     assert together == alone
     assert len(together) > 50
+
+
+CELLS = {
+    "id": ["a", "b", " c", "", "1e+05", "7.0", "x" * 300, 7, 8, 2**64, 9.0, 0.5, True, None],
+    "timestamp": [START, START + 0.5, "2026-01-01", "20260101T120000Z", str(START), 5, None],
+    "y_true": [0, 1, 1.0, True, "1", "NA", "[1]", 2, None],
+    "y_pred": [0, 1, 2**64, 0.5, np.nan, "0", "1", "other", None],
+    "y_score": [0.25, 0.75, 0, 1, 2**53 + 1, "0.5", "(0.5)", np.inf, None],
+    "sample_weight": [0, 2, 0.5, -1, "1", None],
+    "shop": ["1", "1.0", "007", "NA", "", "é", "TRUE", 1, 2**64, 1.0, -0.0, np.nan, True, None],
+    "plan": ["gold", "N/A", "3.0", "3", "007", "", "True", 3, 2**64, 0.5, np.nan, False, None],
+    "missing": ["drop", None],
+}
+
+
+@pytest.mark.parametrize(
+    "task", [REGRESSION, BINARY, {**BINARY, "unknown_predictions": "wrong"}], ids=str
+)
+def test_a_row_means_the_same_whichever_rows_it_is_read_with(service, task):
+    def content(batch):
+        columns = {name: column.astype(float).tobytes() for name, column in batch.columns.items()}
+        return batch.shape, batch.n_rows, batch.n_dropped, columns, _digest(batch)
+
+    Monitor(service, **task, segments=["shop"], features=["plan"])
+    definition = service.app.state.store.monitor("model").definition
+    usual = {"y_true": 1, "y_pred": 1, "shop": "x"}
+    n_together = 0
+    for name, cells in CELLS.items():
+        for pair in product(cells, repeat=2):
+            rows = [{"id": id, **usual, name: cell} for id, cell in zip("yz", pair, strict=True)]
+            group = [sent(row, read_predictions) for row in rows]
+            for place, together in read_together(group, definition, Budget()):
+                alone = read_predictions(group[place].payload, definition, Budget())
+                assert content(together.body) == content(alone.body), rows
+                n_together += 1
+    assert n_together > 150
+
+
+def test_only_plain_json_is_read_together(service):
+    Monitor(service, **REGRESSION)
+    definition = service.app.state.store.monitor("model").definition
+
+    def n_together(rest=b"", content_type="application/json", encoding="", query=""):
+        bodies = (b'{"id": %d, "y_true": 1%b}' % (id, rest) for id in range(3))
+        payloads = (Payload(body, content_type, encoding, query) for body in bodies)
+        group = [SentBatch(payload, read_actuals, None) for payload in payloads]
+        return len(list(read_together(group, definition, Budget())))
+
+    assert n_together() == n_together(content_type="application/json; charset=UTF-8") == 3
+    assert n_together(b', "y_true": 2') == n_together(b"}") == n_together(b', "odd": 1') == 0
+    assert n_together(content_type="application/json; charset=utf-16") == 0
+    assert n_together(encoding="br") == n_together(query="missing=drop") == 0
 
 
 def test_writes_gather_behind_a_slow_one_and_wait_only_so_long():

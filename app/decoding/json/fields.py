@@ -24,6 +24,7 @@ _PLAIN = {np.ndarray, int, float, bool}
 _BASE64 = re.compile(r"(?:[\w+/]{4})*+(?:[\w+/]{2}==|[\w+/]{3}=)?", re.ASCII)
 _BASE64_BITS = re.compile(r"(?=.)(?:A[AQ][AE][AB])*+(?:A[AQ]==|A[AQ][AE]=)?")
 _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]*[0-9]*")
+_MAY_LOOK_LIKE_BASE64 = ("ids", "keys", "feature", "times")  # as one row's text
 _BYTES = "This looks like base64, as Go writes a []uint8. Send a list of integers, such as []int."
 
 
@@ -103,7 +104,7 @@ def _respell(fields: dict[str, Any], layout: Layout, budget: Budget) -> Decoded:
         elif kind not in NAMED_KINDS and kind in COLUMN_KINDS and value is not None:
             columns[field,] = value
     for path, column in columns.items():
-        if layout[path[0]] not in ("ids", "keys", "feature"):  # one row's text may look like it
+        if layout[path[0]] not in _MAY_LOOK_LIKE_BASE64:
             _refuse_base64(column, path)
     keyed = {path for path, column in columns.items() if isinstance(column, dict)}
     if not keyed:
