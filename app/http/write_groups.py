@@ -13,7 +13,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 _LARGEST_GROUP = 256
-_TURNS_TO_ARRIVE = 3  # of the event loop, from a socket to `submit`
+_SECONDS_TO_GATHER = 0.003
 
 
 class _Waiting(NamedTuple, Generic[S, T]):
@@ -22,41 +22,67 @@ class _Waiting(NamedTuple, Generic[S, T]):
     timer: asyncio.TimerHandle
 
 
+class _Queue(Generic[S, T]):
+    """Clients that have just been answered tend to send again, so a group waits briefly for them.
+
+    A lone client never waits.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: list[_Waiting[S, T]] = []
+        self._n_expected = 1
+        self._may_go = asyncio.Event()
+
+    def add(self, waiting: _Waiting[S, T]) -> None:
+        self._waiting.append(waiting)
+        if len(self._waiting) >= self._n_expected:
+            self._may_go.set()
+
+    async def next_group(self, n_answered: int) -> list[_Waiting[S, T]]:
+        self._n_expected = min(len(self._waiting) + n_answered, _LARGEST_GROUP)
+        if len(self._waiting) < self._n_expected:
+            self._may_go.clear()
+            timer = asyncio.get_running_loop().call_later(_SECONDS_TO_GATHER, self._may_go.set)
+            await self._may_go.wait()
+            timer.cancel()
+        group = self._waiting[:_LARGEST_GROUP]
+        del self._waiting[:_LARGEST_GROUP]
+        return group
+
+
 class WriteGroups(Generic[S, T]):
-    """No write waits for company: a group is whatever came while the one before was written."""
+    """One group of a monitor is written at a time, and the next gathers meanwhile."""
 
     def __init__(
         self, write: Callable[[str, list[S]], Awaitable[Sequence[T | Exception]]], timeout: float
     ) -> None:
         self._write = write
         self._timeout = timeout
-        self._waiting: dict[str, list[_Waiting[S, T]]] = {}
+        self._queues: dict[str, _Queue[S, T]] = {}
         self._writers: set[asyncio.Task[None]] = set()  # the loop does not keep a task alive
 
     async def submit(self, monitor: str, sent: S) -> T:
         loop = asyncio.get_running_loop()
-        if monitor not in self._waiting:
-            self._waiting[monitor] = []
+        if monitor not in self._queues:
+            self._queues[monitor] = _Queue()
             writer = loop.create_task(self._write_all(monitor))
             self._writers.add(writer)
             writer.add_done_callback(self._writers.discard)
         outcome: asyncio.Future[T] = loop.create_future()
         timer = loop.call_later(self._timeout, lambda: _settle(outcome, Busy()))
-        self._waiting[monitor].append(_Waiting(sent, outcome, timer))
+        self._queues[monitor].add(_Waiting(sent, outcome, timer))
         return await outcome
 
     async def _write_all(self, monitor: str) -> None:
-        waiting = self._waiting[monitor]
+        group: list[_Waiting[S, T]] = []
         try:
-            while await _has_gathered(waiting):
-                group = waiting[:_LARGEST_GROUP]
-                del waiting[:_LARGEST_GROUP]
+            while group := await self._queues[monitor].next_group(n_answered=len(group)):
                 for each in group:
                     each.timer.cancel()
                 if group := [each for each in group if not each.outcome.done()]:
                     await self._write_group(monitor, group)
         finally:
-            del self._waiting[monitor]
+            del self._queues[monitor]
 
     async def _write_group(self, monitor: str, group: list[_Waiting[S, T]]) -> None:
         try:
@@ -65,20 +91,6 @@ class WriteGroups(Generic[S, T]):
             results = [error] * len(group)
         for each, result in zip(group, results, strict=True):
             _settle(each.outcome, result)
-
-
-async def _has_gathered(waiting: Sequence[object]) -> bool:
-    """Let the loop take in the requests that have arrived. It sets no timer, and so adds no delay.
-
-    A thread that wrote meanwhile would share the interpreter with the loop, and would hold the
-    database's lock several times as long.
-    """
-    n_before = -1
-    while n_before < len(waiting) < _LARGEST_GROUP:
-        n_before = len(waiting)
-        for _ in range(_TURNS_TO_ARRIVE):
-            await asyncio.sleep(0)
-    return bool(waiting)
 
 
 def _settle(outcome: asyncio.Future[T], result: T | Exception) -> None:
