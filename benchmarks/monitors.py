@@ -11,9 +11,11 @@ import sqlite3
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -23,18 +25,38 @@ import numpy as np
 import orjson
 import pandas as pd
 import psutil
+import pyarrow as pa
+from pyarrow.csv import write_csv
+from pyarrow.parquet import write_table
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.servers import Server, running
+from benchmarks.timing import verdict
 
 DAY, START = 86_400_000, 1_767_225_600_000
-BATCH, LOAD_BATCH, ROUNDS = 10_000, 250_000, 3
+MILLION = 1_000_000
+BATCH = 10_000
+LOAD_BATCH = 250_000
+ROUNDS = 3
 DEFINITION = {"task": "classification", "labels": [0, 1]}
 MONITOR = "/v1/monitors/benchmark"
 SERIES = f"{MONITOR}/series?metrics=f1_score,roc_auc_score&step=1d"
 JSON = {"Content-Type": "application/json"}
+LONG_RETENTION = 10_000  # days
 
 Columns = dict[str, list[Any]]
+
+
+def _as_file(write: Callable[..., None], columns: Columns) -> bytes:
+    write(pa.table(columns), file := BytesIO())
+    return file.getvalue()
+
+
+WRITERS: dict[str, Callable[[Columns], bytes]] = {
+    "JSON": orjson.dumps,
+    "CSV": partial(_as_file, write_csv),
+    "Parquet": partial(_as_file, write_table),
+}
 
 
 class Traffic:
@@ -89,61 +111,82 @@ class Peer:
 
 def main(arguments: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=5_000_000, help="in the series")
+    parser.add_argument("--rows", type=int, default=MILLION, help="in the series")
+    parser.add_argument("--only", choices=["plain", "features"], help="the batches to send")
     parser.add_argument("--database-url", help="a scratch database, in place of a new SQLite file")
     options = parser.parse_args(arguments)
     if options.database_url:
         os.environ["SCORELINE_DATABASE_URL"] = options.database_url
+    print("| work | Scoreline | peer | ratio | target |\n|---|---|---|---|---|")
+    if options.only != "features":
+        _plain_rows(options.rows)
+    if options.only != "plain":
+        for name in WRITERS:
+            _batches_with_features(name, min(options.rows, MILLION))
+
+
+@contextmanager
+def _serving(**definition: Any) -> Iterator[Server]:
+    with running("scoreline") as server:
+        _call(server, "PUT", MONITOR, DEFINITION | definition)
+        yield server
+        if "SCORELINE_DATABASE_URL" in os.environ:
+            _call(server, "DELETE", MONITOR)
+
+
+def _plain_rows(n_rows: int) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Peer(Path(folder, "peer.db"))) as peer,
-        running("scoreline") as server,
+        _serving(retention_days=LONG_RETENTION) as server,
     ):
-        _call(server, "PUT", MONITOR, DEFINITION)
-        traffic = Traffic(options.rows)
-        print("| work | Scoreline | peer | ratio | target |\n|---|---|---|---|---|")
+        traffic = Traffic(n_rows)
         _batches(server, peer, traffic)
-        _batches_with_features(server, traffic.n_made)
         _load_the_rest(server, peer, traffic)
         _series(server, peer, traffic)
         _memory(server, "the series", SERIES)
         _memory(server, "one report on all the rows", f"{MONITOR}/report")
-        if options.database_url:
-            _call(server, "DELETE", MONITOR)
+        _expired_rows(server, traffic)
 
 
 def _batches(server: Server, peer: Peer, traffic: Traffic) -> None:
     ours = theirs = 0.0
-    while traffic.n_made < min(traffic.n_rows, 1_000_000):
+    while traffic.n_made < min(traffic.n_rows, MILLION):
         columns = traffic.next(BATCH)
         ours += _post(server, columns)
         theirs += _timed(peer.store, columns)[0]
-    work = f"the first {traffic.n_made:,} rows, in batches of {BATCH:,}"
-    _print_rates(work, traffic.n_made, ours, theirs, "rows", target=100_000)
+    n = traffic.n_made
+    rates = f"{n / ours:,.0f} rows/s | {n / theirs:,.0f} | {theirs / ours:.2f}"
+    work = f"the first {n:,} rows, in batches of {BATCH:,}"
+    print(f"| {work} | {rates} | 100,000: {verdict(n / ours >= 100_000)} |", flush=True)
 
 
-def _batches_with_features(server: Server, n_rows: int) -> None:
-    """Each format fills a monitor of its own. Of the features, 16 are numbers and 4 are text."""
+def _batches_with_features(format_: str, n_rows: int) -> None:
+    """Of the features, 16 are numbers and 4 are text."""
     names = [f"feature_{n}" for n in range(20)]
     random = np.random.default_rng(0)
-    features = {name: random.normal(size=BATCH) for name in names[:16]}
-    features |= {name: random.choice(list("abcdefgh"), BATCH) for name in names[16:]}
-    writers: dict[str, Callable[[pd.DataFrame], bytes]] = {
-        "JSON": lambda table: orjson.dumps(table.to_dict("list")),
-        "Parquet": lambda table: table.to_parquet(),
-    }
-    path = f"{MONITOR}-features"
-    for name, write in writers.items():
-        _call(server, "PUT", path, {**DEFINITION, "features": names})
-        traffic = Traffic(n_rows)
-        seconds = 0.0
+    features = {name: random.normal(size=BATCH).tolist() for name in names[:16]}
+    features |= {name: random.choice(list("abcdefgh"), BATCH).tolist() for name in names[16:]}
+    traffic = Traffic(n_rows)
+    seconds = 0.0
+    with _serving(features=names) as server:
         while traffic.n_made < n_rows:
-            body = write(pd.DataFrame(traffic.next(BATCH) | features))
-            seconds += server.post(f"{path}/predictions", body, {})[0]
-        rate = _call(server, "GET", path)["n_predictions"] / seconds
-        work = f"the same with 20 features, as {name}"
-        print(f"| {work} | {rate:,.0f} rows/s | | | 50,000: {_verdict(rate >= 50_000)} |")
-        _call(server, "DELETE", path)
+            body = WRITERS[format_](traffic.next(BATCH) | features)
+            seconds += server.post(f"{MONITOR}/predictions", body, {})[0]
+        rate = _call(server, "GET", MONITOR)["n_predictions"] / seconds
+    work = f"the same with 20 features, as {format_}"
+    print(f"| {work} | {rate:,.0f} rows/s | | | 50,000: {verdict(rate >= 50_000)} |", flush=True)
+
+
+def _expired_rows(server: Server, traffic: Traffic) -> None:
+    """One that is past its retention when it comes must not cost a search through all the ids."""
+    live, expired = (
+        median(_post(server, traffic.next(1) | {"timestamp": [time]}) for _ in range(50))
+        for time in (START, START - LONG_RETENTION * DAY)
+    )
+    times = f"{expired * 1000:.1f} ms | {live * 1000:.1f} ms"
+    work = "one row that has expired, beside one that has not"
+    print(f"| {work} | {times} | {live / expired:.1f} | ratio 0.5: {verdict(expired < 2 * live)} |")
 
 
 def _load_the_rest(server: Server, peer: Peer, traffic: Traffic) -> None:
@@ -172,7 +215,7 @@ def _series(server: Server, peer: Peer, traffic: Traffic) -> None:
         np.testing.assert_allclose([point["value"] for point in points], expected, rtol=1e-9)
     work = f"30 daily F1 and ROC AUC over {traffic.n_rows:,} rows, after new rows and labels"
     a, b = median(ours), median(theirs)
-    print(f"| {work} | {a:.2f} s | {b:.2f} s | {b / a:.1f} | ratio 10: {_verdict(b / a >= 10)} |")
+    print(f"| {work} | {a:.2f} s | {b:.2f} s | {b / a:.1f} | ratio 10: {verdict(b / a >= 10)} |")
 
 
 def _memory(server: Server, work: str, path: str) -> None:
@@ -188,17 +231,8 @@ def _memory(server: Server, work: str, path: str) -> None:
     print(f"| {work}: time, and memory above idle | {cost} | | | |")
 
 
-def _print_rates(work: str, n: int, ours: float, theirs: float, unit: str, target: int) -> None:
-    rates = f"{n / ours:,.0f} {unit}/s | {n / theirs:,.0f} | {theirs / ours:.2f}"
-    print(f"| {work} | {rates} | {target:,}: {_verdict(n / ours >= target)} |", flush=True)
-
-
-def _verdict(is_met: bool) -> str:
-    return "met" if is_met else "**missed**"
-
-
 def _post(server: Server, columns: Columns, route: str = "predictions") -> float:
-    seconds, answer = server.post(f"{MONITOR}/{route}", json.dumps(columns).encode(), JSON)
+    seconds, answer = server.post(f"{MONITOR}/{route}", orjson.dumps(columns), JSON)
     if json.loads(answer)["n_stored"] != len(columns["id"]):
         raise RuntimeError(f"Not all rows were stored: {answer!r}")
     return seconds

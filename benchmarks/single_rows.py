@@ -7,7 +7,7 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import httpx
@@ -15,13 +15,14 @@ import numpy as np
 
 from app.settings import Settings
 from benchmarks.servers import Server, running
+from benchmarks.timing import print_table, verdict
 from benchmarks.wrk import Load, post_json
 
 MONITOR = "/v1/monitors/single-rows"
 DEFINITION = {"task": "classification", "labels": [0, 1], "segments": ["region"]}
 JSON = {"Content-Type": "application/json"}
-ROUNDS = 3
 N_WEIGHED = 1000
+LOG_OF_FORMAT_1 = {"predictions": 9800, "actuals": 4000}  # bytes for a row
 
 _ROWS = """
     local function digits() return string.format("%08x", math.random(0, 2^31 - 1)) end
@@ -43,36 +44,48 @@ def main(arguments: Sequence[str] = ()) -> None:
     with running("scoreline", Settings().workers) as ours, running("logger") as bare:
         httpx.put(ours.url + MONITOR, json=DEFINITION).raise_for_status()
         if url and url.startswith("postgres"):
-            _weigh_log(ours, url)
-        print("| work | Scoreline | bare logger | ratio | target |\n|---|---|---|---|---|")
-        _rates(ours, bare, connections=32, target=1)
-        _rates(ours, bare, connections=1)
+            header = ["log for one row of", "bytes", "target: less than in format 1"]
+            print_table(header, _weigh_log(ours, url))
+        _load(ours, connections=32)  # each worker opens the store
+        rows = [
+            _rates(ours, bare, 32, n_rounds=9, targets=(1, 2)),
+            _rates(ours, bare, 1, n_rounds=3),
+        ]
+        print_table(["work", "Scoreline", "bare logger", "ratio", "target, and goal"], rows)
         httpx.delete(ours.url + MONITOR).raise_for_status()
 
 
-def _rates(ours: Server, bare: Server, connections: int, target: float | None = None) -> None:
-    _load(ours, connections, seconds=1)  # each worker opens the store
+def _rates(
+    ours: Server, bare: Server, connections: int, n_rounds: int, targets: Sequence[int] = ()
+) -> list[str]:
+    """Short rounds in turns, so that a slow spell of the machine hits both."""
     n_before = _n_stored(ours)
-    rounds = np.array([[_load(each, connections) for each in (ours, bare)] for _ in range(ROUNDS)])
+    rounds = np.array(
+        [[_load(each, connections) for each in (ours, bare)] for _ in range(n_rounds)]
+    )
     if _n_stored(ours) - n_before < rounds[:, 0, 0].sum():
         raise RuntimeError("Fewer rows were stored than acknowledged.")
-    mine, theirs = (Load(*each) for each in np.median(rounds, axis=0))
-    ratio = mine.rate / theirs.rate
-    verdict = f"{target}: {'met' if ratio >= target else '**missed**'}" if target else ""
-    rates = " | ".join(f"{each.rate:,.0f}/s, p99 {each.p99:.0f} ms" for each in (mine, theirs))
-    print(f"| one row a request, {connections} at once | {rates} | {ratio:.2f} | {verdict} |")
+    ratios = rounds[:, 0, 1] / rounds[:, 1, 1]
+    ratio = np.median(ratios)
+    loads = (Load(*each) for each in np.median(rounds, axis=0))
+    return [
+        f"one row a request, {connections} at once",
+        *(f"{each.rate:,.0f}/s, p99 {each.p99:.0f} ms" for each in loads),
+        f"{ratio:.2f} ({ratios.min():.2f} to {ratios.max():.2f})",
+        ", ".join(f"{target}: {verdict(ratio >= target)}" for target in targets),
+    ]
 
 
-def _load(server: Server, connections: int, seconds: int = 3) -> Load:
+def _load(server: Server, connections: int) -> Load:
     lua = f"math.randomseed({next(_seeds)}) {_ROWS}"
-    return post_json(f"{server.url}{MONITOR}/predictions", lua, connections, seconds)
+    return post_json(f"{server.url}{MONITOR}/predictions", lua, connections, seconds=1)
 
 
 def _n_stored(server: Server) -> int:
     return int(httpx.get(server.url + MONITOR).json()["n_predictions"])
 
 
-def _weigh_log(server: Server, url: str) -> None:
+def _weigh_log(server: Server, url: str) -> Iterator[list[str]]:
     """On one connection, so that no row shares its commit. The labels come in random order."""
     import psycopg
 
@@ -89,7 +102,9 @@ def _weigh_log(server: Server, url: str) -> None:
             for row in rows:
                 server.post(f"{MONITOR}/{route}", json.dumps(row).encode(), JSON)
             [(after,)] = database.execute(position)
-            print(f"Log for one row of {route}: {(after - before) / N_WEIGHED:,.0f} bytes\n")
+            size = (after - before) / N_WEIGHED
+            limit = LOG_OF_FORMAT_1[route]
+            yield [route, f"{size:,.0f}", f"{limit:,}: {verdict(size < limit)}"]
 
 
 if __name__ == "__main__":
