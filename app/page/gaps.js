@@ -52,7 +52,7 @@ const COLUMNS = [
 ];
 
 function finding({ gap_lower }) {
-  if (gap_lower === null) return "";
+  if (gap_lower === null) return el("span", { className: "verdict" }, "Can’t tell");
   return gap_lower > 0
     ? el("span", { className: "verdict worse" }, "Real")
     : el("span", { className: "verdict" }, "May be chance");

@@ -87,6 +87,7 @@ function facts(answer, choices, query) {
   const scores = choices.columnsOf("y_score");
   const isLone = scores.length === 1 && scores[0].kind !== "list";
   const isCut = metrics.accuracy_score && !query.y_pred.length && (isLone || query.threshold);
+  const needsCut = isLone && !metrics.accuracy_score && !query.metrics;
   return [
     format.rows(n_samples),
     n_units && `${format.count(n_units)} values of ${columnNames(query.resample_by)}`,
@@ -95,6 +96,7 @@ function facts(answer, choices, query) {
     n_noise > 0 && `${format.count(n_noise)} left out as noise`,
     positive !== undefined && `positive class: ${positive}`,
     isCut && `predicted from a score of ${query.threshold ?? USUAL_THRESHOLD}`,
+    needsCut && "for accuracy and weak segments, set a threshold under More options",
     hasIntervals(answer) ? `${intervalHeading(query)}s` : "these metrics have no intervals",
   ];
 }

@@ -27,6 +27,7 @@ export const COUNT_AS_WRONG = setting(
   "unknown_predictions",
   "wrong",
 );
+const WITHOUT_SCORES = { label: "Leave out the scores", change: (all) => all.choose("y_score", []) };
 export const keepAsClasses = (classes) =>
   classes && setting("Keep every value as a class", "labels", classes);
 
@@ -43,6 +44,7 @@ export function remediesFor(message, choices) {
     says(/list (both|the classes) in labels/) && keepAsClasses(choices.classes),
     says(/decimal=comma/) && setting("The decimal mark is a comma", "decimal", "comma"),
     says(/decimal=point/) && setting("The decimal mark is a point", "decimal", "point"),
+    says(/probability of whichever class/) && WITHOUT_SCORES,
     says(/noise_label/) && setting("Leave out cluster -1 as noise", "noise_label", -1),
   ].filter(Boolean);
 }

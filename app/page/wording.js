@@ -52,6 +52,7 @@ const PHRASES = [
   [/, and send that/, ", and choose that"],
   [/Send it as CSV/, "Save it as CSV"],
   [/^The body/, "The file"],
+  [/\bgroup(?=s?\b)/g, "segment"],
   [/\bSend\b/g, "Use"],
 ];
 
