@@ -11,9 +11,9 @@ from tests.page.samples import saved
 pytestmark = pytest.mark.system
 
 PROPOSE = """async ({ n_rows, columns }) => {
-    const { asMeant } = await import("./page/columns.js");
+    const { asMeant } = await import("./page/evaluate/columns.js");
     const table = { n_rows, columns: columns.map(asMeant) };
-    const { propose, proposePositive, proposeTask } = await import("./page/proposal.js");
+    const { propose, proposePositive, proposeTask } = await import("./page/evaluate/proposal.js");
     const task = proposeTask(table), query = propose(table, task);
     const truth = table.columns.find(({ name }) => name === query.y_true?.[0]);
     const used = Object.entries(query).filter(([, names]) => names?.length);

@@ -1,7 +1,7 @@
 // What the user has chosen for a table and a task, and the query that follows from it.
 
+import { CONFIDENCE } from "../format.js";
 import { ID, classesOf, isAmount, named } from "./columns.js";
-import { CONFIDENCE } from "./format.js";
 import { propose, proposeFeatures, proposePositive } from "./proposal.js";
 
 const LABEL_FIELDS = ["y_true", "y_pred", "baseline_pred"];

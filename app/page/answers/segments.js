@@ -1,7 +1,7 @@
 // The groups of a report side by side, worst first.
 
-import { el, field, fill, hint, menu, table } from "./dom.js";
-import * as format from "./format.js";
+import { el, field, fill, hint, menu, table } from "../dom.js";
+import * as format from "../format.js";
 import { hasIntervals, headlines } from "./overview.js";
 
 export const MOST_SEGMENTS_SHOWN = 200;

@@ -1,8 +1,8 @@
 // The confusion heat map. Shade is the share of a true class, so that rare classes show too.
 
-import { ACCENT, WARNING } from "./charts.js";
-import { el, hint, panel, table } from "./dom.js";
-import * as format from "./format.js";
+import { ACCENT, WARNING } from "../charts.js";
+import { el, hint, panel, table } from "../dom.js";
+import * as format from "../format.js";
 
 const MOST_CLASSES_WITH_COUNTS = 12;
 const MISTAKES_LISTED = 10;

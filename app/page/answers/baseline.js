@@ -1,7 +1,7 @@
 // An answer of `compare`: the model beside its baseline, with the service's verdicts.
 
-import { el, field, fill, fold, hint, menu, table } from "./dom.js";
-import * as format from "./format.js";
+import { el, field, fill, fold, hint, menu, table } from "../dom.js";
+import * as format from "../format.js";
 import { noteList } from "./notes.js";
 import { columnNames, headlines, intervalHeading, titleOf } from "./overview.js";
 import { MOST_SEGMENTS_SHOWN, segmentName } from "./segments.js";

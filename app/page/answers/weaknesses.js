@@ -1,7 +1,7 @@
 // An answer of `weak_segments`: the kinds of row on which the model does worse.
 
-import { el, hint, table } from "./dom.js";
-import * as format from "./format.js";
+import { el, hint, table } from "../dom.js";
+import * as format from "../format.js";
 import { noteList } from "./notes.js";
 import { columnNames } from "./overview.js";
 

@@ -1,10 +1,10 @@
 // From a file to its report: ask the service for the columns, have them confirmed, evaluate.
 
-import { load, send } from "./api.js";
-import { el, hint, panel } from "./dom.js";
+import { load, send } from "../api.js";
+import { el, hint, panel } from "../dom.js";
+import * as format from "../format.js";
 import { doubtOfChoices } from "./doubts.js";
 import { EXAMPLES, exampleFile } from "./examples.js";
-import * as format from "./format.js";
 import { mappingForm } from "./mapping.js";
 import { notice, unreadable } from "./remedies.js";
 import { report } from "./report.js";

@@ -3,20 +3,20 @@
 // An evaluation is `{source, choices, query, amend}`: the file, what the user chose, the query that
 // follows, and a function that changes the choices and evaluates again.
 
-import { catalog, curl, load, send } from "./api.js";
-import { comparison } from "./baseline.js";
-import { classes } from "./classes.js";
-import { confusion } from "./confusion.js";
-import { command, el, fold, hint, panel } from "./dom.js";
+import { comparison } from "../answers/baseline.js";
+import { classes } from "../answers/classes.js";
+import { confusion } from "../answers/confusion.js";
+import { gaps } from "../answers/gaps.js";
+import { notes } from "../answers/notes.js";
+import { headlines, overview } from "../answers/overview.js";
+import { plots } from "../answers/plots.js";
+import { rankedSegments } from "../answers/segments.js";
+import { weakSegments } from "../answers/weaknesses.js";
+import { catalog, curl, load, send } from "../api.js";
+import { command, el, fold, hint, panel } from "../dom.js";
 import { doubtsOfAnswer } from "./doubts.js";
-import { gaps } from "./gaps.js";
-import { notes } from "./notes.js";
-import { headlines, overview } from "./overview.js";
-import { plots } from "./plots.js";
 import * as queries from "./queries.js";
 import { notice, refusal } from "./remedies.js";
-import { rankedSegments } from "./segments.js";
-import { weakSegments } from "./weaknesses.js";
 
 export async function report(evaluation, exchange) {
   const { choices, query, amend } = evaluation;

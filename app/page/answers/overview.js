@@ -1,7 +1,7 @@
 // The top of a report: what was compared with what, the main figures, and then all of them.
 
-import { el, fold, hint, panel, table } from "./dom.js";
-import * as format from "./format.js";
+import { el, fold, hint, panel, table } from "../dom.js";
+import * as format from "../format.js";
 import { reworded } from "./wording.js";
 
 const HEADLINES = [

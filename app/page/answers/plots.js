@@ -1,8 +1,8 @@
 // How each plot of an evaluation is drawn.
 
-import { ACCENT, chart, colored, dots, guide, line, shaded } from "./charts.js";
-import { hint } from "./dom.js";
-import * as format from "./format.js";
+import { ACCENT, chart, colored, dots, guide, line, shaded } from "../charts.js";
+import { hint } from "../dom.js";
+import * as format from "../format.js";
 import { reworded } from "./wording.js";
 
 const { number } = format;

@@ -1,8 +1,8 @@
 // Controls that choose columns. Each gives `onChoice` a list of names.
 
+import { checkbox, el, field, fold, hint, menu } from "../dom.js";
+import * as format from "../format.js";
 import { isAmount } from "./columns.js";
-import { checkbox, el, field, fold, hint, menu } from "./dom.js";
-import * as format from "./format.js";
 
 const MOST_NAMES_SHOWN = 5;
 const MOST_VALUES_SHOWN = 3;

@@ -1,7 +1,7 @@
 // How far apart the segments are in each metric, and whether chance could explain it.
 
-import { el, fold, hint, table } from "./dom.js";
-import * as format from "./format.js";
+import { el, fold, hint, table } from "../dom.js";
+import * as format from "../format.js";
 import { GAP_NOTES, noteList } from "./notes.js";
 import { hasIntervals, headlines, titleOf } from "./overview.js";
 

@@ -1,8 +1,8 @@
 // The form in which the user confirms what the columns hold.
 
+import { checkbox, el, field, fill, fold, form, menu } from "../dom.js";
 import { Choices } from "./choices.js";
 import { asMeant, isLabel, isNumeric, isSegment } from "./columns.js";
-import { checkbox, el, field, fill, fold, form, menu } from "./dom.js";
 import { columnMenu, columnPicker } from "./pickers.js";
 import { proposeTask, usualPositive } from "./proposal.js";
 

@@ -1,7 +1,7 @@
 // Precision, recall and F1 of each class.
 
-import { panel, table } from "./dom.js";
-import * as format from "./format.js";
+import { panel, table } from "../dom.js";
+import * as format from "../format.js";
 
 const MOST_CLASSES_IN_ORDER = 12; // more would hide the worst below the fold
 

@@ -2,10 +2,10 @@
 //
 // A remedy is `{label, change}`, where `change` alters the user's choices.
 
-import { explain } from "./api.js";
+import { rewordedRefusal, unquoted } from "../answers/wording.js";
+import { explain } from "../api.js";
+import { el, field, form, hint, menu } from "../dom.js";
 import { DROP_MISSING } from "./choices.js";
-import { el, field, form, hint, menu } from "./dom.js";
-import { rewordedRefusal, unquoted } from "./wording.js";
 
 const ENCODINGS = [
   ["windows-1252", "Western European (Windows-1252)"],
@@ -27,7 +27,10 @@ export const COUNT_AS_WRONG = setting(
   "unknown_predictions",
   "wrong",
 );
-const WITHOUT_SCORES = { label: "Leave out the scores", change: (all) => all.choose("y_score", []) };
+const WITHOUT_SCORES = {
+  label: "Leave out the scores",
+  change: (all) => all.choose("y_score", []),
+};
 export const keepAsClasses = (classes) =>
   classes && setting("Keep every value as a class", "labels", classes);
 

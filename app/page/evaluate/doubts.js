@@ -2,12 +2,10 @@
 //
 // A doubt is `{text, remedies}`.
 
-import * as format from "./format.js";
+import { CAUTIONS } from "../answers/notes.js";
+import { reworded } from "../answers/wording.js";
+import * as format from "../format.js";
 import { COUNT_AS_WRONG, keepAsClasses, remediesFor } from "./remedies.js";
-import { reworded } from "./wording.js";
-
-/** The notes that change what the figures mean, and so stand above them. */
-export const CAUTIONS = ["predicted_only", "dropped_predictions", "noise_as_cluster"];
 
 /** A doubt that has to be settled before there is a report, or undefined. */
 export const doubtOfChoices = (choices, query) =>

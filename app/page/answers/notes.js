@@ -1,12 +1,13 @@
 // The notes of an answer: each message once, with the metrics and segments that it is about.
 
-import { el, hint, panel } from "./dom.js";
-import { CAUTIONS } from "./doubts.js";
-import * as format from "./format.js";
+import { el, hint, panel } from "../dom.js";
+import * as format from "../format.js";
 import { segmentName } from "./segments.js";
 import { reworded } from "./wording.js";
 
 const ALL_ROWS = "all rows together";
+/** The notes that change what the figures mean, and so stand above them. */
+export const CAUTIONS = ["predicted_only", "dropped_predictions", "noise_as_cluster"];
 export const GAP_NOTES = ["no_gap", "no_gap_interval", "no_ratio", "partial_gap"];
 const SHOWN_ELSEWHERE = [...CAUTIONS, ...GAP_NOTES];
 
