@@ -1,5 +1,6 @@
 """The least that a request can take: receiving its body, a strict parse, and the bare formula."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,7 +19,9 @@ from benchmarks.servers import Server
 from benchmarks.timing import Call, in_process, race
 from benchmarks.workloads import Columns, Workload
 
-_PATIENCE = 0.05
+NEAR_THE_FLOOR = 1.2
+
+_PATIENCE = 0.03
 _PARSER = simdjson.Parser()
 
 
@@ -44,12 +47,13 @@ _STRICT_PARSERS: dict[str, Callable[[bytes], Any]] = {
 }
 
 
-def intake_seconds(tuned: Server, body: Body, form: str) -> float:
-    calls = {
-        "receive": partial(tuned.post, "/receive", body.content, body.headers),
-        "parse": in_process(partial(_STRICT_PARSERS[form], body.content)),
-    }
-    return sum(race({name: call}, _PATIENCE)[0][name] for name, call in calls.items())
+def intake_seconds(tuned: Server, body: Body, form: str, pause: float = 0) -> float:
+    def receive() -> tuple[float, bytes]:
+        time.sleep(pause)
+        return tuned.post("/receive", body.content, body.headers)
+
+    parse = in_process(partial(_STRICT_PARSERS[form], body.content))
+    return sum(race({"part": call}, _PATIENCE)[0]["part"] for call in (receive, parse))
 
 
 def formula_seconds(work: Workload, columns: Columns) -> float:

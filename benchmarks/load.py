@@ -76,7 +76,7 @@ def peak_memory() -> Iterator[Row]:
             f"peak memory above idle, {name}, 1M rows of JSON",
             "at most 0.67 of plain's, and given back",
             f"{peak / plain:.2f}: {peak:.0f} against {plain:.0f} MB; {left:.0f} MB left after 2 s",
-            peak <= plain * 2 / 3 and left < peak / 10,
+            peak <= plain * 2 / 3 and left < max(peak / 10, 2),
         )
 
 

@@ -11,7 +11,7 @@ from statistics import geometric_mean
 import orjson
 
 from benchmarks.bodies import FORMATS, Body, encode
-from benchmarks.floors import formula_seconds, intake_seconds
+from benchmarks.floors import NEAR_THE_FLOOR, formula_seconds, intake_seconds
 from benchmarks.peers.calls import rapidstats_has
 from benchmarks.servers import Server, running
 from benchmarks.timing import check_agreement, milliseconds, print_table, race, ratio, verdict
@@ -19,7 +19,6 @@ from benchmarks.workloads import Columns, Workload, awkward_data, every_route
 
 SIZES = (100, 10_000, 1_000_000)
 _LARGE = 10_000
-_NEAR_THE_FLOOR = 1.2
 _SLOWEST_PEER = 0.75  # seconds: one that is this slow on JSON is not run on each table format
 _PATIENCE = 0.06
 _ENGINES = {"scikit-learn": {}, "rapidstats": {"x-engine": "rapidstats"}}
@@ -45,7 +44,7 @@ class Timing:
 
     @property
     def is_near_the_floor(self) -> bool:
-        return self.floor is not None and self.ours <= _NEAR_THE_FLOOR * self.floor
+        return self.floor is not None and self.ours <= NEAR_THE_FLOOR * self.floor
 
 
 def _target(work: Workload, columns: Columns, size: int, form: str) -> float:
@@ -149,7 +148,7 @@ def print_means(timings: list[Timing], sizes: list[int], formats: list[str]) -> 
         ]
 
     header = ["format", *(f"{size:,} rows" for size in sizes), f"from {_LARGE:,} rows"]
-    header += ["cases met", f"within {_NEAR_THE_FLOOR} of the floor", "**missed**"]
+    header += ["cases met", f"within {NEAR_THE_FLOOR} of the floor", "**missed**"]
     print_table(header, map(line, formats))
 
 

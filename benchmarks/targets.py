@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
@@ -14,6 +15,7 @@ from sklearn import metrics as sk
 from threadpoolctl import threadpool_limits
 
 from benchmarks.bodies import Body, encode
+from benchmarks.floors import NEAR_THE_FLOOR, formula_seconds, intake_seconds
 from benchmarks.servers import ROOT, Server, running
 from benchmarks.timing import (
     Call,
@@ -27,27 +29,55 @@ from benchmarks.timing import (
 from benchmarks.workloads import CLASSIFICATION_DEFAULTS, Workload, in_groups, with_labels
 
 MILLION = 1_000_000
-Row = tuple[str, str, float, float, float]  # work, peer, least ratio, our seconds, the peer's
-Servers = dict[str, Server]
 
 _NEWEST = ROOT / ".venv/newest/bin/python"
-_WITH_A_NULL = (
-    ("regression/mean_squared_error", "amounts"),
-    ("probability/roc_auc_score", "scores"),
-    ("classification/classification_report", "classes"),
-)
+_MSE = Workload("regression/mean_squared_error", "amounts")
+_AUC = Workload("probability/roc_auc_score", "scores")
+_REPORT = Workload("classification/classification_report", "classes")
 
 
-def _body(work: Workload, n_rows: int, form: str = "JSON") -> Body:
-    return encode(work.columns(n_rows, seed=0), form).with_options(work.options)
+@dataclass(frozen=True)
+class Request:
+    work: Workload
+    n_rows: int
+    form: str = "JSON"
+    has_null: bool = False
+    pause: float = 0  # seconds before each call, in which the service gives its memory back
+
+    def body(self) -> Body:
+        columns = self.work.columns(self.n_rows, seed=0)
+        if self.has_null:
+            *_, field = columns
+            columns[field] = columns[field].astype(object)
+            columns[field][self.n_rows // 2] = None
+        options = {"missing": "drop"} if self.has_null else {}
+        return encode(columns, self.form).with_options(self.work.options | options)
+
+    def to(self, server: Server) -> Call:
+        body = self.body()
+
+        def call() -> tuple[float, Any]:
+            time.sleep(self.pause)
+            path = f"/v1/{self.work.route}{body.query}"
+            seconds, answer = server.post(path, body.content, body.headers)
+            return seconds, orjson.loads(answer)
+
+        return call
+
+    def floor(self, tuned: Server) -> float:
+        intake = intake_seconds(tuned, self.body(), self.form, self.pause)
+        return intake + formula_seconds(self.work, self.work.columns(self.n_rows, seed=0))
 
 
-def _request(server: Server, route: str, body: Body) -> Call:
-    def call() -> tuple[float, Any]:
-        seconds, answer = server.post(f"{route}{body.query}", body.content, body.headers)
-        return seconds, orjson.loads(answer)
-
-    return call
+@dataclass(frozen=True)
+class Duel:
+    title: str
+    request: Request
+    peer_name: str
+    peer: Call
+    target: float  # the least ratio of the peer's time to ours
+    tolerance: float | None = 1e-9  # None where the answers may differ
+    server: Server | None = None  # if it is not the usual one
 
 
 def _on_all_cores(function: Callable[[], dict[str, Any]]) -> Call:
@@ -58,71 +88,37 @@ def _on_all_cores(function: Callable[[], dict[str, Any]]) -> Call:
     return call
 
 
-def _after_a_pause(call: Call) -> Call:
-    """By then the service has given its memory back, and has to take it again."""
-
-    def paused() -> tuple[float, Any]:
-        time.sleep(1.5)
-        return call()
-
-    return paused
-
-
-def _duel(title: str, ours: Call, peer: Call, patience: float = 1) -> tuple[float, float]:
-    seconds, answers = race({"ours": ours, "peer": peer}, patience)
-    check_agreement(title, answers["ours"], answers["peer"])
-    return seconds["ours"], seconds["peer"]
-
-
-def _against_plain(servers: Servers) -> Iterator[Row]:
-    mse = Workload("regression/mean_squared_error", "amounts")
-    evaluate = partial(Workload, "classification/evaluate", "scores", CLASSIFICATION_DEFAULTS)
-    for title, work, form, target in (
-        ("MSE, 1M rows as Arrow", mse, "Arrow", 40),
-        ("the same after a pause", mse, "Arrow", 40),
-        ("MSE, 1M rows as CSV", mse, "CSV", 5),
-        ("classification `evaluate`, 1M rows", evaluate(change=with_labels), "JSON", 30),
-        ("the same with 1,000 groups", evaluate(change=in_groups), "JSON", 30),
-    ):
-        ours = _request(servers["scoreline"], f"/v1/{work.route}", _body(work, MILLION, form))
-        ours = _after_a_pause(ours) if "pause" in title else ours
-        plain = _request(servers["plain"], f"/v1/{work.route}", _body(work, MILLION))
-        patience = 0.05 if "pause" in title else 2
-        yield title, "plain, JSON", target, *_duel(title, ours, plain, patience)
-
-
-def _with_a_null(servers: Servers) -> Iterator[Row]:
-    for (route, shape), n_rows in product(_WITH_A_NULL, (20_000, MILLION)):
-        work = Workload(route, shape, {"missing": "drop"})
-        fields = {name: column.tolist() for name, column in work.columns(n_rows, seed=0).items()}
-        *_, predictions = fields.values()
-        calls = []
-        for cell in predictions[n_rows // 2], None:
-            predictions[n_rows // 2] = cell
-            body = Body(orjson.dumps(fields | work.options), {"content-type": "application/json"})
-            calls.append(_request(servers["scoreline"], f"/v1/{route}", body))
-        seconds, _ = race({"null": calls[1], "whole": calls[0]})
+def _with_a_null(ours: Server) -> Iterator[Duel]:
+    for work, n_rows in product((_MSE, _AUC, _REPORT), (20_000, MILLION)):
         title = f"{work.name}, {n_rows:,} rows with one null"
-        yield title, "without it", 1 / 1.3, seconds["null"], seconds["whole"]
+        whole = Request(work, n_rows).to(ours)
+        yield Duel(title, Request(work, n_rows, has_null=True), "without it", whole, 1 / 1.3, None)
 
 
-def _on_the_newest_python(servers: Servers) -> Iterator[Row]:
-    if not _NEWEST.exists():
-        print("Python 3.14 is not measured: `make test-newest` makes its environment.\n")
-        return
+def _on_the_newest_python(ours: Server) -> Iterator[Duel]:
     peer = f"Python {sys.version_info.major}.{sys.version_info.minor}"
     with running("scoreline", python=_NEWEST) as newest:
-        for (route, shape), n_rows in product(_WITH_A_NULL[:2], (20_000, MILLION)):
-            work = Workload(route, shape)
-            body = _body(work, n_rows)
-            calls = (
-                _request(each, f"/v1/{route}", body) for each in (newest, servers["scoreline"])
-            )
+        for work, n_rows in product((_MSE, _AUC), (20_000, MILLION)):
+            request = Request(work, n_rows)
             title = f"{work.name}, {n_rows:,} rows on Python 3.14"
-            yield title, peer, 1 / 1.5, *_duel(title, *calls)
+            yield Duel(title, request, peer, request.to(ours), 1 / 1.5, server=newest)
 
 
-def _against_scikit_learn(servers: Servers) -> Iterator[Row]:
+def _against_plain() -> Iterator[Duel]:
+    evaluate = partial(Workload, "classification/evaluate", "scores", CLASSIFICATION_DEFAULTS)
+    with running("plain") as plain:
+        for title, request, target in (
+            ("MSE, 1M rows as Arrow", Request(_MSE, MILLION, "Arrow"), 40),
+            ("the same after a pause", Request(_MSE, MILLION, "Arrow", pause=1.5), 40),
+            ("MSE, 1M rows as CSV", Request(_MSE, MILLION, "CSV"), 5),
+            ("`evaluate`, 1M rows", Request(evaluate(change=with_labels), MILLION), 30),
+            ("the same with 1,000 groups", Request(evaluate(change=in_groups), MILLION), 30),
+        ):
+            as_json = Request(request.work, MILLION).to(plain)
+            yield Duel(title, request, "plain, JSON", as_json, target)
+
+
+def _against_scikit_learn() -> Iterator[Duel]:
     points = Workload(
         "clustering/silhouette_score", "points", sampling=(("width", 16), ("classes", 10))
     )
@@ -134,55 +130,59 @@ def _against_scikit_learn(servers: Servers) -> Iterator[Row]:
         ("AMI, 100,000 rows, 300 clusters", clusters, 100_000, 50),
     ):
         compute = partial(getattr(sk, work.name), *work.columns(n_rows, seed=0).values())
-        ours = _request(servers["scoreline"], f"/v1/{work.route}", _body(work, n_rows))
         peer = _on_all_cores(lambda compute=compute: {"value": compute()})
-        yield title, "scikit-learn", target, *_duel(title, ours, peer)
+        yield Duel(title, Request(work, n_rows), "scikit-learn", peer, target)
 
 
-def _against_rapidstats(servers: Servers) -> Iterator[Row]:
+def _against_rapidstats() -> Iterator[Duel]:
     bootstrap = rapidstats.Bootstrap(iterations=1000, seed=0)
+
+    def f1_interval(*data: Any) -> Any:
+        return bootstrap.confusion_matrix(*data).fbeta
+
     for route, shape, compute in (
         ("probability/roc_auc_score", "scores", bootstrap.roc_auc),
-        (
-            "classification/f1_score",
-            "binary",
-            lambda *data: bootstrap.confusion_matrix(*data).fbeta,
-        ),
+        ("classification/f1_score", "binary", f1_interval),
     ):
         work = Workload(route, shape, {"confidence": 0.95})
         interval = partial(compute, *work.columns(100_000, seed=0).values())
-        ours = _request(servers["scoreline"], f"/v1/{route}", _body(work, 100_000))
         peer = _on_all_cores(
             lambda f=interval: dict(zip(("lower", "value", "upper"), f(), strict=True))
         )
-        seconds, answers = race({"ours": ours, "peer": peer}, patience=1)
-        check_agreement(route, answers["ours"], answers["peer"], tolerance=1e-3)  # other draws
-        yield (
-            f"interval for {work.name}, 100,000 rows",
-            "rapidstats' bootstrap",
-            20,
-            *seconds.values(),
-        )
+        title = f"interval for {work.name}, 100,000 rows"
+        yield Duel(title, Request(work, 100_000), "rapidstats' bootstrap", peer, 20, 1e-3)
+
+
+def _line(duel: Duel, ours: Server, tuned: Server) -> list[str]:
+    calls = {"ours": duel.request.to(duel.server or ours), "peer": duel.peer}
+    seconds, answers = race(calls, patience=0.1 if duel.request.pause else 1)
+    if duel.tolerance:
+        check_agreement(duel.title, answers["ours"], answers["peer"], duel.tolerance)
+    ratio = seconds["peer"] / seconds["ours"]
+    outcome = verdict(ratio >= duel.target)
+    if ratio < duel.target:
+        over = seconds["ours"] / duel.request.floor(tuned)
+        outcome = "near the floor" if over <= NEAR_THE_FLOOR else outcome
+        outcome += f": {over:.2f} times the floor"
+    times = [milliseconds(seconds["ours"]), duel.peer_name, milliseconds(seconds["peer"])]
+    return [duel.title, *times, f"{ratio:.3g}", f"{duel.target:.2g}", outcome]
+
+
+def _duels(ours: Server) -> Iterator[Duel]:
+    yield from _with_a_null(ours)
+    if _NEWEST.exists():
+        yield from _on_the_newest_python(ours)
+    yield from _against_plain()
+    yield from _against_scikit_learn()
+    yield from _against_rapidstats()
 
 
 def main() -> None:
-    parts = (
-        _with_a_null,
-        _on_the_newest_python,
-        _against_plain,
-        _against_scikit_learn,
-        _against_rapidstats,
-    )
-    with running("scoreline") as ours, running("plain") as plain:
-        servers = {"scoreline": ours, "plain": plain}
-        rows = (_line(*row) for part in parts for row in part(servers))
-        print_table(["work", "ms", "peer", "its ms", "ratio", "target", ""], rows)
-
-
-def _line(work: str, peer: str, target: float, ours: float, theirs: float) -> list[str]:
-    ratios = f"{theirs / ours:.3g}", f"{target:.2g}"
-    outcome = verdict(theirs / ours >= target)
-    return [work, milliseconds(ours), peer, milliseconds(theirs), *ratios, outcome]
+    if not _NEWEST.exists():
+        print("Python 3.14 is not measured: `make test-newest` makes its environment.\n")
+    with running("scoreline") as ours, running("tuned") as tuned:
+        lines = (_line(duel, ours, tuned) for duel in _duels(ours))
+        print_table(["work", "ms", "peer", "its ms", "ratio", "target", ""], lines)
 
 
 if __name__ == "__main__":

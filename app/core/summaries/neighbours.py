@@ -88,6 +88,7 @@ def _block_sums(
             own[:, first : last + 1] += np.add.reduceat(tile, edges, axis=1)
         if mirror:
             mirrored[:, at - start : others.stop - start] = members @ tile
+        del tile  # so that the next one takes its place in the cache
     return own, mirrored[:, block.stop - start :]
 
 
