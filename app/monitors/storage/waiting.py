@@ -15,7 +15,8 @@ _COUNT = select(func.count()).where(_OWN, _columns.hour >= bindparam("first"))
 
 
 def look_up(connection: Connection, monitor: Monitor, ids: Sequence[str]) -> dict[str, float]:
-    if not monitor.n_unmatched:
+    """PostgreSQL is always asked, so that it always refuses an id that its encoding lacks."""
+    if not monitor.n_unmatched and connection.dialect.name == "sqlite":
         return {}
     return dict(fetch(connection, _SOME, monitor=monitor.id, ids=as_array(ids)))
 
