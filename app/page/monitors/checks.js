@@ -1,4 +1,4 @@
-// Asks the service whether a monitor is well today. The verdicts are those of `require` and `drift`.
+// Asks the service whether a monitor is well today. `require` and `drift` give the verdicts.
 
 import { isLocal } from "./access.js";
 import { duration, lastDay, settledUntil, WHOLE_RANGE } from "./periods.js";
@@ -6,6 +6,8 @@ import { nameOf } from "./selection.js";
 
 // Many groups are checked at once. At this level, chance hardly ever makes one of them fail.
 export const STRICT_CONFIDENCE = 0.99;
+// Among millions of rows any wobble is significant, so the error must also grow by this share.
+export const LEAST_FALL = 0.05;
 const EARLIER_WINDOWS = 4;
 const MOST_RULES = 20; // in one request
 
@@ -74,14 +76,20 @@ async function falls(selection, metric, range, groupBy) {
 }
 
 /** A rule for each of the largest groups, by name. */
-function rulesFor(groups, { name, direction }) {
-  const rule = ({ lower, upper }) =>
-    direction === "higher" ? `${name}>=${lower}` : `${name}<=${upper}`;
+function rulesFor(groups, metric) {
   const largest = groups
     .filter((group) => group.hasInterval)
     .toSorted((a, b) => b.n_samples - a.n_samples)
     .slice(0, MOST_RULES);
-  return new Map(largest.map((group) => [group.name, rule(group)]));
+  return new Map(largest.map((group) => [group.name, rule(metric, group)]));
+}
+
+function rule({ name, direction, range: [least, most] }, { value, lower, upper }) {
+  const best = direction === "higher" ? most : least;
+  const margin = LEAST_FALL * Math.abs(value - (best ?? 0));
+  if (direction === "higher")
+    return `${name}>=${Math.max(Math.min(lower, value - margin), least ?? -Infinity)}`;
+  return `${name}<=${Math.min(Math.max(upper, value + margin), most ?? Infinity)}`;
 }
 
 function groupsOf(report, metric, groupBy) {

@@ -2,11 +2,10 @@
 
 import { el, fold, hint } from "../dom.js";
 import * as format from "../format.js";
-import { hasFallen, STRICT_CONFIDENCE } from "./checks.js";
+import { hasFallen, LEAST_FALL, STRICT_CONFIDENCE } from "./checks.js";
 import { columnName } from "./drift.js";
 import { hasFutureRows } from "./periods.js";
 
-const MOST_NAMED = 4;
 const FEW_ROWS = 100; // below which finding no fall says little
 const HEADLINES = {
   bad: "Needs a look",
@@ -46,14 +45,10 @@ const bad = (text) => ({ state: "bad", text });
 const good = (text) => ({ state: "good", text });
 const unknown = (text) => ({ state: "unknown", text });
 
-function some(names) {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 const change = ({ value, before }) =>
   `from ${format.number(before.value)} to ${format.number(value)}`;
-const namedChanges = (groups) => some(groups.map((each) => `${each.name} (${change(each)})`));
+const namedChanges = (groups) =>
+  format.listing(groups.map((each) => `${each.name} (${change(each)})`));
 
 const isChecked = ({ status, n_samples, before }) =>
   status !== null && Math.min(n_samples, before.n_samples) >= FEW_ROWS;
@@ -67,7 +62,7 @@ function overallFinding(title, { overall, settled }, { model_segment, window }) 
   const when = `in the ${window} up to ${format.day(settled.to)}`;
   if (found.length && !unchecked.length)
     return good(`${title} ${when} is not clearly worse than before.`);
-  const whose = model_segment && found.length ? ` of ${some(unchecked.map((e) => e.name))}` : "";
+  const whose = model_segment && found.length ? ` of ${format.listing(unchecked.map((e) => e.name))}` : "";
   return unknown(`${title}${whose} cannot be judged. ${refusal ?? whyUnchecked(unchecked[0])}`);
 }
 
@@ -93,10 +88,10 @@ function driftFinding({ found, refusal }) {
   if (refusal) return unknown(`Drift was not checked. ${refusal}`);
   if (!found.length) return unknown("There are no predictions from the last 24 hours.");
   const drifted = found.filter((row) => row.drifted).map(columnName);
-  if (drifted.length) return bad(`Drifted in the last 24 hours: ${some(drifted)}.`);
+  if (drifted.length) return bad(`Drifted in the last 24 hours: ${format.listing(drifted)}.`);
   const doubtful = found.filter((row) => row.note);
   if (!doubtful.length) return good("No column drifted in the last 24 hours.");
-  const names = some(doubtful.map(columnName));
+  const names = format.listing(doubtful.map(columnName));
   return unknown(`No drift was found, but ${names} cannot be judged. ${doubtful[0].note}`);
 }
 
@@ -144,12 +139,17 @@ const futureRows = ({ monitor, period }) =>
     period !== "future" && "They are left out, unless you choose them under Period.",
   );
 
-const method = ({ window, label_delay }) =>
+const method = ({ window, label_delay }) => [
   hint(
     `The metric is measured over the monitor’s window of ${window}`,
     label_delay && `, ending ${label_delay} ago since labels take that long`,
     `. It got worse if its whole ${format.percent(STRICT_CONFIDENCE)} interval lies beyond that ` +
-      "of the four windows before, so a small or slow fall can pass. Of the segments, only the " +
-      "one under Split by is checked. Drift is tested against the monitor’s reference, and " +
-      "flags up to 1 day in 20 by chance. The filters apply to both, and the period does not.",
-  );
+      `of the four windows before, and ${format.percent(LEAST_FALL)} further from perfect than ` +
+      "they were. So a small or slow fall can pass. Of the segments, only the one under Split " +
+      "by is checked.",
+  ),
+  hint(
+    "Drift is tested against the monitor’s reference, and flags up to 1 day in 20 by chance. " +
+      "The filters apply to both checks, and the period does not.",
+  ),
+];
