@@ -61,12 +61,26 @@ def test_a_collapsed_store_stands_out_and_keeps_its_color(show, server):
     assert not any("got worse" in each for each in monitor.health(page))
 
 
+def test_a_slight_fall_among_many_rows_is_no_alarm(show, server):
+    """The MAE grows by 4%, and in the other shop by 10%. Both are beyond chance."""
+    errors = np.linspace(0.9, 1.1, 1000)
+    rows = {
+        "timestamp": ago(np.repeat([10, 0.5, 10, 0.5], 1000)),
+        "y_true": np.concatenate([errors, 1.04 * errors, errors, 1.1 * errors]),
+        "y_pred": np.zeros(4000),
+        "shop": np.repeat(["slight", "plain"], 2000),
+    }
+    add(server, "shops", REGRESSION | {"segments": ["shop"]}, **rows)
+    page = show("shops?metric=mean_absolute_error")
+    assert "MAE got worse by shop: plain (from 1.000 to 1.100)." in monitor.health(page)
+
+
 def test_models_side_by_side_have_the_verdicts_of_compare(show, server):
     random = np.random.default_rng(0)
     n = 6000
     age = random.uniform(0, 20, n)
     logit = random.normal(0, 2, n)
-    truth = np.where(age > 1.5, (random.logistic(size=n) < logit).astype(int), None)
+    truth = np.where(age > 0.5, (random.logistic(size=n) < logit).astype(int), None)
     definition = {"task": "classification", "labels": [0, 1], "segments": ["model"]}
     rows = {
         "id": np.tile(np.arange(n), 2),
@@ -84,11 +98,11 @@ def test_models_side_by_side_have_the_verdicts_of_compare(show, server):
         user.select(page, "Model", "v1")
     answer = server.http.get(asked.value.url).json()["metrics"]["accuracy_score"]
     figures = [f"{answer[name]:.3f}" for name in ("value", "baseline", "difference")]
-    assert user.table(page, "Models")["Accuracy"][:4] == ["v1 is worse", *figures]
+    assert user.table(page, "Models")["Accuracy"][:4] == ["Worse", *figures]
     assert user.fits_the_screen(page)
 
     user.select(page, "Period", "Since yesterday")  # no label is due yet
-    assert not page.get_by_text("v1 is worse").count()
+    assert user.table(page, "Models")["Accuracy"][0] == "Can\N{RIGHT SINGLE QUOTATION MARK}t tell"
 
 
 def test_a_gap_is_not_bridged_and_a_row_of_the_future_is_left_out(show, server):

@@ -7,7 +7,7 @@ import { columnNames, headlines, intervalHeading, titleOf } from "./overview.js"
 import { MOST_SEGMENTS_SHOWN, segmentName } from "./segments.js";
 
 const VERDICTS = { better: "Better", worse: "Worse", inconclusive: "Can’t tell" };
-const CHANCE =
+export const CHANCE =
   "“Can’t tell” does not mean equal: the interval shows how far apart the two may be. " +
   "Among many verdicts, a few come by chance.";
 /** The report's own notes have the rest. */
@@ -21,7 +21,7 @@ export function comparison(answer, query, catalog) {
   const theirs = columnNames(query.baseline_pred, query.baseline_score);
   const headings = ["Verdict", "Model", "Baseline", "Difference", intervalHeading(query)];
   const rows = (names) =>
-    names.map((name) => [titleOf(name, metrics[name]), ...cells(metrics[name])]);
+    names.map((name) => [titleOf(name, metrics[name]), ...comparisonCells(metrics[name])]);
   const main = headlines(answer);
   const others = Object.keys(metrics).filter((name) => !main.includes(name));
   return [
@@ -38,7 +38,7 @@ export function comparison(answer, query, catalog) {
   ];
 }
 
-const cells = (figure) => [
+export const comparisonCells = (figure) => [
   el("span", { className: `verdict ${figure.verdict}` }, VERDICTS[figure.verdict]),
   format.number(figure.value),
   format.number(figure.baseline),
@@ -60,7 +60,7 @@ function bySegment(answer, headings, catalog) {
     const rows = format
       .worstFirst(groups, order, change)
       .slice(0, MOST_SEGMENTS_SHOWN)
-      .map((group) => [segmentName(group.key), ...cells(group.metrics[name])]);
+      .map((group) => [segmentName(group.key), ...comparisonCells(group.metrics[name])]);
     fill(
       place,
       table("Segments against the baseline", ["Segment", ...headings], rows),

@@ -7,10 +7,13 @@ const TICK_MINUTES = [1, 5, 15, 30, 60, 180, 360, 720];
 const AXIS_WIDTH = 64; // the same in each chart, so that their times line up
 const MARGIN = 0.06; // of the axis, at each end
 
-/** From the first window to the last, or on to now in a recent period, so that a stop shows. */
-export function timeSpan(times, { range, now }, length) {
-  const last = range.from === null ? times.at(-1) : Math.max(times.at(-1), now - length);
-  return { min: times[0] - length / 2, max: last + length / 2 };
+/** The windows' extent. It goes on to now, so that a stop shows, unless that would crush them. */
+export function timeSpan(times, now, length) {
+  const first = times[0];
+  const last = times.at(-1);
+  const reachesNow = last <= now && now - last <= last - first + length;
+  const max = (reachesNow ? Math.max(last, now - length) : last) + length / 2;
+  return { min: first - length / 2, max, end: reachesNow ? now : last };
 }
 
 /** Ticks on round times of UTC, to which the windows are aligned. */

@@ -19,14 +19,13 @@ export async function drift(selection) {
   if (!rows.length) return hint("There are no predictions in this period and segment.");
   const length = duration(selection.step);
   const times = rows.map((row) => Date.parse(row.time));
-  const span = timeSpan(times, selection, length);
+  const span = timeSpan(times, selection.now, length);
   const lastDrift = (own) => Date.parse(own.findLast((row) => row.drifted)?.time) || 0;
   const strips = [...Map.groupBy(rows, columnName)]
     .toSorted(([, a], [, b]) => lastDrift(b) - lastDrift(a))
     .map(([name, own]) => strip(name, own, span, length));
   const others = strips.slice(MOST_UNFOLDED);
-  const last = selection.range.from === null ? times.at(-1) : selection.now;
-  const ends = [times[0], last].map((end) => el("span", {}, format.time(end)));
+  const ends = [times[0], span.end].map((end) => el("span", {}, format.time(end)));
   const keys = Object.entries(STATES).map(([className, text]) => el("li", { className }, text));
   return [
     stripList("Drift", strips.slice(0, MOST_UNFOLDED)),

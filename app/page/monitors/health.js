@@ -62,7 +62,8 @@ function overallFinding(title, { overall, settled }, { model_segment, window }) 
   const when = `in the ${window} up to ${format.day(settled.to)}`;
   if (found.length && !unchecked.length)
     return good(`${title} ${when} is not clearly worse than before.`);
-  const whose = model_segment && found.length ? ` of ${format.listing(unchecked.map((e) => e.name))}` : "";
+  const whose =
+    model_segment && found.length ? ` of ${format.listing(unchecked.map((e) => e.name))}` : "";
   return unknown(`${title}${whose} cannot be judged. ${refusal ?? whyUnchecked(unchecked[0])}`);
 }
 

@@ -25,7 +25,10 @@ export function linesOf(points, selection, fallen) {
   const lines = format
     .worstFirst(all, selection.metric, recentLevel)
     .toSorted((a, b) => b.hasFallen - a.hasFallen);
-  const leading = Math.min(all.filter((each) => each.hasFallen).length || Infinity, MOST_WITH_BANDS);
+  const leading = Math.min(
+    all.filter((each) => each.hasFallen).length || Infinity,
+    MOST_WITH_BANDS,
+  );
   const inColor = lines.length > MOST_ALL_IN_COLOR ? leading : lines.length;
   const colors = colorsFor(lines.slice(0, inColor), selection);
   const hasBand = (each, place) =>
@@ -110,7 +113,12 @@ export function estimated(series, length) {
   const points = withGaps(estimatesOf(series), length);
   if (!points.some((point) => point.y !== null)) return [];
   const estimate = { ...series, name: `${series.name}, estimated`, points };
-  const style = { borderDash: [2, 3], pointStyle: "rectRot", pointRadius: 3.5, pointBorderWidth: 0 };
+  const style = {
+    borderDash: [2, 3],
+    pointStyle: "rectRot",
+    pointRadius: 3.5,
+    pointBorderWidth: 0,
+  };
   return [line(estimate, style), ...intervals(estimate)];
 }
 

@@ -1,7 +1,9 @@
 // Two models of a monitor, and the verdicts of its `compare`.
 
+import { CHANCE, comparisonCells } from "../baseline.js";
 import { el, hint, table } from "../dom.js";
 import * as format from "../format.js";
+import { noteList } from "../notes.js";
 import { choice, named } from "./menus.js";
 import { settledUntil } from "./periods.js";
 import { FILTER } from "./selection.js";
@@ -33,26 +35,26 @@ export async function comparison(selection) {
     [FILTER + monitor.model_segment]: null,
     ...(end && { to: end }),
   });
-  const notes = [...new Set(answer.notes.map((note) => note.message))].map((each) => hint(each));
-  const extent = end ? `the period, up to ${format.time(end)}: later labels are not due` : "the period";
+  const extent = end ? `the period up to ${format.time(end)}, whose labels are due` : "the period";
   if (!answer.n_samples) return hint(`No labelled id was scored by both models in ${extent}.`);
   const row = ([name, figure]) => [
     selection.title(metrics.find((each) => each.name === name)),
-    el("td", { className: `verdict ${figure.verdict}` }, verdict(figure, model)),
-    ...[figure.value, figure.baseline, figure.difference].map(format.number),
-    answer.provisional ? "provisional" : format.interval(figure),
+    ...comparisonCells(figure),
   ];
   const interval = `${format.percent(format.CONFIDENCE)} interval`;
   const headings = ["Metric", "Verdict", model, baseline, "Difference", interval];
+  const subject = `The model ${model} against the baseline ${baseline}`;
   return [
+    el(
+      "p",
+      {},
+      `${subject}, on the ${format.rows(answer.n_samples)} that both scored in ${extent}.`,
+    ),
     table("Models", headings, Object.entries(answer.metrics).map(row)),
-    hint(`On the ${format.rows(answer.n_samples)} that both scored in ${extent}.`),
-    notes,
+    hint(CHANCE),
+    noteList(answer.notes.filter((note) => note.code !== "unadjusted")), // CHANCE says that
   ];
 }
-
-const verdict = ({ verdict }, model) =>
-  ["better", "worse"].includes(verdict) ? `${model} is ${verdict}` : (verdict ?? "");
 
 /** Young rows would make the whole provisional, so they are left out if there are older ones. */
 function settledEnd({ monitor, range, now }) {

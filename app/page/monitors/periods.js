@@ -4,7 +4,8 @@ import { DAY, HOUR, MINUTE } from "../format.js";
 
 const CLOCK_SKEW = 5 * MINUTE; // how far the browser's clock may be from the service's
 const UNITS = { ms: 1, s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, mo: 30 * DAY };
-const [FEWEST_WINDOWS, MOST_WINDOWS] = [7, 60];
+const FEWEST_WINDOWS = 7;
+const MOST_WINDOWS = 100;
 const ROWS_A_POINT = 50;
 
 export const STEPS = new Map([

@@ -26,7 +26,7 @@ export async function timeline(selection, checks) {
   if (!points.length) return hint("There are no predictions in this period and segment.");
   const length = duration(selection.step);
   const times = points.map((point) => point.x);
-  const x = timeAxis(timeSpan(times, selection, length), length);
+  const x = timeAxis(timeSpan(times, selection.now, length), length);
   const { found } = checks.segments ?? checks.overall;
   const fallen = checks.metric === selection.metric ? found.filter(hasFallen) : [];
   const lines = linesOf(points, selection, new Set(fallen.map((group) => group.name)));

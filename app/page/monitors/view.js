@@ -5,7 +5,7 @@ import { el, fill, hint, panel, warning } from "../dom.js";
 import { read, tokenForm } from "./access.js";
 import { addressOf, readAddress } from "./address.js";
 import { Dashboard, retryButton } from "./dashboard.js";
-import { listing } from "./listing.js";
+import { monitorList } from "./list.js";
 import { select } from "./selection.js";
 
 const POLL_EVERY = 15_000;
@@ -46,7 +46,7 @@ async function show(signal) {
 function showList(monitors, name) {
   const hadFocus = list.contains(document.activeElement);
   const scrolled = list.querySelector(".scroll")?.scrollTop;
-  fill(list, listing(monitors, name));
+  fill(list, monitorList(monitors, name));
   const row = list.querySelector("[aria-current]")?.closest("tr");
   const box = list.querySelector(".scroll");
   if (box) box.scrollTop = scrolled ?? (row ? row.offsetTop - box.clientHeight / 2 : 0);
@@ -55,7 +55,7 @@ function showList(monitors, name) {
 
 function showDetail(content) {
   dashboard = null;
-  if (!detail.isConnected) fill(place, fill(list), detail);
+  if (!detail.isConnected) fill(place, fill(list), detail); // at first, and after a failure
   fill(detail, content || null);
 }
 

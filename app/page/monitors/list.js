@@ -14,7 +14,7 @@ const HEADINGS = [
   "Labels with no prediction",
 ];
 
-export function listing(monitors, shownName) {
+export function monitorList(monitors, shownName) {
   if (!monitors.length) return firstSteps();
   const link = (name) =>
     el("a", { href: addressOf(name), ariaCurrent: name === shownName ? "true" : null }, name);
