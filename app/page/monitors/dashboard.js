@@ -49,7 +49,8 @@ export class Dashboard {
   }
 
   markOutdated() {
-    fill(this.#status, el("strong", {}, "The monitor has changed since these figures were read."));
+    if (this.#status.querySelector("strong")) return;
+    this.#status.append(". ", el("strong", {}, "The monitor has changed since."));
   }
 
   async show(selection, signal) {

@@ -7,6 +7,7 @@ import { columnName } from "./drift.js";
 import { hasFutureRows } from "./periods.js";
 
 const FEW_ROWS = 100; // below which finding no fall says little
+const PLAIN_DRIFT = 0.00001; // the p-value at which the alert ColumnDrifted fires too
 const HEADLINES = {
   bad: "Needs a look",
   unknown: "Not everything can be judged",
@@ -88,8 +89,10 @@ function segmentFinding(title, { found, refusal }, segment) {
 function driftFinding({ found, refusal }) {
   if (refusal) return unknown(`Drift was not checked. ${refusal}`);
   if (!found.length) return unknown("There are no predictions from the last 24 hours.");
-  const drifted = found.filter((row) => row.drifted).map(columnName);
-  if (drifted.length) return bad(`Drifted in the last 24 hours: ${format.listing(drifted)}.`);
+  const drifted = found.filter((row) => row.drifted);
+  const flagged = `Drifted in the last 24 hours: ${format.listing(drifted.map(columnName))}.`;
+  if (drifted.some((row) => row.p_value < PLAIN_DRIFT)) return bad(flagged);
+  if (drifted.length) return unknown(`${flagged} The sign is weak, and may be chance.`);
   const doubtful = found.filter((row) => row.note);
   if (!doubtful.length) return good("No column drifted in the last 24 hours.");
   const names = format.listing(doubtful.map(columnName));
@@ -150,7 +153,7 @@ const method = ({ window, label_delay }) => [
       "by is checked.",
   ),
   hint(
-    "Drift is tested against the monitor’s reference, and flags up to 1 day in 20 by chance. " +
-      "The filters apply to both checks, and the period does not.",
+    "Drift is tested against the monitor’s reference, and needs a look if its p-value is under " +
+      `${PLAIN_DRIFT}. The filters apply to both checks, and the period does not.`,
   ),
 ];

@@ -1,6 +1,6 @@
 // The list of monitors, and what to do when there is none.
 
-import { command, el, fold, hint, panel, table } from "../dom.js";
+import { command, el, fill, fold, hint, panel, table } from "../dom.js";
 import * as format from "../format.js";
 import { addressOf } from "./address.js";
 
@@ -14,7 +14,20 @@ const HEADINGS = [
   "Labels with no prediction",
 ];
 
-export function monitorList(monitors, shownName) {
+/** The list is redrawn as it changes, so it keeps how far it was scrolled, and its focus. */
+export function showList(place, monitors, shownName) {
+  const focused = place.querySelector("a:focus")?.hash;
+  const { scrollTop, scrollLeft } = place.querySelector(".scroll") ?? {};
+  const box = fill(place, monitorList(monitors, shownName)).querySelector(".scroll");
+  if (!box) return;
+  const shownRow = box.querySelector("tr:has([aria-current])");
+  box.scrollTo(scrollLeft ?? 0, scrollTop ?? (shownRow?.offsetTop ?? 0) - box.clientHeight / 2);
+  [...box.querySelectorAll("a")]
+    .find(({ hash }) => hash === focused)
+    ?.focus({ preventScroll: true });
+}
+
+function monitorList(monitors, shownName) {
   if (!monitors.length) return firstSteps();
   const link = (name) =>
     el("a", { href: addressOf(name), ariaCurrent: name === shownName ? "true" : null }, name);

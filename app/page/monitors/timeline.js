@@ -95,7 +95,7 @@ const about = ({ metric, step }, hasEstimates) =>
     `Bands are ${format.percent(format.CONFIDENCE)} intervals.`,
     hasEstimates &&
       "An estimate needs no labels, but it stays level when scores lose their meaning: " +
-        "where it parts from the measured line, believe the labels.",
+        "where it parts from a solid line, believe the line.",
   ]
     .filter(Boolean)
     .join(" ");

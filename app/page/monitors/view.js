@@ -5,7 +5,7 @@ import { el, fill, hint, panel, warning } from "../dom.js";
 import { read, tokenForm } from "./access.js";
 import { addressOf, readAddress } from "./address.js";
 import { Dashboard, retryButton } from "./dashboard.js";
-import { monitorList } from "./list.js";
+import { showList } from "./list.js";
 import { select } from "./selection.js";
 
 const POLL_EVERY = 15_000;
@@ -37,20 +37,10 @@ async function show(signal) {
     history.replaceState(null, "", addressOf(monitors[0].name, readAddress().choices));
   const { name, choices } = readAddress();
   const monitor = monitors.find((each) => each.name === name);
-  showList(monitors, name);
+  showList(list, monitors, name);
   if (monitor?.n_predictions) await showDashboard(await select(monitor, choices, signal), signal);
   else showDetail(name && absence(name, monitor));
   watch(name, monitors, signal);
-}
-
-function showList(monitors, name) {
-  const hadFocus = list.contains(document.activeElement);
-  const scrolled = list.querySelector(".scroll")?.scrollTop;
-  fill(list, monitorList(monitors, name));
-  const row = list.querySelector("[aria-current]")?.closest("tr");
-  const box = list.querySelector(".scroll");
-  if (box) box.scrollTop = scrolled ?? (row ? row.offsetTop - box.clientHeight / 2 : 0);
-  if (hadFocus) row?.querySelector("a").focus({ preventScroll: true });
 }
 
 function showDetail(content) {
@@ -95,7 +85,7 @@ function watch(name, seen, signal) {
     const hasRows = monitors.some((each) => each.name === name && each.n_predictions);
     if (hasChanged && !(dashboard && hasRows)) return showMonitors();
     if (hasChanged) dashboard.markOutdated();
-    if (monitors.length) showList(monitors, name);
+    if (monitors.length) showList(list, monitors, name);
   };
   const pollIfVisible = () => {
     if (!document.hidden) poll().catch((error) => isBusy(error) || showFailure(error, signal));
