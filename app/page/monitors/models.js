@@ -1,9 +1,9 @@
 // Two models of a monitor, and the verdicts of its `compare`.
 
-import { CHANCE, comparisonCells } from "../baseline.js";
+import { CHANCE, comparisonCells } from "../answers/baseline.js";
+import { noteList } from "../answers/notes.js";
 import { el, hint, table } from "../dom.js";
 import * as format from "../format.js";
-import { noteList } from "../notes.js";
 import { choice, named } from "./menus.js";
 import { settledUntil } from "./periods.js";
 import { FILTER } from "./selection.js";
