@@ -18,7 +18,7 @@ from app.core.columns import FeatureColumns
 from app.core.dataset import Dataset, Datasets, rows_of
 from app.core.errors import InvalidInput
 from app.core.grouping import Grouping
-from app.core.resources import ROWS_SCORED_ALONE
+from app.core.resources import ROWS_SCORED_ALONE, SCRATCH
 from app.core.results import Note, note
 from app.core.rows import Rows
 from app.core.scorer import Scorer
@@ -122,6 +122,7 @@ def _row_losses(scorer: Scorer, data: Dataset) -> Floats:
     data.budget.spend(ROWS_SCORED_ALONE, len(data.rows) * data.width)
     alone = Rows(np.arange(len(data.rows) + 1), origin=data.rows.origin)
     values = scorer.metric.score(replace(data, rows=alone), scorer.options).value
+    data.budget.release(ROWS_SCORED_ALONE, SCRATCH)
     detail = f"This row has no {scorer.name}. {scorer.metric.undefined} Choose another metric."
     data.refuse(np.isnan(values), "y_true", detail)
     return values if scorer.metric.scale.direction == "lower" else -values

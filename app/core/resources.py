@@ -85,9 +85,10 @@ RESAMPLED_CELLS = Resource(
     "resampled cells",
     "max_bootstrap_work",
     "Lower n_resamples, name fewer metrics, or use fewer rows or groups.",
-    _bytes_each(16, most=48 * _MIB),
 )
-DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(80))
+DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(8), adds_up=True)
+REPLICA_ROWS = Resource("rows of the replicas that are scored at once", memory=_bytes_each(32))
+UNEQUAL_DRAWS = Resource("rows that have weights or units", memory=_bytes_each(32))
 REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
 
 # Drift and estimates

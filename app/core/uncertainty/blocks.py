@@ -7,10 +7,12 @@ import numpy as np
 
 from app.core.arrays import Floats, Ints, combine, factorize, stable_order, tally
 from app.core.budget import Budget
-from app.core.resources import DEALT_ROWS
+from app.core.resources import DEALT_ROWS, SCRATCH
 from app.core.rows import Rows
 from app.core.uncertainty.draws import Draws
 
+_TO_DEAL = 18  # bytes for each row, and for each weight
+_TO_MERGE = 64  # bytes for each row
 _COUNTS_PER_BLOCK = 100  # with this many, chance leaves no block empty
 _MANY_DRAWS = 50_000  # from here each picks its own block, which is quicker than a shuffle
 
@@ -40,7 +42,9 @@ class Blocks:
         entries = rows.sizes
         if draws.are_counts:
             entries = np.minimum(draws.count, _most_written_out(rows.sizes, n_blocks))
-        budget.spend(DEALT_ROWS, entries[n_blocks > 0].sum())
+        n_values = int(entries[n_blocks > 0].sum()) * (1 if rows.weight is None else 2)
+        budget.spend(DEALT_ROWS, n_values)
+        budget.reserve(SCRATCH, _TO_DEAL * n_values)
         deals = []
         for group in np.flatnonzero(n_blocks).tolist():
             budget.checkpoint()
@@ -53,9 +57,9 @@ class Blocks:
         dealt = Rows(Rows.of_sizes(sizes).bounds, weight, rows.frequencies)
         return cls(index, dealt, Rows.of_sizes(n_blocks[n_blocks > 0]))
 
-    def merged(self, columns: list[Ints]) -> "Blocks":
+    def merged(self, columns: list[Ints], budget: Budget) -> "Blocks":
         """Rows of a block that are equal in these columns become one, with all their weight."""
-        return Blocks(*merge_equal(self.rows, columns, self.index), self.groups)
+        return Blocks(*merge_equal(self.rows, columns, self.index, budget), self.groups)
 
     @property
     def shares(self) -> Floats:
@@ -64,12 +68,14 @@ class Blocks:
         return weight / self.groups.spread(self.groups.add(weight))
 
 
-def merge_equal(rows: Rows, columns: list[Ints], index: Ints) -> tuple[Ints, Rows]:
+def merge_equal(rows: Rows, columns: list[Ints], index: Ints, budget: Budget) -> tuple[Ints, Rows]:
     """One of each kind of row in each group, weighing as all of them. `rows` is over `index`."""
+    budget.reserve(SCRATCH, _TO_MERGE * len(columns[0]))
     kinds, n_kinds = _kinds(columns)
     slots = np.repeat(np.arange(rows.n_groups) * n_kinds, rows.sizes)
     slots += kinds.take(index)
     distinct, codes = factorize(slots)
+    budget.spend(DEALT_ROWS, 2 * len(distinct))
     kept = np.empty(len(distinct), np.intp)
     kept[codes] = index
     weight = tally(codes, rows.weight, len(distinct))

@@ -8,8 +8,8 @@ import numpy as np
 from app.core.arrays import Array, Bools, Floats, combine
 from app.core.budget import Budget
 from app.core.caching import cached
-from app.core.dataset import Dataset
-from app.core.resources import GROUP_COUNTS
+from app.core.dataset import Dataset, Datasets, budget_of, rows_of
+from app.core.resources import GROUP_COUNTS, UNEQUAL_DRAWS
 from app.core.rows import Rows
 
 
@@ -18,6 +18,14 @@ class Draws:
     """Each figure is one for each group."""
 
     rows: Rows
+
+    @classmethod
+    def of(cls, datasets: Datasets) -> "Draws":
+        """With memory reserved for what it keeps about each row."""
+        rows = rows_of(datasets)
+        if rows.weight is not None or rows.unit is not None:
+            budget_of(datasets).spend(UNEQUAL_DRAWS, len(rows))
+        return cls(rows)
 
     @property
     def noun(self) -> str:

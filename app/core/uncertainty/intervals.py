@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.core.dataset import Datasets, rows_of
+from app.core.dataset import Datasets
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
@@ -23,7 +23,7 @@ from app.core.uncertainty.unanimous_class import widen_for_a_unanimous_class
 def intervals(
     scorers: list[Scorer], scores: dict[str, Scores], datasets: Datasets, confidence: Confidence
 ) -> dict[str, Bounds]:
-    draws = Draws(rows_of(datasets))
+    draws = Draws.of(datasets)
     found = {
         scorer.name: Bounds(scorer, [datasets[scorer.metric.data]], [scores[scorer.name]])
         for scorer in scorers
@@ -52,6 +52,7 @@ def _settle_by_formula(bounds: Bounds, draws: Draws, confidence: Confidence) -> 
         n = scores.trials / draws.rows.total * draws.count
         bounds.settle(draws.are_plain, "wilson", wilson(scores.value, n, confidence.z))
     elif scores.roc and draws.are_plain.any():
+        bounds.models[0].reserve_scratch(24 * len(draws.rows))
         sizes = roc.class_sizes(scores.roc, draws)
         interval = roc.delong(scores.value, scores.roc, sizes, confidence.z)
         bounds.settle(draws.are_plain, "delong", interval)

@@ -7,7 +7,7 @@ p-value is below 1 - confidence.
 import numpy as np
 
 from app.core.arrays import Bools
-from app.core.dataset import Datasets, rows_of
+from app.core.dataset import Datasets
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
@@ -30,7 +30,7 @@ Pair = tuple[Scores, Scores]  # the model's, and the baseline's
 def paired_intervals(
     scorers: list[Scorer], pairs: dict[str, Pair], models: list[Datasets], confidence: Confidence
 ) -> dict[str, Bounds]:
-    draws = Draws(rows_of(models[0]))
+    draws = Draws.of(models[0])
     kinds = {scorer.metric.data for scorer in scorers}
     n_differing = {
         kind: draws.count_marked(models[0][kind].may_differ(models[1][kind])) for kind in kinds
@@ -84,6 +84,8 @@ def _settle_by_delong(
 ) -> None:
     suited = draws.are_plain & (roc.class_sizes(ours, draws).min(axis=1) >= roc.FEW)
     if (suited & bounds.pending).any():
+        bounds.models[0].reserve_summary(16 * len(draws.rows))  # each row's step in both curves
+        bounds.models[0].reserve_scratch(50 * len(draws.rows))
         error = roc.paired_error(ours, theirs, bounds.value, draws)
         interval = roc.normal_interval(bounds.value, error, z)
         bounds.settle(suited & ~bounds.is_rounding(error), "delong", interval)

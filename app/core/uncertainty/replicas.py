@@ -12,7 +12,7 @@ import numpy as np
 
 from app.core.arrays import Floats, Ints
 from app.core.dataset import Dataset
-from app.core.resources import REPLICA_SCORES
+from app.core.resources import REPLICA_ROWS, REPLICA_SCORES
 from app.core.results import Method
 from app.core.rows import Rows
 from app.core.scorer import Scorer
@@ -65,7 +65,7 @@ class Replicas(ABC):
         means: dict[tuple[int, int], list[Means]] = defaultdict(list)
         batches = _batches(cells, models[0].width)
         for chosen in batches:
-            budget.checkpoint()
+            budget.spend(REPLICA_ROWS, int(self.sizes[chosen].sum()))
             index, rows = self._rows(chosen)
             for model, data in enumerate(models):
                 taken = data.take(index, rows)

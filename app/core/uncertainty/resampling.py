@@ -133,7 +133,7 @@ class _Resampling:
         """For each metric, the values of each model's replicas."""
         for replicas, scorers, models in planned:
             self._work += int(replicas.cells(models[0]).sum()) * len(scorers) * len(models)
-        planned[0].models[0].budget.spend(RESAMPLED_CELLS, self._work)
+        planned[0].models[0].budget.check(RESAMPLED_CELLS, self._work)
         values: dict[str, list[Floats]] = defaultdict(list)
         for replicas, scorers, models in planned:
             for scorer, by_model in zip(scorers, replicas.score(scorers, models), strict=True):

@@ -28,7 +28,9 @@ def jobs(replicas: Replicas, scorers: list[Scorer], models: list[Dataset]) -> It
         yield Job(replicas, scorers, models)
         return
     if has_only_classes(models[0]):
-        yield Job(Jackknife(blocks.merged(class_columns(models))), scorers, models)
+        yield Job(
+            Jackknife(blocks.merged(class_columns(models), models[0].budget)), scorers, models
+        )
         return
     means = [each for each in scorers if each.metric.is_mean]
     if means:
@@ -36,7 +38,7 @@ def jobs(replicas: Replicas, scorers: list[Scorer], models: list[Dataset]) -> It
     rare = [data for data in models if isinstance(data, Scored) and _has_rare_positives(data)]
     ranks = [each for each in scorers if each.metric.by_rank and len(rare) == len(models)]
     for data in rare if ranks else []:
-        merged = blocks.merged([_places_among_positives(data), data.is_positive])
+        merged = blocks.merged([_places_among_positives(data), data.is_positive], data.budget)
         yield Job(Jackknife(merged), ranks, [data])
     if others := [each for each in scorers if each not in means + ranks]:
         yield Job(replicas, others, models)
@@ -48,6 +50,7 @@ def _has_rare_positives(data: Scored) -> bool:
 
 def _places_among_positives(data: Scored) -> Ints:
     """A code for each row. Scores between the same two positives of a group share theirs."""
+    data.reserve_scratch(24 * len(data.rows))
     places = []
     for group in data.rows.slices:
         scores = data.y_score[group]

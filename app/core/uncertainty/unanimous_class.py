@@ -10,7 +10,6 @@ from typing import cast
 import numpy as np
 
 from app.core.arrays import Bools, Floats, Ints
-from app.core.resources import DEALT_ROWS
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.blocks import merge_equal
@@ -29,8 +28,8 @@ def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: f
     groups = is_unanimous.any(axis=1)
     if not groups.any():
         return
-    models[0].budget.spend(DEALT_ROWS, len(draws.rows))
-    kept, rows = merge_equal(draws.rows, class_columns(models), np.arange(len(draws.rows)))
+    every_row = np.arange(len(draws.rows))
+    kept, rows = merge_equal(draws.rows, class_columns(models), every_row, models[0].budget)
     merged = [data.take(kept, rows) for data in models]
     by_class = draws.by_class(models[0])
     code = np.where(is_unanimous[:, : by_class.shape[1]], by_class, np.inf).argmin(axis=1)
