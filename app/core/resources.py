@@ -54,7 +54,7 @@ PARTS = Resource("classes and outputs", memory=_bytes_each(200))  # each becomes
 LABEL_TEXT = Resource("bytes of distinct labels", memory=_bytes_each(2))  # as sent, and tidied
 COPIED_VALUES = Resource("values recoded or reordered", memory=_bytes_each(8), adds_up=True)
 KEPT_ROWS = Resource("bytes of the rows that count")
-GROUPED_ROWS = Resource("rows in groups", memory=_bytes_each(24))
+GROUPED_VALUES = Resource("places, groups and weights of grouped rows", memory=_bytes_each(8))
 RANKED_ITEMS = Resource("items to rank", memory=_bytes_each(64))
 LISTED_TEXT = Resource("characters of lists in cells", memory=_bytes_each(32), adds_up=True)
 
@@ -88,7 +88,7 @@ RESAMPLED_CELLS = Resource(
 )
 DEALT_ROWS = Resource("rows dealt into blocks", memory=_bytes_each(8), adds_up=True)
 REPLICA_ROWS = Resource("rows of the replicas that are scored at once", memory=_bytes_each(32))
-UNEQUAL_DRAWS = Resource("rows that have weights or units", memory=_bytes_each(32))
+UNEQUAL_DRAWS = Resource("rows that have weights or units", memory=_bytes_each(16))
 REPLICA_SCORES = Resource("scores of replicas", memory=_bytes_each(40))
 
 # Drift and estimates

@@ -10,7 +10,7 @@ from app.core.arrays import Ints, combine
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.grouping import Grouping
-from app.core.resources import COPIED_VALUES, GROUPED_ROWS, GROUPS, SCRATCH
+from app.core.resources import COPIED_VALUES, GROUPED_VALUES, GROUPS, SCRATCH
 from app.core.rows import Rows
 from app.prepare.bins import binned, lower_end
 from app.prepare.frame import Frame
@@ -62,8 +62,9 @@ def with_text_keys(frame: Frame) -> Frame:
 def find_groups(frame: Frame, rows: Rows, budget: Budget) -> Groups | None:
     if not (keys := _key_columns(frame)):
         return None
-    budget.spend(GROUPED_ROWS, frame.n_rows)
-    budget.reserve(SCRATCH, frame.n_rows * (24 if len(keys) == 1 else 56 + 8 * len(keys)))
+    n_reordered = sum(each is not None for each in (rows.weight, rows.origin, rows.unit))
+    budget.spend(GROUPED_VALUES, (2 + n_reordered) * frame.n_rows)
+    budget.reserve(SCRATCH, frame.n_rows * (12 if len(keys) == 1 else 56 + 8 * len(keys)))
     columns = {name: in_key_order(column) for name, column in budget.paced(keys.items())}
     examples, codes = combine([column.codes for column in columns.values()])
     budget.spend(GROUPS, len(examples))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from app.core.budget import Budget
 from app.core.columns import FeatureColumns
 from app.core.dataset import Datasets, rows_of
+from app.core.resources import SCRATCH
 from app.core.results import Note, Tallies
 from app.core.rows import Rows
 from app.prepare.features import features_of
@@ -36,6 +37,7 @@ class Sample:
         notes: Sequence[Note] = (),
     ) -> "Sample":
         groups = find_groups(frame, rows_of(datasets), budget)
+        budget.release(SCRATCH)
         return cls(
             datasets,
             baseline or {},

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.core.arrays import Floats
 from app.core.errors import InvalidInput
+from app.core.resources import SCRATCH
 from app.core.rows import Rows
 from app.prepare.frame import Frame
 from app.prepare.units import unit_codes
@@ -41,6 +42,7 @@ def weighted_rows(frame: Frame, *, frequencies: bool) -> Rows:
 def _check_counts(frame: Frame, weight: Floats | None) -> None:
     if weight is None:
         raise InvalidInput("There are no counts. Send them as sample_weight.", "frequency_weights")
+    frame.budget.reserve(SCRATCH, 18 * frame.n_rows)
     is_fraction = weight != np.rint(weight)
     is_too_many = weight.clip(0, _LARGEST_COUNT).cumsum() >= _LARGEST_COUNT
     detail = "A frequency weight is a whole number of rows, below 2^53 in all."

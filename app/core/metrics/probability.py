@@ -121,6 +121,7 @@ def ks_statistic(data: Scored, *, average: Average = "auto") -> Scores:
         tpr = at.tp / at.steps.spread(at.n_positive)
         return at.steps.max(np.abs(tpr - at.fp() / at.steps.spread(at.n_negative)))
 
+    data.reserve_scratch(24 * len(data.rows))
     return data.averaged(widest_gap, average)
 
 

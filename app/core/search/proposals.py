@@ -16,7 +16,7 @@ import numpy as np
 from app.core.arrays import Bools, Floats, Ints
 from app.core.budget import Budget
 from app.core.columns import FeatureColumns
-from app.core.resources import PAIR_TABLES, SEARCHED_VALUES
+from app.core.resources import PAIR_TABLES, SCRATCH, SEARCHED_VALUES
 from app.core.search.conditions import Condition
 from app.core.search.levels import Levels, Subsets, levels_of
 
@@ -58,6 +58,7 @@ def propose(
 ) -> Iterator[list[Condition]]:
     """The most promising first."""
     budget.spend(SEARCHED_VALUES, len(searched.rows) * len(features))
+    budget.reserve(SCRATCH, 64 * len(searched.rows))
     search = _Search(features, searched, budget)
     n_long_shots = 0
     for _ in range(_MOST_PROPOSALS):

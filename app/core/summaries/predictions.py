@@ -32,7 +32,7 @@ class Predictions(Dataset):
         return len(self.classes) + self.classes.has_unknown
 
     def reserve_usual_scratch(self) -> None:
-        is_counted = self.rows.weight is None and self.rows.n_groups == self.y_true.ndim == 1
+        is_counted = self.rows.weight is None and self.y_true.ndim == 1
         self.reserve_scratch((1 if is_counted else 14) * self.n_cells)
 
     @property

@@ -38,7 +38,8 @@ class Scored(Dataset):
         return [self.y_true]
 
     def reserve_usual_scratch(self) -> None:
-        self.reserve_scratch(self.scratch_per_cell * self.n_cells + 14 * len(self.rows))
+        per_row = 7 if self.is_column and self.rows.weight is None else 14
+        self.reserve_scratch(self.scratch_per_cell * self.n_cells + per_row * len(self.rows))
 
     def against_rest(self, code: int) -> tuple[Bools, Floats]:
         """Which rows are of a class, and their scores for it."""
@@ -90,9 +91,9 @@ class Scored(Dataset):
 
     def thresholds(self, code: int) -> Thresholds:
         if code not in self._sorted:
-            self.reserve_summary(Thresholds.size(len(self.rows)))
-            self.reserve_scratch((24 if self.rows.weight is None else 32) * len(self.rows))
-            self._sorted[code] = Thresholds.of(self.rows, *self.against_rest(code))
+            self.reserve_scratch((17 if self.rows.weight is None else 44) * len(self.rows))
+            sides = self.against_rest(code)
+            self._sorted[code] = Thresholds.of(self.rows, *sides, reserve=self.reserve_summary)
         return self._sorted[code]
 
     def averaged(self, measure: Callable[[Thresholds], Floats], asked: Average) -> Scores:

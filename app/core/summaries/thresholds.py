@@ -1,5 +1,6 @@
 """Scores in descending order, with the positive and negative weight at each distinct one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +28,16 @@ class Thresholds:
 
     @classmethod
     def of(
-        cls, rows: Rows, is_positive: Bools, score: Floats, *, locate: bool = False
+        cls,
+        rows: Rows,
+        is_positive: Bools,
+        score: Floats,
+        *,
+        locate: bool = False,
+        reserve: Callable[[int], None] = lambda _: None,
     ) -> "Thresholds":
+        """`reserve` is told the bytes that are kept. Only sorting shows how many steps there are."""
+        reserve(10 * len(rows) + 2000)
         order = None
         weight = None
         step_of_row = None
@@ -40,15 +49,12 @@ class Thresholds:
             flags = is_positive[order]
             weight = None if rows.weight is None else rows.weight[order]
         is_new = _starts_step(rows, ordered)
+        n_steps = int(np.count_nonzero(is_new))
+        reserve((24 if n_steps == len(rows) else 32) * n_steps)
         if locate and order is not None:
             step_of_row = _steps_of_rows(order, is_new)
         merged = _merge_ties(rows, is_new, ordered, flags, weight)
         return cls(rows, is_positive, score, *merged, step_of_row)
-
-    @staticmethod
-    def size(n_rows: int) -> int:
-        """The most bytes that one keeps."""
-        return 34 * n_rows + 2000
 
     @cached
     def n_positive(self) -> Floats:
@@ -131,9 +137,13 @@ def _merge_ties(
         positive = flags * each
         return Rows(rows.bounds), score, positive, each - positive
     firsts = np.flatnonzero(is_new)
-    slots = is_new.cumsum()
-    slots += flags * len(firsts) - 1
-    negative, positive = tally(slots, weight, 2 * len(firsts)).reshape(2, -1)
+    if weight is None:
+        positive = np.add.reduceat(flags, firsts, dtype=np.float64)
+        negative = np.diff(firsts, append=len(flags)) - positive
+    else:
+        slots = is_new.cumsum()
+        slots += flags * len(firsts) - 1
+        negative, positive = tally(slots, weight, 2 * len(firsts)).reshape(2, -1)
     return Rows(np.searchsorted(firsts, rows.bounds)), score[firsts], positive, negative
 
 

@@ -12,7 +12,6 @@ from app.core.rows import Rows
 from app.core.uncertainty.draws import Draws
 
 _TO_DEAL = 18  # bytes for each row, and for each weight
-_TO_MERGE = 64  # bytes for each row
 _COUNTS_PER_BLOCK = 100  # with this many, chance leaves no block empty
 _MANY_DRAWS = 50_000  # from here each picks its own block, which is quicker than a shuffle
 
@@ -70,8 +69,10 @@ class Blocks:
 
 def merge_equal(rows: Rows, columns: list[Ints], index: Ints, budget: Budget) -> tuple[Ints, Rows]:
     """One of each kind of row in each group, weighing as all of them. `rows` is over `index`."""
-    budget.reserve(SCRATCH, _TO_MERGE * len(columns[0]))
-    kinds, n_kinds = _kinds(columns)
+    sizes = [int(column.max()) + 1 for column in columns]
+    needs_no_sort = rows.n_groups * math.prod(sizes) <= len(rows) // 4
+    budget.reserve(SCRATCH, (32 if needs_no_sort else 88) * len(columns[0]))
+    kinds, n_kinds = _kinds(columns, sizes)
     slots = np.repeat(np.arange(rows.n_groups) * n_kinds, rows.sizes)
     slots += kinds.take(index)
     distinct, codes = factorize(slots)
@@ -82,9 +83,8 @@ def merge_equal(rows: Rows, columns: list[Ints], index: Ints, budget: Budget) ->
     return kept, Rows.of_sizes(np.bincount(distinct // n_kinds), weight)
 
 
-def _kinds(columns: list[Ints]) -> tuple[Ints, int]:
+def _kinds(columns: list[Ints], sizes: list[int]) -> tuple[Ints, int]:
     """A code for each row's combination, narrow to stay in the cache, and the number of codes."""
-    sizes = [int(column.max()) + 1 for column in columns]
     n_kinds = math.prod(sizes)
     if n_kinds > len(columns[0]):
         examples, codes = combine(columns)

@@ -9,7 +9,7 @@ from app.core.arrays import Array, Bools, Floats, combine
 from app.core.budget import Budget
 from app.core.caching import cached
 from app.core.dataset import Dataset, Datasets, budget_of, rows_of
-from app.core.resources import GROUP_COUNTS, UNEQUAL_DRAWS
+from app.core.resources import GROUP_COUNTS, SCRATCH, UNEQUAL_DRAWS
 from app.core.rows import Rows
 
 
@@ -23,8 +23,10 @@ class Draws:
     def of(cls, datasets: Datasets) -> "Draws":
         """With memory reserved for what it keeps about each row."""
         rows = rows_of(datasets)
+        budget = budget_of(datasets)
+        budget.reserve(SCRATCH, 16 * len(rows))
         if rows.weight is not None or rows.unit is not None:
-            budget_of(datasets).spend(UNEQUAL_DRAWS, len(rows))
+            budget.spend(UNEQUAL_DRAWS, len(rows))
         return cls(rows)
 
     @property
