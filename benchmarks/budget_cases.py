@@ -39,6 +39,13 @@ def words(n: int, random: np.random.Generator) -> Columns:
     return {name: _WORDS.gather(random.integers(10, size=n)) for name in ("y_true", "y_pred")}
 
 
+def tags(n: int, random: np.random.Generator) -> Columns:
+    def column() -> pl.Series:
+        return pl.Series(random.integers(500, size=(n, 3))).arr.to_list().cast(pl.List(pl.String))
+
+    return {"y_true": column(), "y_pred": column()}
+
+
 def classes(n: int, random: np.random.Generator) -> Columns:
     return {name: random.integers(4000, size=n) for name in ("y_true", "y_pred")}
 
@@ -46,6 +53,11 @@ def classes(n: int, random: np.random.Generator) -> Columns:
 def scores(n: int, random: np.random.Generator) -> Columns:
     score = random.random(n)
     return {"y_true": (random.random(n) < score).astype(int), "y_score": score}
+
+
+def rounded_scores(n: int, random: np.random.Generator) -> Columns:
+    columns = scores(n, random)
+    return columns | {"y_score": np.round(columns["y_score"], 4)}
 
 
 def score_matrix(n: int, random: np.random.Generator) -> Columns:
@@ -150,8 +162,9 @@ CASES = [
         "CSV",
         20_000,
     ),
+    Case("three tags of 500", _CLASSIFICATION, tags, "Parquet", 30_000),
     Case("scores", _CLASSIFICATION, scores, "JSON"),
-    Case("scores", _CLASSIFICATION, scores, "Parquet"),
+    Case("scores, 4 decimals", _CLASSIFICATION, rounded_scores, "Parquet"),
     Case(
         "scores, groups of 20",
         _CLASSIFICATION + _BY_SHOP,

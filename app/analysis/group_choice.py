@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from app.analysis.metric_names import named_metric
 from app.analysis.question import Question
+from app.core.dataset import budget_of
 from app.core.errors import InvalidInput
 from app.core.messages import listing
 from app.core.metrics import CATALOG
+from app.core.resources import COPIED_VALUES
 from app.core.results import Note, note
 from app.core.summaries.predictions import Predictions
 from app.prepare.groups import Groups
@@ -29,6 +31,7 @@ def choose_groups(sample: Sample, question: Question) -> ChosenGroups:
         f"{len(sizes):,}. Their rows, {sum(small):,} in all, still count overall."
     )
     notes = [note("small_groups", message)] if small else []
+    budget_of(sample.datasets).spend(COPIED_VALUES, 5 * len(sample.rows) if small else 0)
     return ChosenGroups(sample.groups.at_least(question.min_group_size), notes)
 
 

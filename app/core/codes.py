@@ -62,23 +62,22 @@ def encode(values: Array) -> tuple[Array, Codes]:
             places, codes = _without_unused(_offsets(values, low, span), span)
             return places + low if low else places, codes
         values = values.astype(np.int64, copy=False)
-    if values.dtype == np.float64 and len(values) > _FEW and (whole := _encode_whole(values)):
-        return whole
+    elif (integers := small_integers(values)) is not None:
+        distinct, codes = encode(integers)
+        return np.where(distinct > np.fmax.reduce(values), np.nan, distinct), codes
     distinct, places = factorize(values)
     return distinct, places.astype(code_type(len(distinct)), copy=False)
 
 
-def _encode_whole(values: Array) -> tuple[Array, Codes] | None:
-    """Integers with a gap among them come as floats. A few small ones need no sort."""
+def small_integers(values: Array) -> Array | None:
+    """Integers with a gap among them come as floats. A gap becomes the one after the greatest."""
+    if values.dtype != np.float64 or len(values) <= _FEW:
+        return None
     last = np.fmax.reduce(values) + 1
-    if not -_MOST_IN_TWO < np.fmin.reduce(values) <= last < _MOST_IN_TWO:
+    if not -_MOST_IN_TWO // 2 < np.fmin.reduce(values) <= last < _MOST_IN_TWO // 2:
         return None
-    filled = np.fmin(values, last)
-    integers = filled.astype(_TWO_BYTES)
-    if (integers != filled).any():
-        return None
-    distinct, codes = encode(integers)
-    return np.where(distinct == last, np.nan, distinct), codes
+    integers = np.fmin(values, last, out=np.empty(len(values), _TWO_BYTES), casting="unsafe")
+    return integers if ((integers == values) | np.isnan(values)).all() else None
 
 
 def _offsets(values: Array, low: int, span: int) -> Codes:

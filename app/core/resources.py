@@ -105,7 +105,7 @@ EXPECTED_CELLS = Resource(
 
 # Searching for weak segments
 ROWS_SCORED_ALONE = Resource("cells of rows that are scored alone", memory=_bytes_each(64))
-TESTED_ROWS = Resource("rows that are dealt and tested", memory=_bytes_each(100))
+TESTED_ROWS = Resource("rows that are dealt and tested", memory=_bytes_each(72))
 SEARCHED_VALUES = Resource("values of features that are searched", memory=_bytes_each(3))
 PAIR_TABLES = Resource("cells in the tables of pairs of features", memory=_bytes_each(8))
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from app.core.arrays import Array
 from app.core.budget import Budget
-from app.core.codes import code_type
+from app.core.codes import code_type, small_integers
 from app.core.columns import Coded, Numeric
 from app.core.resources import PARSED, SCRATCH
 from app.decoding.buffers import Buffer, count_byte, is_ascii
 from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, Kind, Layout
 
-_PER_BYTE = 5
+_PER_BYTE = 3
 _PER_WIDE_BYTE = 18  # one emoji makes a whole string four bytes a character
 _PER_MARK = {b",": 40, b'"': 40, b":": 40, b"[": 120, b"{": 200}
 _WORST_PER_BYTE = 100
@@ -80,6 +80,11 @@ def _reserve_for_array(array: Array, kind: Kind, budget: Budget) -> None:
 
 
 def _reserve_for_labels(array: Array, budget: Budget) -> None:
+    if array.dtype.kind == "f":
+        budget.reserve(SCRATCH, 5 * array.size)
+        if (integers := small_integers(array.ravel())) is not None:
+            _reserve_for_labels(integers, budget)
+            return
     span = _span(array)
     if span > array.size // 16:  # they are sorted, and every value may become a Python object
         budget.reserve(PARSED, 40 * array.size)

@@ -69,7 +69,7 @@ def decode_table(table: Table, query: Query, options: ListOptions, budget: Budge
     distinct = list(dict.fromkeys(pick for each in picks.values() for pick in each))
     columns = dict(zip(distinct, table.read(distinct), strict=True)) if distinct else {}
     for field, each in picks.items():
-        are_stacked = len(each) > 1 and query.layout[field] != "features"
+        are_stacked = len(each) > 1 and query.layout[field] not in NAMED_KINDS
         if are_stacked:  # after text has been spelt out
             n_copies = 1 if all(isinstance(columns[pick], np.ndarray) for pick in each) else 5
             budget.reserve(PARSED, 8 * n_copies * len(each) * len(columns[each[0]]))

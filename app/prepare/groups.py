@@ -1,5 +1,6 @@
 """`group_by`: columns of keys become groups of rows, in sorted order."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -64,7 +65,9 @@ def find_groups(frame: Frame, rows: Rows, budget: Budget) -> Groups | None:
         return None
     n_reordered = sum(each is not None for each in (rows.weight, rows.origin, rows.unit))
     budget.spend(GROUPED_VALUES, (2 + n_reordered) * frame.n_rows)
-    budget.reserve(SCRATCH, frame.n_rows * (12 if len(keys) == 1 else 56 + 8 * len(keys)))
+    needs_sorting = math.prod(len(column.values) for column in keys.values()) > frame.n_rows // 4
+    per_row = 56 + 8 * len(keys) if needs_sorting else 10 + 4 * len(keys)
+    budget.reserve(SCRATCH, per_row * frame.n_rows)
     columns = {name: in_key_order(column) for name, column in budget.paced(keys.items())}
     examples, codes = combine([column.codes for column in columns.values()])
     budget.spend(GROUPS, len(examples))

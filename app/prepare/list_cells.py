@@ -6,12 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
+from app.core.arrays import count_codes
 from app.core.columns import Lists
 from app.core.errors import InvalidInput
 from app.core.messages import quote
-from app.core.resources import LISTED_TEXT, VALUES
+from app.core.resources import COPIED_VALUES, LISTED_TEXT, SCRATCH, VALUES
 from app.prepare.frame import Frame
 from app.prepare.list_columns import coded_items, flattened
 from app.prepare.values import NULL_WORDS, is_blank, is_number
@@ -45,7 +44,10 @@ def lists_in(frame: Frame, field: str, separator: str | None) -> Lists[Any]:
         distinct = flattened(split.values, coded_items)
     except InvalidInput as fault:
         raise frame.fault(field, cells.first_row(int(fault.path[0])), fault.detail) from None
-    frame.budget.spend(VALUES, 4 * int(distinct.spans.sizes @ np.bincount(cells.codes)))
+    n_items = int(distinct.spans.sizes @ count_codes(cells.codes, len(cells.values)))
+    frame.budget.check(VALUES, 4 * n_items)
+    frame.budget.spend(COPIED_VALUES, 2 * len(cells) + n_items)
+    frame.budget.reserve(SCRATCH, 16 * (len(cells) + n_items))
     return distinct.take(cells.codes)
 
 

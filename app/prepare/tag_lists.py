@@ -12,7 +12,7 @@ from app.core.classes import Classes, Label
 from app.core.columns import AnyColumn, Coded, Columns, Lists, Numeric
 from app.core.errors import InvalidInput
 from app.core.messages import listing
-from app.core.resources import COPIED_VALUES, PARTS
+from app.core.resources import COPIED_VALUES, PARTS, SCRATCH
 from app.core.results import Note, note
 from app.core.summaries.tags import TagSets
 from app.prepare.conversion import check_lengths
@@ -56,7 +56,9 @@ def with_tag_lists(frame: Frame, options: DataOptions) -> Frame:
 def read_tag_target(frame: Frame, options: DataOptions) -> Target:
     fields = [field for field in LABEL_FIELDS if field in frame]
     lists = {field: _without_blanks(frame.lists(field)) for field in fields}
-    frame.budget.spend(COPIED_VALUES, 8 * sum(each.n_values for each in lists.values()))
+    n_values = sum(each.n_values for each in lists.values())
+    frame.budget.spend(COPIED_VALUES, 2 * n_values)
+    frame.budget.reserve(SCRATCH, 48 * n_values)
     frame.budget.spend(PARTS, sum(len(each.items.values) for each in lists.values()))
 
     # As columns of single labels, the tags get the same type and the same checks.

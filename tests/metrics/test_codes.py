@@ -32,6 +32,15 @@ def test_integers_of_any_type_get_the_codes_of_a_sort(dtype, span):
         assert codes.itemsize == (1 if len(distinct) < 128 else 2)
 
 
+@pytest.mark.parametrize("odd", [np.nan, 0.5, -1, 126, 127, 128, 256, np.inf, 1e300])
+def test_floats_get_the_codes_of_a_sort(odd):
+    values = np.tile([2, 0, odd, 2, np.nan, 1], 100)
+    distinct, codes = encode(values)
+    expected, places = np.unique(values, return_inverse=True)
+    np.testing.assert_array_equal(distinct, expected, strict=True)
+    assert codes.tolist() == places.tolist()
+
+
 def test_narrow_codes_are_counted_across_parts():
     codes = random.integers(100, size=200_001).astype(np.int8)
     assert count_codes(codes, 101).tolist() == np.bincount(codes, minlength=101).tolist()

@@ -46,7 +46,7 @@ REQUESTS = {
 def test_sparse_counts_give_the_figures_of_dense_ones(name, monkeypatch):
     def with_most_dense_cells(limit):
         monkeypatch.setattr(predictions, "_MOST_DENSE_CELLS", limit)
-        return run("classification/evaluate", **ROWS | REQUESTS[name], beta=2)
+        return run("classification/evaluate", **ROWS | REQUESTS[name], beta=2)["groups"]
 
     assert not mismatch(with_most_dense_cells(1), with_most_dense_cells(np.inf), 1e-9)
 

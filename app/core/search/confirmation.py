@@ -69,7 +69,8 @@ def find_weak(
     budget: Budget,
 ) -> list[Finding]:
     """The most harmful first. Noise gives one as seldom as it passes one end of an interval."""
-    budget.spend(TESTED_ROWS, len(losses.rows))
+    are_equal = losses.rows.weight is None and losses.rows.unit is None
+    budget.spend(TESTED_ROWS, len(losses.rows) * (1 if are_equal else 1.4))
     values = np.ldexp(losses.values, unit_scale(losses.values))  # so that no square overflows
     losses = Losses(losses.rows, values, losses.are_paired)
     searched, held_out = deal(losses.rows, confidence.random_state)

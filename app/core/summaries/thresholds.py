@@ -36,7 +36,7 @@ class Thresholds:
         locate: bool = False,
         reserve: Callable[[int], None] = lambda _: None,
     ) -> "Thresholds":
-        """`reserve` is told the bytes that are kept. Only sorting shows how many steps there are."""
+        """`reserve` is told the bytes to keep. Only sorting shows how many steps there are."""
         reserve(10 * len(rows) + 2000)
         order = None
         weight = None

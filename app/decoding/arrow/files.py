@@ -40,7 +40,7 @@ class _TypedTable(Table):
         positions = sorted({pick.position for pick in picks})
         with self._refusing_damage():
             table = self._load(positions, {at for at, kind in picks if kind in _OF_ITEMS})
-            self.budget.spend(VALUES, table.num_rows * len(positions))
+            self.budget.check(VALUES, table.num_rows * len(positions))
             table.validate()
             columns = dict(zip(positions, table.columns, strict=True))
             texts = (each for each in columns.values() if not pa.types.is_primitive(each.type))
@@ -99,7 +99,7 @@ class Arrow(_TypedTable):
             size += batch.size
             n_values += batch.n_values
         self.budget.check(UNPACKED_BYTES, size)
-        self.budget.spend(VALUES, n_values)
+        self.budget.check(VALUES, n_values)
         self.budget.spend(SCHEMA_BYTES, sizes.schema_size(self.body))
         self.schema = self._open([]).schema
         return self.schema
@@ -155,10 +155,12 @@ class Parquet(_TypedTable):
             size += max(chunk.total_uncompressed_size, n_values * width)
             largest = max(largest, chunk.total_uncompressed_size, 1)
             encodings.update(chunk.encodings)
-        self.budget.spend(VALUES, cells)
+        self.budget.check(VALUES, cells)
         self.budget.spend(UNPACKED_BYTES, size)
         self.budget.reserve(PARSED, _BYTES_FOR_A_CHUNK * metadata.num_row_groups * len(leaves))
-        self.budget.reserve(SCRATCH, largest * min(len(leaves), self.budget.limits.threads))
+        to_grow = size // max(len(leaves), 1)  # a column is copied whenever it outgrows its buffer
+        n_threads = min(len(leaves), self.budget.limits.threads)
+        self.budget.reserve(SCRATCH, (largest + to_grow) * n_threads)
         if encodings & _DELTA_TEXT:
             return self._with_instants(self._load_by_batch(leaves, largest))
         # As a dictionary, a text that many rows repeat is held once.

@@ -11,6 +11,7 @@ from pyarrow import types
 
 from app.core.arrays import Array, Bools
 from app.core.budget import Budget
+from app.core.codes import code_type
 from app.core.columns import Coded, Lists
 from app.core.resources import PARSED, SCRATCH
 from app.core.spans import Spans
@@ -46,6 +47,7 @@ def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
 
 def _by_type(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     type_ = column.type
+    budget.reserve(PARSED, _copied_bytes(column))
     if types.is_float32(type_) and kind in ("groups", "keys", "ids"):  # 0.1, and not 0.10000000149
         budget.reserve(PARSED, _AS_TEXT * len(column))
         return coded(column.cast(pa.string()), budget)
@@ -70,6 +72,17 @@ def _by_type(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     return convert(_simplified(column, kind), kind, budget)
 
 
+def _copied_bytes(column: pa.ChunkedArray) -> int:
+    """One chunk of numbers with no nulls is read where it lies. Other types reserve their own."""
+    if not types.is_primitive(column.type):
+        return 0
+    if column.null_count:
+        return 8 * len(column)
+    if types.is_boolean(column.type):
+        return 2 * len(column)
+    return int(column.nbytes) if column.num_chunks > 1 else 0
+
+
 def numbers(column: pa.ChunkedArray) -> Array:
     values = _values(column)
     return np.where(_nulls(column), np.nan, values) if column.null_count else values
@@ -82,7 +95,8 @@ def coded(column: pa.ChunkedArray, budget: Budget) -> Coded:
         budget.reserve(PARSED, 8 * len(column))
         column = column.cast(pa.large_string())
     if (letters := single_letters(column)) is not None:
-        budget.reserve(SCRATCH, 3 * len(column))
+        budget.reserve(PARSED, len(column))
+        budget.reserve(SCRATCH, 2 * len(column))
         return Coded.compact(letters, _LETTERS)
     codes, distinct = hashing.encode(hashing.slices(column), budget)
     return Coded(codes, distinct.to_pylist())
@@ -135,11 +149,14 @@ def _simplified(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
 def _from_dictionary(chunks: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     for dictionary in _changes(chunk.dictionary for chunk in budget.paced(chunks.chunks)):
         budget.reserve(PARSED, 160 * len(dictionary) + 3 * dictionary.nbytes)
-    budget.reserve(SCRATCH, 20 * len(chunks))
+    budget.reserve(SCRATCH, (chunks.type.index_type.byte_width + 3) * len(chunks))
     column = chunks.combine_chunks()
     if _is(column.type.value_type, _CELLS):
+        budget.reserve(PARSED, max(column.type.value_type.bit_width // 8, 1) * len(column))
         return convert(pa.chunked_array([column.dictionary_decode()]), kind, budget)
-    codes = _view(column.indices).astype(np.intp)
+    narrow = code_type(len(column.dictionary))
+    budget.reserve(PARSED, 2 * narrow.itemsize * len(column))
+    codes = _view(column.indices).astype(narrow)
     if column.null_count:
         codes[_nulls(pa.chunked_array([column.indices]))] = len(column.dictionary)
     return Coded.compact(codes, [*column.dictionary.cast(pa.large_string()).to_pylist(), None])
@@ -156,7 +173,8 @@ def _changes(dictionaries: Iterable[pa.Array]) -> Iterator[pa.Array]:
 
 def _matrix(column: pa.ChunkedArray, budget: Budget) -> RawColumn:
     """Irregular rows go as lists, for the schema to say what is wrong with them."""
-    budget.reserve(SCRATCH, column.nbytes + 4 * len(column))
+    budget.reserve(PARSED, column.nbytes)
+    budget.reserve(SCRATCH, 4 * len(column))
     rows = column.combine_chunks()
     if not rows.null_count and np.ptp(_view(rows.value_lengths())) == 0 and len(rows[0]):
         cells = convert(pa.chunked_array([rows.flatten()]), "numbers", budget)

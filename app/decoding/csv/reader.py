@@ -237,7 +237,7 @@ class Csv(Table):
         typed = as_text | dict.fromkeys(numeric if mark else (), pa.float64())
         rows = RowText(self.body, self.header.end, self.separator, len(self.names), self.budget)
         if len(self.body) > self.budget.limits.max_cells:
-            self.budget.spend(VALUES, rows.n_lines() * len(as_text))
+            self.budget.check(VALUES, rows.n_lines() * len(as_text))
         table = self._parse(rows, typed, mark, rows.block_size)
         if table is None or all(map(_has_blank, table.columns)):
             table = None
@@ -251,7 +251,7 @@ class Csv(Table):
             self._check_rows()
         if table is None:
             raise Unreadable("The body is not valid CSV. Check its quotes and line breaks.")
-        self.budget.spend(VALUES, table.num_rows * len(as_text))
+        self.budget.spend(VALUES, table.num_rows * len(numeric))  # labels reserve their codes
         return dict(zip(as_text, table.columns, strict=True))
 
     def _parse(
