@@ -49,12 +49,16 @@ class LoopBudget(CountingBudget):
 
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
-        self._deadline = time.monotonic() + _MOST_SECONDS_ON_THE_LOOP
-        self._processor_deadline = time.thread_time() + _MOST_SECONDS_ON_THE_LOOP
+        self._deadline = time.monotonic() + _MOST_SECONDS_ON_THE_LOOP / 2
+        self._processor_deadline: float | None = None
 
     def checkpoint(self) -> None:
-        """The clock is the quicker to read, but a busy machine stretches it."""
-        if time.monotonic() > self._deadline and time.thread_time() > self._processor_deadline:
+        """A busy machine stretches the clock, so the second half is timed on the processor."""
+        if time.monotonic() < self._deadline:
+            return
+        if self._processor_deadline is None:  # reading it is a system call
+            self._processor_deadline = time.thread_time() + _MOST_SECONDS_ON_THE_LOOP / 2
+        elif time.thread_time() > self._processor_deadline:
             raise NeedsThread
 
     def hold(self, n_bytes: int) -> None:

@@ -101,7 +101,8 @@ class Arrow(_TypedTable):
         self.budget.check(UNPACKED_BYTES, size)
         self.budget.check(VALUES, n_values)
         self.budget.spend(SCHEMA_BYTES, sizes.schema_size(self.body))
-        self.schema = self._open([]).schema
+        self._whole = self._open([])
+        self.schema = self._whole.schema
         return self.schema
 
     def _load(self, positions: list[int], of_items: set[int]) -> pa.Table:  # noqa: ARG002
@@ -115,7 +116,7 @@ class Arrow(_TypedTable):
             size += sum(compress(batch.unpacked, wanted) if is_known else batch.unpacked)
         self.budget.spend(UNPACKED_BYTES, size)
         self._batches.clear()
-        reader = self._open(positions)
+        reader = self._whole if len(positions) == len(self.schema) else self._open(positions)
         if isinstance(reader, pa.ipc.RecordBatchFileReader):
             batches = map(reader.get_batch, range(reader.num_record_batches))
         else:

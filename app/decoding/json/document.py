@@ -26,7 +26,7 @@ from app.decoding.json.number_arrays import NumberParser, are_exact, single_digi
 
 _Text = Buffer | bytearray
 
-_SLICE = 1 << 17
+_SLICE = 1 << 18
 _SEPARATORS = {ord("["): b"],", ord('"'): b'",'}  # of items, by the first one's first byte
 _TO_NEXT_ARRAY = re.compile(rb'(?:[^"\[]++|"(?:[^"\\]++|\\.)*+")*+\[\s*+')
 _TO_PARSE_A_BYTE = 20  # natively

@@ -38,6 +38,8 @@ else:  # pysimdjson has no wheels from Python 3.14 on
 
     class _FlatParser:
         def parse(self, text: bytes, code: Literal["q", "d"]) -> Any:
+            if _has_any(text, b"{tfn"):
+                raise TypeError("struct would take a boolean for a number")
             items = orjson.loads(text)
             if text.find(b"[", 1) >= 0:
                 items = list(chain.from_iterable(items))
@@ -50,11 +52,11 @@ class NumberParser:
 
     def parse(self, text: bytes, *, whole_size: int) -> Array | None:
         """A slice of an array, with NaN for gaps. None for what a general parser should read."""
-        if _has_any(text, b'"{tf'):
+        if b'"' in text:
             return None
-        if not _has_any(text, b"nN"):
-            return self._without_gaps(text)
-        return self._with_gaps(text) if whole_size >= _FEWEST_WITH_GAPS else None
+        values = self._without_gaps(text)
+        may_have_gaps = values is None and whole_size >= _FEWEST_WITH_GAPS and _has_any(text, b"nN")
+        return self._with_gaps(text) if may_have_gaps else values
 
     def _without_gaps(self, text: bytes) -> Array | None:
         """Integers stay exact: one past 64 bits is not rounded to a float."""
