@@ -39,7 +39,7 @@ def test_every_example_of_the_docs_page_runs_in_each_text_format(client):
         content = operations["post"]["requestBody"]["content"]
         expected = client.post(path, params=query, json=content["application/json"]["example"])
         assert expected.status_code == 200, path
-        for media_type in ("text/csv", "text/tab-separated-values", "application/x-ndjson"):
+        for media_type in ("text/csv", "text/tab-separated-values", "text/plain"):
             body = content[media_type]["example"]
             headers = {"Content-Type": media_type}
             response = client.post(path, params=query, content=body, headers=headers)

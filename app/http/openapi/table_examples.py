@@ -77,5 +77,6 @@ def _json_lines(table: Table) -> str:
 _WRITERS: dict[str, Callable[[Table], str]] = {
     "text/csv": partial(_delimited, separator=","),
     "text/tab-separated-values": partial(_delimited, separator="\t"),
-    "application/x-ndjson": _json_lines,
+    # Swagger UI would send a quoted string under a media type that has "json" in its name.
+    "text/plain": _json_lines,
 }

@@ -7,7 +7,8 @@ import { hasIntervals, headlines, titleOf } from "./overview.js";
 
 const MEANING =
   "The gap is the highest segment minus the lowest, and the ratio the lowest over the highest.";
-const CHANCE = " A gap is real when its interval stays above 0.";
+const CHANCE =
+  " A gap is real when its interval stays above 0, though among many a few do so by chance.";
 const NO_INTERVALS = " Without intervals, chance may explain any of them.";
 const FAIRNESS =
   " Equal selection rates are demographic parity, and equal recall and false positive rates " +

@@ -5,7 +5,7 @@ import * as format from "../format.js";
 import { isAmount } from "./columns.js";
 
 const MOST_NAMES_SHOWN = 5;
-const MOST_VALUES_SHOWN = 3;
+const MOST_VALUES_SHOWN = 5;
 
 /** A menu, with a glimpse of the chosen column's values. Without `none`, a choice is required. */
 export function columnMenu({ label, columns, chosen, onChoice, none }) {
