@@ -1,8 +1,7 @@
 """Regression metrics. Each is computed per output, then averaged as `multioutput` says."""
 
 import math
-from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -11,18 +10,21 @@ from typing_extensions import Doc
 from app.core.arrays import IN_CACHE, Floats, any_in_row
 from app.core.catalog import LOSS, SKILL, Scale, Section
 from app.core.errors import InvalidInput
-from app.core.scores import Flag, Means, Median, Scores
+from app.core.scores import Flag, Median, Scores
 from app.core.summaries import tweedie
+from app.core.summaries.multioutput import (
+    UNIFORM,
+    Outputs,
+    ScoreOutputs,
+    of_means,
+    output_weights,
+    over_outputs,
+    skill,
+)
 from app.core.summaries.residuals import Residuals, median, quantile, variance
 
 section = Section("regression")
 
-_Weights = list[Annotated[float, Ge(0)]]
-_COMBINE = Doc("How to average the outputs, by name or by a weight for each. `values` has each.")
-Outputs = Annotated[Literal["uniform_average", "raw_values"] | _Weights, _COMBINE]
-ScoreOutputs = Annotated[
-    Literal["uniform_average", "raw_values", "variance_weighted"] | _Weights, _COMBINE
-]
 ForceFinite = Annotated[bool, Doc("Score a constant target 1 if the fit is perfect, else 0.")]
 Alpha = Annotated[float, Ge(0), Le(1), Doc("The quantile that the model predicts.")]
 Power = Annotated[
@@ -30,7 +32,6 @@ Power = Annotated[
 ]
 Features = Annotated[int, Ge(0), Le(2**53), Doc("The model's predictors, without the intercept.")]
 
-UNIFORM: Literal["uniform_average"] = "uniform_average"
 _NO_SPREAD = "It needs two or more rows and, unless force_finite is true, a target that varies."
 _POSITIVE = {"y_true": [2, 0.5, 1, 4], "y_pred": [0.5, 0.5, 2, 2]}
 
@@ -38,27 +39,27 @@ _POSITIVE = {"y_true": [2, 0.5, 1, 4], "y_pred": [0.5, 0.5, 2, 2]}
 @section.metric(LOSS, default=True, is_mean=True)
 def mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean of the squared errors, in which large errors count most."""
-    return _average(data, data.mean_square, multioutput)
+    return over_outputs(data, data.mean_square, multioutput)
 
 
 @section.metric(LOSS, default=True)
 def root_mean_squared_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The square root of the mean squared error, in the target's units."""
-    return _of_means(data, multioutput, np.sqrt, data.mean_square)
+    return of_means(data, multioutput, np.sqrt, data.mean_square)
 
 
 @section.metric(LOSS, default=True, is_mean=True)
 def mean_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean size of the errors."""
-    return _average(data, data.mean_absolute, multioutput)
+    return over_outputs(data, data.mean_absolute, multioutput)
 
 
 @section.metric(LOSS, default=True)
 def median_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the typical error, whatever the outliers."""
     medians = data.by_output(lambda output: median(data.rows, output), data.absolute)
-    scores = _average(data, medians, multioutput)
-    weight = _output_weights(data, multioutput)
+    scores = over_outputs(data, medians, multioutput)
+    weight = output_weights(data, multioutput)
     scores.medians = list(map(Median, data.absolute.T, medians.T, weight / weight.sum()))
     return scores
 
@@ -66,14 +67,14 @@ def median_absolute_error(data: Residuals, *, multioutput: Outputs = UNIFORM) ->
 @section.metric(LOSS, default=True, is_maximum=True)
 def max_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The size of the worst error. Several outputs each have their own."""
-    return _average(data, data.rows.max(data.absolute), multioutput)
+    return over_outputs(data, data.rows.max(data.absolute), multioutput)
 
 
 @section.metric(Scale(-math.inf, math.inf, "zero"), default=True, is_mean=True)
 def mean_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The bias: the mean of prediction minus truth."""
-    scores = _average(data, data.bias, multioutput)
-    scores.size = _average(data, data.mean_absolute, multioutput).value
+    scores = over_outputs(data, data.bias, multioutput)
+    scores.size = over_outputs(data, data.mean_absolute, multioutput).value
     return scores
 
 
@@ -103,19 +104,19 @@ def weighted_absolute_percentage_error(
 ) -> Scores:
     """The sum of |error| over the sum of |truth|, as a fraction."""
     size = data.rows.mean(np.abs(data.y_true))
-    return _of_means(data, multioutput, np.divide, data.mean_absolute, size)
+    return of_means(data, multioutput, np.divide, data.mean_absolute, size)
 
 
 @section.metric(LOSS, is_mean=True)
 def mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean squared error of log(1 + value), for targets that span orders of magnitude."""
-    return _average(data, _mean_square_of_logs(data), multioutput)
+    return over_outputs(data, _mean_square_of_logs(data), multioutput)
 
 
 @section.metric(LOSS)
 def root_mean_squared_log_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The square root of the mean squared log error."""
-    return _of_means(data, multioutput, np.sqrt, _mean_square_of_logs(data))
+    return of_means(data, multioutput, np.sqrt, _mean_square_of_logs(data))
 
 
 @section.metric(LOSS, is_mean=True)
@@ -123,7 +124,7 @@ def mean_pinball_loss(
     data: Residuals, *, alpha: Alpha = 0.5, multioutput: Outputs = UNIFORM
 ) -> Scores:
     """The loss that a prediction of the `alpha` quantile minimises."""
-    return _average(data, _pinball(data, data.error, alpha), multioutput)
+    return over_outputs(data, _pinball(data, data.error, alpha), multioutput)
 
 
 @section.metric(LOSS, is_mean=True)
@@ -131,19 +132,19 @@ def mean_tweedie_deviance(
     data: Residuals, *, power: Power = 0, multioutput: Outputs = UNIFORM
 ) -> Scores:
     """The deviance of a Tweedie distribution, such as that of insurance claims."""
-    return _average(data, _deviance(data, power), multioutput)
+    return over_outputs(data, _deviance(data, power), multioutput)
 
 
 @section.metric(LOSS, example=_POSITIVE, is_mean=True)
 def mean_poisson_deviance(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The deviance for counts."""
-    return _average(data, _deviance(data, 1), multioutput)
+    return over_outputs(data, _deviance(data, 1), multioutput)
 
 
 @section.metric(LOSS, example=_POSITIVE, is_mean=True)
 def mean_gamma_deviance(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The deviance for positive amounts, which measures relative errors."""
-    return _average(data, _deviance(data, 2), multioutput)
+    return over_outputs(data, _deviance(data, 2), multioutput)
 
 
 @section.metric(SKILL, default=True, headline=True, undefined=_NO_SPREAD)
@@ -151,7 +152,7 @@ def r2_score(
     data: Residuals, *, multioutput: ScoreOutputs = UNIFORM, force_finite: ForceFinite = True
 ) -> Scores:
     """The share of squared error that the model saves over predicting the mean."""
-    return _skill(data, data.mean_square, data.variance, multioutput, force_finite)
+    return skill(data, data.mean_square, data.variance, multioutput, force_finite)
 
 
 @section.metric(
@@ -170,7 +171,7 @@ def adjusted_r2_score(
     """R² with a penalty for the number of predictors. A whole weight counts as that many rows."""
     n = data.rows.repeats[:, None]
     penalty = np.where(n > n_features + 1, (n - 1) / (n - n_features - 1), np.nan)
-    return _skill(data, data.mean_square * penalty, data.variance, multioutput, force_finite)
+    return skill(data, data.mean_square * penalty, data.variance, multioutput, force_finite)
 
 
 @section.metric(SKILL, default=True, undefined=_NO_SPREAD)
@@ -179,7 +180,7 @@ def explained_variance_score(
 ) -> Scores:
     """R² that forgives a constant bias."""
     error = data.rows.shift(data.y_pred) - data.rows.shift(data.y_true)
-    return _skill(data, variance(data.rows, error), data.variance, multioutput, force_finite)
+    return skill(data, variance(data.rows, error), data.variance, multioutput, force_finite)
 
 
 @section.metric(SKILL, undefined=_NO_SPREAD)
@@ -201,7 +202,7 @@ def d2_pinball_score(
     """The share of pinball loss that the model saves over predicting the `alpha` quantile."""
     best = data.by_output(lambda output: quantile(data.rows, output, alpha), data.y_true)
     null_loss = _pinball(data, data.rows.spread(best) - data.y_true, alpha)
-    return _skill(data, _pinball(data, data.error, alpha), null_loss, multioutput, force_finite)
+    return skill(data, _pinball(data, data.error, alpha), null_loss, multioutput, force_finite)
 
 
 @section.metric(SKILL, undefined=_NO_SPREAD + " A negative power needs a positive mean target.")
@@ -219,63 +220,7 @@ def d2_tweedie_score(
     each = tweedie.deviance(data.y_true, rows.spread(mean), rows.centre(data.y_true), power)
     null_loss = np.where((mean > 0) | (power == 0), rows.mean(each), np.nan)
     null_loss[data.variance == 0] = 0
-    return _skill(data, loss, null_loss, multioutput, force_finite)
-
-
-def _average(data: Residuals, parts: Floats, multioutput: ScoreOutputs) -> Scores:
-    parts_asked = multioutput == "raw_values"
-    if parts.shape[1] == 1 and multioutput in (UNIFORM, "raw_values"):
-        return Scores(parts[:, 0], parts=parts if parts_asked else None, parts_asked=parts_asked)
-    weight = _output_weights(data, multioutput)
-    value = _over_outputs(parts, weight)
-    ignored = np.isfinite(value) & ~np.isfinite(parts).all(axis=1)
-    flag = Flag(ignored, "undefined_part", "An output with no weight in the average is undefined.")
-    return Scores(value, [flag], parts, parts_asked=parts_asked)
-
-
-def _over_outputs(parts: Floats, weight: Floats) -> Floats:
-    mean: Floats = np.where(weight > 0, parts * weight, 0).sum(axis=1) / weight.sum(axis=-1)
-    return mean
-
-
-def _of_means(
-    data: Residuals, multioutput: Outputs, formula: Callable[..., Floats], *means: Floats
-) -> Scores:
-    scores = _average(data, formula(*means), multioutput)
-    weight = _output_weights(data, multioutput)
-    scores.means = Means(means, lambda *pooled: _over_outputs(formula(*pooled), weight))
-    return scores
-
-
-def _output_weights(data: Residuals, multioutput: ScoreOutputs) -> Floats:
-    n_outputs = data.y_true.shape[1]
-    if multioutput == "variance_weighted":
-        return np.where(data.variance.any(axis=1, keepdims=True), data.variance, 1)
-    if not isinstance(multioutput, list):
-        return np.ones(n_outputs)
-    if len(multioutput) != n_outputs or not any(multioutput):
-        detail = f"Give {n_outputs} weights, one for each output, and not all 0."
-        raise InvalidInput(detail, "multioutput")
-    return np.array(multioutput, data.y_true.dtype)
-
-
-def _skill(
-    data: Residuals, loss: Floats, null_loss: Floats, multioutput: ScoreOutputs, force_finite: bool
-) -> Scores:
-    """How much of the best constant prediction's loss the model saves."""
-    parts = 1 - loss / null_loss
-    parts[data.rows.n_samples < 2] = np.nan
-    forced = (null_loss == 0) & ~np.isnan(loss) & (data.rows.n_samples > 1)[:, None] & force_finite
-    scores = _average(data, np.where(forced, loss == 0, parts), multioutput)
-    message = "A constant predicts the target without loss, so a perfect fit scores 1, any other 0."
-    scores.flags.append(Flag(forced.any(axis=1), "constant_target", message))
-    weight = None if multioutput == "variance_weighted" else _output_weights(data, multioutput)
-
-    def combine(loss: Floats, null_loss: Floats) -> Floats:
-        return _over_outputs(1 - loss / null_loss, null_loss if weight is None else weight)
-
-    scores.means = Means((loss, null_loss), combine)
-    return scores
+    return skill(data, loss, null_loss, multioutput, force_finite)
 
 
 def _mean_share(data: Residuals, size: Floats, multioutput: Outputs) -> Scores:
@@ -283,8 +228,8 @@ def _mean_share(data: Residuals, size: Floats, multioutput: Outputs) -> Scores:
     exact_zero = (size == 0) & (data.absolute == 0) if has_zeros else None
     share = np.divide(data.absolute, size, out=size)
     if exact_zero is None:
-        return _average(data, data.rows.mean(share), multioutput)
-    scores = _average(data, data.rows.mean(np.where(exact_zero, 0, share)), multioutput)
+        return over_outputs(data, data.rows.mean(share), multioutput)
+    scores = over_outputs(data, data.rows.mean(np.where(exact_zero, 0, share)), multioutput)
     message = "A target of 0 that is predicted as 0 adds no error."
     scores.flags.append(Flag(any_in_row(data.rows.max(exact_zero)), "zero_target", message))
     return scores
