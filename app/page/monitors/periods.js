@@ -7,6 +7,7 @@ const UNITS = { ms: 1, s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, mo: 30 *
 const FEWEST_WINDOWS = 7;
 const MOST_WINDOWS = 100;
 const ROWS_A_POINT = 50;
+const ROWS_WITHIN_A_DAY = 200; // a day is the easiest to read, so a shorter step takes more
 
 export const STEPS = new Map([
   ["1m", "A minute"],
@@ -62,8 +63,12 @@ export const settledUntil = ({ label_delay }, now) =>
 export function fittingStep(monitor, { from, to }, lineCount) {
   const first = Math.max(Date.parse(monitor.first_prediction_time), from ?? 0);
   const last = Math.min(Date.parse(monitor.last_prediction_time), to ?? Infinity);
-  const affordable = monitor.n_predictions / lineCount / ROWS_A_POINT;
-  const most = Math.min(Math.max(affordable, FEWEST_WINDOWS), MOST_WINDOWS);
+  const fits = (step) => {
+    const windows = (last - first) / duration(step);
+    const rows = monitor.n_predictions / lineCount / windows;
+    const enough = duration(step) < DAY ? ROWS_WITHIN_A_DAY : ROWS_A_POINT;
+    return windows <= FEWEST_WINDOWS || (windows <= MOST_WINDOWS && rows >= enough);
+  };
   const steps = [...STEPS.keys()];
-  return steps.find((step) => last - first <= most * duration(step)) ?? steps.at(-1);
+  return steps.find(fits) ?? steps.at(-1);
 }
