@@ -7,7 +7,7 @@ from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.thresholds import Thresholds
 from app.core.uncertainty import roc
-from app.core.uncertainty.bounds import Bounds, Confidence
+from app.core.uncertainty.bounds import Bounds, Confidence, Interval
 from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import wilson
@@ -66,6 +66,12 @@ def _widen_for_few_misranked(bounds: Bounds, curve: Thresholds, draws: Draws, z:
     """The rarer class often ranks well by luck, and then shows too little variance."""
     area = bounds.value
     sizes = roc.class_sizes(curve, draws)
-    are_few = sizes.min(axis=1) * np.minimum(area, 1 - area) < roc.FEW_MISRANKED
+    fewer = sizes.min(axis=1)
+    are_few = fewer * np.minimum(area, 1 - area) < roc.FEW_MISRANKED
     if are_few.any():
-        bounds.widen(are_few, roc.newcombe(area, sizes, z))
+        lower, upper, _ = roc.newcombe(area, sizes, z)
+        # Luck hides only the way back to 0.5, unless the class itself is as small as that.
+        is_tiny = fewer < roc.FEW_MISRANKED
+        lower = np.where(is_tiny | (area >= 0.5), lower, area)
+        upper = np.where(is_tiny | (area <= 0.5), upper, area)
+        bounds.widen(are_few, Interval(lower, upper))
