@@ -341,6 +341,9 @@ REQUESTS = {
 ORDINARY = {
     "3M labels": lambda: as_json(EVALUATE, **pair(digits, 3_000_000, 2)),
     "3M words": lambda: as_json(EVALUATE, **pair(lambda: words(digits(3_000_000)))),
+    "4,000 groups of 4,000 classes": lambda: as_json(
+        EVALUATE, **pair(digits, 400_000, 4000), group_by=groups(4000, 100)
+    ),
     "2M floats": lambda: as_json("regression/evaluate", **pair(floats, 2_000_000)),
     "2M scores": lambda: as_json(EVALUATE, y_true=digits(2_000_000, 2), y_score=floats(2_000_000)),
     "25,000 groups": lambda: as_json(

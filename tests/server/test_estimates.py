@@ -127,3 +127,26 @@ def test_a_formula_takes_no_more_than_it_reserves(path):
         shape = {name: np.shape(value) for name, value in fields.items()}
         assert taken <= reserved + SLACK, f"{taken / N:.0f} > {reserved / N:.0f} a cell, {shape}"
     assert n_weighed
+
+
+ROWS = 200_000  # enough for the rows to outweigh a batch of replicas
+COMPARED = {
+    "median_absolute_error": ("regression", "pred", lambda random: random.random(ROWS)),
+    "f1_score": ("classification", "pred", lambda random: random.integers(2, size=ROWS)),
+    "roc_auc_score": ("classification", "score", lambda random: random.random(ROWS)),
+    "average_precision_score": ("classification", "score", lambda random: random.random(ROWS)),
+}
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("metric", COMPARED)
+def test_an_interval_takes_no_more_than_it_reserves(metric, is_weighted):
+    family, output, draw = COMPARED[metric]
+    random = np.random.default_rng(0)
+    fields = {"y_true": random.integers(2, size=ROWS), f"y_{output}": draw(random)}
+    fields |= {"metrics": [metric], "confidence": 0.9}
+    if is_weighted:
+        fields["sample_weight"] = np.linspace(1, 2, ROWS)
+    for action, more in ("evaluate", {}), ("compare", {f"baseline_{output}": draw(random)}):
+        taken, reserved = weigh(OPERATIONS[f"{family}/{action}"], fields | more)
+        assert taken <= reserved + 4 * ROWS, f"{taken / ROWS:.0f} > {reserved / ROWS:.0f} a row"
