@@ -44,6 +44,8 @@ BODY_BYTES = Resource("bytes", "max_body_bytes", "Send fewer rows, or a more com
 INFLATED_BYTES = _unpacked_bytes(1.2)  # from gzip, into a buffer that grows
 UNPACKED_BYTES = _unpacked_bytes(1.2)  # from Arrow or Parquet
 PARSED = Resource("bytes that parsers have made", adds_up=True)  # freed once there are columns
+# Freed too, but in pieces too small for a column's arrays, so the process stays as large.
+CSV_CHUNKS = Resource("bytes of parsed CSV", adds_up=True)
 SCHEMA_BYTES = Resource("bytes that describe a file's columns", memory=_bytes_each(24))
 NESTING = Resource("levels of nesting", "max_nesting", "A column is a list, or a list of lists.")
 TABLE_COLUMNS = _cells("cells' worth of columns", "Send only the columns that are used.", 100)

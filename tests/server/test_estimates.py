@@ -138,13 +138,14 @@ COMPARED = {
 }
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("metric", COMPARED)
 def test_an_interval_takes_no_more_than_it_reserves(metric, is_weighted):
     family, output, draw = COMPARED[metric]
     random = np.random.default_rng(0)
     fields = {"y_true": random.integers(2, size=ROWS), f"y_{output}": draw(random)}
-    fields |= {"metrics": [metric], "confidence": 0.9}
+    fields |= {"metrics": [metric], "confidence": 0.9, "n_resamples": 50}
     if is_weighted:
         fields["sample_weight"] = np.linspace(1, 2, ROWS)
     for action, more in ("evaluate", {}), ("compare", {f"baseline_{output}": draw(random)}):

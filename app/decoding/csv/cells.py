@@ -10,7 +10,7 @@ from pyarrow import csv as arrow_csv
 
 from app.core.budget import Budget
 from app.core.errors import InvalidInput, Unreadable
-from app.core.resources import PARSED, VALUES
+from app.core.resources import CSV_CHUNKS, VALUES
 from app.decoding.arrow.to_numpy import numbers, single_letters
 from app.decoding.buffers import Buffer, use_threads
 from app.decoding.csv.header import find_header, is_empty_row
@@ -60,7 +60,7 @@ class Cells:
         table = self._parse(rows, typed, mark, rows.block_size)
         if table is None or all(map(_has_blank, table.columns)):
             table = None
-            self.budget.release(PARSED)
+            self.budget.release(CSV_CHUNKS)
             rows = rows.without_empty_rows()
             table = self._parse(rows, typed, mark, rows.block_size)
         if table is None:

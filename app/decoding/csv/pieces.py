@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from app.core.budget import Budget
-from app.core.resources import PARSED, SCRATCH, VALUES
+from app.core.resources import CSV_CHUNKS, PARSED, SCRATCH, VALUES
 from app.decoding.buffers import Buffer, count_byte, count_lines, line_spans
 from app.decoding.csv.header import LINE
 
@@ -51,7 +51,7 @@ class RowText:
             self.budget.check(VALUES, n_rows * n_read)
             n_chunks = n_read * table.column(0).num_chunks
             self.budget.reserve(
-                PARSED, table.get_total_buffer_size() + _BYTES_FOR_A_CHUNK * n_chunks
+                CSV_CHUNKS, table.get_total_buffer_size() + _BYTES_FOR_A_CHUNK * n_chunks
             )
             tables.append(table)
             if may_cut_a_cell:
