@@ -15,13 +15,14 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a random secret}
       SCORELINE_TOKEN: ${SCORELINE_TOKEN:?set it to a random secret}
       SCORELINE_READ_TOKEN: ${SCORELINE_READ_TOKEN:?set it to a random secret}
-      SCORELINE_WORKERS: 2 # each has up to 21 connections, and PostgreSQL allows 100
+      SCORELINE_WORKERS: 2 # each has up to 31 connections to PostgreSQL
     depends_on:
       postgres:
         condition: service_healthy
 
   postgres:
     image: postgres:15
+    command: [postgres, -c, max_connections=150]
     environment:
       POSTGRES_USER: scoreline
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to a random secret}
