@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal, NotRequired, cast
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -64,7 +64,7 @@ def summarise(table: Table, budget: Budget) -> TableSummary:
     summaries: list[ColumnSummary] = []
     n_placed = 0
     for name, column in zip(table.names, columns, strict=True):
-        summary: ColumnSummary = {"name": name, **_of_column(column, budget)}
+        summary = cast(ColumnSummary, {"name": name, **_of_column(column, budget)})
         if summary["kind"] == "text" and (found := _stray_words(column, budget)):
             strays, row = found
             strays["place"] = table.place(row) if n_placed < _MOST_PLACES else None
