@@ -48,8 +48,9 @@ def settle_median(bounds: Bounds, draws: Draws, level: float) -> None:
 
 def _terms(bounds: Bounds, draws: Draws, t: Floats) -> list[_Term]:
     n_terms = sum(len(scores.medians) for scores in bounds.scores)
-    to_sort = 26 if draws.rows.weight is None else 56
-    bounds.models[0].reserve_scratch((8 * n_terms + to_sort) * len(draws.rows))
+    to_sort = 18 if draws.rows.weight is None else 56
+    to_combine = 8 if n_terms > 1 else 0
+    bounds.models[0].reserve_scratch((8 * n_terms + to_sort + to_combine) * len(draws.rows))
     terms = []
     for sign, scores in zip(bounds.signs, bounds.scores, strict=True):
         for median in scores.medians:
