@@ -8,6 +8,7 @@ from app.analysis.drift import USUAL_MIN_EFFECT
 from app.core.arrays import Bools, Ints
 from app.core.columns import Column
 from app.core.drift.profiles import profile
+from app.core.randomness import generator
 
 FEWEST_ROWS = 5  # with a label, and without
 
@@ -36,4 +37,4 @@ def _sampled(index: Ints) -> Ints:
     """At random, since traffic may have a period of its own."""
     if len(index) <= _ENOUGH_ROWS:
         return index
-    return np.random.default_rng(0).choice(index, _ENOUGH_ROWS, replace=False)
+    return generator(0).choice(index, _ENOUGH_ROWS, replace=False)

@@ -475,3 +475,16 @@ def test_units_are_keys(client):
     assert (refused.status_code, refused.json()["errors"][0]["pointer"]) == (422, "/resample_by/3")
     found = client.result("regression/mean_error", **fields, missing="drop")
     assert (found["n_samples"], found["n_units"]) == (3, 2)
+
+
+def test_data_simulated_from_our_own_seed_gets_the_same_width(client):
+    random = np.random.default_rng(0)
+    y_true = random.integers(2, size=100_000)
+    y_pred = np.where(random.random(len(y_true)) < 0.8, y_true, 1 - y_true)
+    fields = {"y_true": y_true.tolist(), "y_pred": y_pred.tolist(), "confidence": 0.95}
+
+    def width(seed):
+        found = client.result("classification/f1_score", **fields, random_state=seed)
+        return found["upper"] - found["lower"]
+
+    assert width(0) == pytest.approx(width(1), rel=0.3)

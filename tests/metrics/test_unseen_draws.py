@@ -147,8 +147,9 @@ def test_shortcuts_change_no_figure(client, random, monkeypatch, route, weighted
 def test_many_sorted_rows_are_dealt_at_random(client, random):
     errors = np.sort(random.normal(size=50_000)).round(3)
     fields = {"y_true": [0] * 50_000, "y_pred": errors, "confidence": 0.95}
-    found = client.result("regression/mean_error", **fields)
-    assert np.diff(bounds(found)) == pytest.approx(2 * 1.96 * stats.sem(errors), rel=0.2)
+    found = [client.result("regression/mean_error", **fields, random_state=n) for n in range(6)]
+    width = np.mean([np.diff(bounds(each)) for each in found])
+    assert width == pytest.approx(2 * 1.96 * stats.sem(errors), rel=0.15)
 
 
 def test_rows_of_millions_of_classes_are_merged():

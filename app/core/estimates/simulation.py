@@ -12,6 +12,7 @@ from app.core.arrays import Floats, Ints, combine
 from app.core.dataset import Datasets
 from app.core.estimates.calibrator import Calibrator, effective_sizes
 from app.core.estimates.expectation import expected, scored_of
+from app.core.randomness import generator
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.summaries.predictions import Predictions
@@ -68,7 +69,7 @@ class Simulation:
     def _draw(self, cells: Ints, seed: int) -> Floats:
         """Each group starts from the seed, so its bounds do not depend on what else was asked."""
         trials = self._trials[cells]
-        counts = np.random.default_rng(seed).multinomial(trials, self._chances[cells])
+        counts = generator(seed).multinomial(trials, self._chances[cells])
         weights: Floats = counts * (self._weights[cells] / trials)[:, None]
         return weights
 

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 from app.core import results
 from app.core.catalog import Section
 from app.core.options import MaxPoints, RandomState
+from app.core.randomness import generator
 from app.core.resources import PLOT_POINTS, RECORDS
 from app.core.results import Noted, note
 from app.core.summaries.residuals import Residuals
@@ -38,9 +39,7 @@ def residual_sample(
     data.budget.check(PLOT_POINTS, 20 * len(cells))
     data.budget.spend(RECORDS, 2 * len(cells))
     if len(error) > max_points:
-        drawn = np.random.default_rng(random_state).choice(
-            len(error), max_points - 2, replace=False
-        )
+        drawn = generator(random_state).choice(len(error), max_points - 2, replace=False)
         cells = np.union1d(drawn, [error.argmin(), error.argmax()])
         notes.append(note("sampled", "The points are a sample, in which every row is as likely."))
     row, output = np.divmod(cells, data.width)

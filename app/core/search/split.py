@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.arrays import Floats, Ints
+from app.core.randomness import generator
 from app.core.rows import Rows
 from app.core.search.proposals import Searched
 
@@ -30,7 +31,7 @@ class Part:
 
 def deal(rows: Rows, random_state: int) -> tuple[Part, Part]:
     """The part to search, and the part to test on. A unit's rows stay together."""
-    random = np.random.default_rng(random_state)
+    random = generator(random_state)
     share = min(_SEARCHED_SHARE, _MOST_SEARCHED / len(rows))
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     if rows.frequencies and rows.unit is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.core.arrays import Floats, Ints, combine, factorize, stable_order, tally
 from app.core.budget import Budget
+from app.core.randomness import generator
 from app.core.resources import DEALT_ROWS, SCRATCH
 from app.core.rows import Rows
 from app.core.uncertainty.draws import Draws
@@ -108,7 +109,7 @@ def _deal_group(draws: Draws, group: int, n_blocks: int, seed: int) -> _Deal:
         deal = _deal_counts(rows.weight[own].astype(np.int64), n_blocks, seed)
         return replace(deal, index=own.start + deal.index)
     if n_draws >= max(_MANY_DRAWS, _COUNTS_PER_BLOCK * n_blocks):
-        block = np.random.default_rng(seed).integers(n_blocks, size=n_draws)
+        block = generator(seed).integers(n_blocks, size=n_draws)
         return _Deal(own.start + stable_order(block), np.bincount(block))
     return _Deal(own.start + _shuffled(n_draws, n_blocks, seed), _even_sizes(n_draws, n_blocks))
 
@@ -119,7 +120,7 @@ def _deal_counts(counts: Ints, n_blocks: int, seed: int) -> _Deal:
     if total <= _most_written_out(len(counts), n_blocks):
         index = np.arange(len(counts)).repeat(counts)[_shuffled(total, n_blocks, seed)]
         return _Deal(index, _even_sizes(total, n_blocks), np.ones(total))
-    split = np.random.default_rng(seed).multinomial(counts, np.full(n_blocks, 1 / n_blocks)).T
+    split = generator(seed).multinomial(counts, np.full(n_blocks, 1 / n_blocks)).T
     block, index = np.nonzero(split)
     return _Deal(index, np.bincount(block), split[block, index].astype(np.float64))
 
@@ -132,7 +133,7 @@ def _most_written_out(n_rows: Ints | int, n_blocks: Ints | int) -> Ints:
 def _shuffled(n_draws: int, n_blocks: int, seed: int) -> Ints:
     if n_draws == n_blocks:
         return np.arange(n_draws)
-    return np.random.default_rng(seed).permutation(n_draws)
+    return generator(seed).permutation(n_draws)
 
 
 def _even_sizes(n_draws: int, n_blocks: int) -> Ints:
