@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from app.core.budget import Budget
 from app.core.rows import Rows
 from app.core.uncertainty import resampling
 from app.core.uncertainty.blocks import merge_equal
@@ -154,5 +155,5 @@ def test_many_sorted_rows_are_dealt_at_random(client, random):
 
 def test_rows_of_millions_of_classes_are_merged():
     column = np.array([3_000_000, 7, 3_000_000, 7])
-    kept, rows = merge_equal(Rows(np.array([0, 3, 4])), [column] * 3, np.arange(4))
+    kept, rows = merge_equal(Rows(np.array([0, 3, 4])), [column] * 3, np.arange(4), Budget())
     assert (column[kept].tolist(), rows.weight.tolist()) == ([7, 3_000_000, 7], [1, 2, 1])
