@@ -1,3 +1,3 @@
 """Scoreline: an HTTP service that scores machine-learning predictions."""
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"

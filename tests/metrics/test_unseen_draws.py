@@ -157,3 +157,12 @@ def test_rows_of_millions_of_classes_are_merged():
     column = np.array([3_000_000, 7, 3_000_000, 7])
     kept, rows = merge_equal(Rows(np.array([0, 3, 4])), [column] * 3, np.arange(4), Budget())
     assert (column[kept].tolist(), rows.weight.tolist()) == ([7, 3_000_000, 7], [1, 2, 1])
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1e7])
+def test_no_error_at_all_gives_no_bound_in_the_units_of_the_target(client, unit):
+    amounts = np.arange(1, 201) * unit
+    fields = {"y_true": amounts, "y_pred": amounts, "confidence": 0.95}
+    found = client.result("regression/mean_absolute_error", **fields)
+    assert (found["value"], found["upper"]) == (0, None)
+    assert [note["code"] for note in found["notes"]] == ["no_interval"]

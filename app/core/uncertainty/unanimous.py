@@ -9,10 +9,12 @@ import math
 import numpy as np
 
 from app.core.arrays import Bools, Floats
+from app.core.summaries.residuals import Residuals
 from app.core.uncertainty.bounds import Bounds, Interval
 from app.core.uncertainty.draws import Draws, rarest
 
 STAND_IN = "The value stands in for a 0/0."
+_NO_ERROR = "No row has an error, so nothing tells how large a rare one would be."
 
 
 def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) -> None:
@@ -23,6 +25,8 @@ def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) 
         bounds.decline(groups & too_few, f"So few {draws.noun}s may well agree by chance.")
     if means := bounds.scores[0].means:
         bounds.decline(groups & ~np.isfinite(means.combine(*means.values)), STAND_IN)
+    if isinstance(bounds.models[0], Residuals) and math.isinf(bounds.scorer.metric.scale.high):
+        bounds.decline(groups & (bounds.size == 0), _NO_ERROR)
     distance = _usual_distance(bounds)
     if bounds.is_paired:
         # The missed draws may favour the other model by as much, which makes this the sign test.
