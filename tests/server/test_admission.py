@@ -215,9 +215,9 @@ def test_a_small_body_that_proves_slow_leaves_the_event_loop(monkeypatch):
     traced_on = []
     thresholds = Thresholds.of
 
-    def record(*arguments):
+    def record(*arguments, **options):
         traced_on.append(current_thread())
-        return thresholds(*arguments)
+        return thresholds(*arguments, **options)
 
     monkeypatch.setattr(Thresholds, "of", record)
     n = 3000
