@@ -27,7 +27,7 @@ from app.prepare.score_columns import (
     refuse_scores_of_predicted_class,
 )
 from app.prepare.times import instants
-from app.prepare.values import NULL_WORDS, read_value
+from app.prepare.values import NULL_WORDS, is_blank, read_value
 from app.prepare.weights import WEIGHT, checked_weights
 from app.schemas.batches import ActualsSchema, BatchRequest, PredictionsSchema
 
@@ -121,9 +121,10 @@ def _predictions(definition: Definition, request: BatchRequest, budget: Budget) 
     keys = {field: frame.converted(field, _segment_value) for field in segment_fields.values()}
     # A row that has an id may get its truth later, so there a gap is no fault.
     optional = {"y_true"} if "id" in frame else set()
-    optional.update(feature_fields.values())
+    # A column that the query names is also there under its bare name.
+    optional.update(feature_fields.values(), feature_fields)
     if request.missing != "drop":
-        optional.update(keys)
+        optional.update(keys, segment_fields)
         frame = _with_ids_filled(frame)
     frame = without_gaps(frame.with_columns(keys), request.missing, optional)
 
@@ -234,7 +235,12 @@ def _fields(frame: Frame, noun: str, names: list[str]) -> dict[str, str]:
 def _are_equal(one: object, other: object) -> bool:
     if isinstance(one, Numeric) and isinstance(other, Numeric):
         return np.array_equal(one.array, other.array, equal_nan=True)
-    return isinstance(one, Coded) and isinstance(other, Coded) and one.tolist() == other.tolist()
+    return isinstance(one, Coded) and isinstance(other, Coded) and _cells(one) == _cells(other)
+
+
+def _cells(column: Coded) -> list[Any]:
+    """A gap among numbers is NaN, which equals nothing."""
+    return column.map(lambda cell: None if is_blank(cell) else cell).tolist()
 
 
 def _feature(frame: Frame, field: str) -> Column:

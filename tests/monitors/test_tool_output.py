@@ -33,6 +33,16 @@ def test_a_plus_sign_and_words_for_null(service):
     assert (monitor.page()["n_labelled"], monitor.report()["score"]) == (1, 1)
 
 
+@pytest.mark.parametrize("n_repeats", [1, 300])
+@pytest.mark.parametrize(("missing", "n_kept"), [("refuse", 3), ("drop", 2)])
+def test_columns_named_in_the_query_may_have_gaps(service, n_repeats, missing, n_kept):
+    monitor = Monitor(service, **REGRESSION, segments=["shop"], features=["age"])
+    rows = {"y_true": [1, 2, 3], "y_pred": [1, 2, 4], "shop": [10, None, 12], "age": [None, 30, 40]}
+    columns = {name: cells * n_repeats for name, cells in rows.items()}
+    route = f"predictions?segments=shop&features=age&missing={missing}"
+    assert ok(monitor.post(route, **columns))["n_stored"] == n_kept * n_repeats
+
+
 def test_a_float32_score_reaches_the_threshold(service):
     monitor = Monitor(service, **BINARY, threshold=0.7)
     ok(upload(monitor, "predictions", parquet({"y_true": [1], "y_score": np.float32([0.7])})))
