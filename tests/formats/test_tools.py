@@ -394,6 +394,12 @@ def test_a_file_with_no_header(refusal, body, query):
     assert "add a header" not in refusal(ACCURACY + query, f"a,b\n{body}")
 
 
+def test_headings_above_the_names(refusal):
+    table = "id,truth,guess\na,0,1\nb,1,1\n"
+    assert "If the names are on line 2" in refusal(ACCURACY, f"Details,Values,\n{table}")
+    assert "If the names" not in refusal(ACCURACY, table)
+
+
 def test_a_hint_comes_only_where_a_name_is_near(client):
     fields = {"y_true": [0, 1], "y_score": [0.2, 0.7]}
     detail = client.send("probability/best_threshold", **fields, confidence=0.9).json()["detail"]

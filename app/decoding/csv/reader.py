@@ -78,6 +78,9 @@ class Csv(Table):
         below = zip(self.names, *self.file.sample, strict=False)
         if has_numbers or any(name and name in cells for name, *cells in below):
             return f"{super().columns_found()} If those are values, add a header above them."
+        if _begins_with_names(self.file.sample):
+            remedy = f"If the names are on {self.place(0).lower()}, remove what is above it."
+            return f"{super().columns_found()} {remedy}"
         return super().columns_found()
 
     def advice_on(self, row: int, name: str) -> str:
@@ -198,3 +201,10 @@ def _listed_classes(query: Query) -> set[str] | None:
     if query.layout.get("labels") != "list":
         return None
     return {*query.options.get("labels", ()), query.options.get("pos_label") or ""}
+
+
+def _begins_with_names(rows: list[list[str]]) -> bool:
+    """Whether words stand above numbers, as where a line of headings was taken for the header."""
+    first, *below = rows
+    has_numbers_below = any(is_number(cell) for cells in below for cell in cells)
+    return has_numbers_below and all(cell.strip() and not is_number(cell) for cell in first)
