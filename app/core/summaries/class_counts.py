@@ -43,9 +43,6 @@ class Counts:
     def all_four(self) -> tuple[Floats, Floats, Floats, Floats]:
         return self.tp, self.fp, self.fn, self.tn
 
-    def pooled(self, included: Bools) -> "Counts":
-        return Counts(*(self.sum(each * included) for each in self.all_four))
-
     def sum(self, by_class: Array) -> Floats:
         sums: Floats = by_class.sum(axis=1)
         return sums

@@ -23,8 +23,7 @@ class Rate:
     is_proportion: bool = True
 
     def of(self, counts: Counts, zero_division: ZeroDivision = None) -> Floats:
-        counted, rest = self.terms(counts)
-        return with_zero_division(counted / (counted + rest), zero_division)
+        return _share(*self.terms(counts), zero_division)
 
     def averaged(self, data: Predictions, asked: Average, zero_division: ZeroDivision) -> Scores:
         if zero_division == "skip":
@@ -66,7 +65,8 @@ class Rate:
         """Of several groups, each has a figure for every class only if `by_class` asks for it."""
         has_parts = by_class or data.rows.n_groups == 1
         counts = data.shown_counts if has_parts else data.compact_counts[: data.classes.n_shown]
-        parts = self.of(counts, zero_division)
+        counted, rest = self.terms(counts)
+        parts = _share(counted, rest, zero_division)
         present = counts.present
         included = present | (zero_division is not None)
         is_null = np.isnan(parts)
@@ -76,7 +76,9 @@ class Rate:
             own = Flag(applies, "undefined_part", _NULL)
             flags.append(own if average == "micro" else self._flag(applies, "class"))
         if average == "micro":
-            value = self.of(counts.pooled(included), zero_division)
+            value = _share(
+                counts.sum(counted * included), counts.sum(rest * included), zero_division
+            )
         else:
             filled = np.where(is_null, 0, parts) if self.undefined_is_zero else parts
             value = counts.mean(filled, counts.actual if average == "weighted" else included)
@@ -101,6 +103,10 @@ class Rate:
     def _flag(self, applies: Bools, part: str) -> Flag:
         treatment = "counts as 0 in" if self.undefined_is_zero else "is left out of"
         return Flag(applies, "undefined_part", f"A {part}'s 0/0 {treatment} the average.")
+
+
+def _share(counted: Floats, rest: Floats, zero_division: ZeroDivision) -> Floats:
+    return with_zero_division(counted / (counted + rest), zero_division)
 
 
 _ABSENT = "A class that is neither true nor predicted in any row is left out of the average."
