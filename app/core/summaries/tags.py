@@ -11,7 +11,7 @@ from app.core.spans import Spans
 from app.core.summaries.class_counts import Counts, Mentions, SparseCounts
 from app.core.summaries.predictions import Predictions
 
-_TO_MATCH = 72  # bytes for each tag
+_TO_MATCH = 44  # bytes for each tag and each row
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class TagPredictions(Predictions):
     @cached
     def _sides(self) -> tuple[TagSets, TagSets]:
         sizes = self.sets.spans.sizes
-        n_cells = int(sizes[self.y_true].sum() + sizes[self.y_pred].sum()) + 4 * len(self.rows)
-        self.reserve_summary(9 * n_cells)
-        self.reserve_scratch(_TO_MATCH * n_cells)
+        n_tags = int(sizes[self.y_true].sum() + sizes[self.y_pred].sum())
+        self.reserve_summary(9 * (n_tags + 4 * len(self.rows)))
+        self.reserve_scratch(_TO_MATCH * (n_tags + len(self.rows)))
         return self.sets.take(self.y_true), self.sets.take(self.y_pred)
 
     @cached
