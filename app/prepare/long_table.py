@@ -50,6 +50,7 @@ def rank_long_table(columns: Columns, options: DataOptions, budget: Budget) -> R
     for field, own in scores.items():
         items = Items(query.codes, own, repeats.graded_once(own, grades), ids)
         if frame.n_rows < len(places):
+            budget.spend(RANKED_ITEMS, 3 * table.n_rows // 2)  # the items that stay are copied
             items = items.take(np.flatnonzero(places[query.codes] >= 0))
             items = replace(items, query=places[items.query])
         models[field] = items.ranked(frame.n_rows, budget, ties_by_id=options.ties == "by_id")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Bools, Floats, Ints, stable_order
-from app.core.budget import Budget
+from app.core.budget import Budget, Holding
 from app.core.columns import Coded
 from app.core.resources import SCRATCH
 from app.core.results import Note
@@ -19,6 +19,7 @@ from app.prepare.frame import Frame
 
 _TO_MATCH = 34  # bytes for each item
 _TO_COMPARE = 240  # bytes for each item that seems to be there twice, beside its id
+_TO_REORDER = 24  # bytes for each item, and as many again for its id
 _FILTER_BITS = 22
 
 
@@ -47,6 +48,9 @@ class Items:
         graded, lists = _by_query(self.query, (self.grades > 0) | (self.grades < 0), n_queries)
         judgements = Judgements(lists, self.grades[graded])
         rows, lists = _by_query(self.query, ~np.isnan(self.scores), n_queries)
+        copies = Holding(budget)
+        if not isinstance(rows, slice):
+            copies.add(_TO_REORDER * len(rows) * (2 if ties_by_id else 1))
         grades = np.zeros(len(self.grades))
         grades[graded] = judgements.grades
         ids = self.ids.take(rows) if self.ids and ties_by_id else None

@@ -1,6 +1,7 @@
 """Every formula's arrays and answers, held against what it reserves."""
 
 import tracemalloc
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -127,6 +128,44 @@ def test_a_formula_takes_no_more_than_it_reserves(path):
         shape = {name: np.shape(value) for name, value in fields.items()}
         assert taken <= reserved + SLACK, f"{taken / N:.0f} > {reserved / N:.0f} a cell, {shape}"
     assert n_weighed
+
+
+def assert_within_reservation(path, fields):
+    """For lists and ids. Here the columns are weighed as they are made."""
+    operation = OPERATIONS[path]
+    operation.run(operation.request.parse(fields), Budget())
+    budget = Gauge()
+    tracemalloc.start()
+    try:
+        body = operation.request.parse(deepcopy(fields))
+        tracemalloc.reset_peak()
+        operation.run(body, budget)
+        assert tracemalloc.get_traced_memory()[1] <= budget.most
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("sizes", [(3, 3), (40, 1), (1, 40)])
+@pytest.mark.parametrize("options", [{}, {"confidence": 0.9, "n_resamples": 50}])
+def test_tag_lists_take_no_more_than_they_reserve(sizes, options):
+    random = np.random.default_rng(0)
+    n_rows = N // sum(sizes)
+    true, predicted = (random.integers(500, size=(n_rows, n)).astype(str).tolist() for n in sizes)
+    fields = {"y_true": true, "y_pred": predicted, "metrics": ["f1_score"]}
+    assert_within_reservation("classification/evaluate", fields | options)
+
+
+@pytest.mark.parametrize("n_queries", [N // 100, N // 2])
+@pytest.mark.parametrize("ties", [{}, {"ties": "by_id"}])
+def test_a_shuffled_table_of_tied_items_takes_no_more_than_it_reserves(n_queries, ties):
+    random = np.random.default_rng(0)
+    fields = {
+        "query": random.integers(n_queries, size=N),
+        "item": random.permutation(N),
+        "y_true": random.integers(1, 4, size=N),
+        "y_score": random.random(N).round(2),
+    }
+    assert_within_reservation("ranking/evaluate", fields | ties)
 
 
 ROWS = 200_000  # enough for the rows to outweigh a batch of replicas

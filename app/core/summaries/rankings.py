@@ -15,7 +15,8 @@ from app.core.texts import Texts
 
 _TO_SORT = 42  # bytes for each item
 _TO_ORDER_BY_ID = 160  # bytes for each tied item, beside its id
-_TO_SCORE = 64  # bytes for each place, each graded item and each query
+_TO_PLACE = 24  # bytes for each place, each graded item and each query
+_TO_SCORE = 40  # bytes more for each of those
 
 
 class Judgements(NamedTuple):
@@ -56,7 +57,7 @@ class Rankings:
         budget.checkpoint()
         firsts, ties = _graded_ties(lists, scores[order], (grades != 0)[order])
         holding = Holding(budget)
-        holding.add(_TO_SCORE * (ties.n_items + len(judgements.grades) + len(lists)))
+        holding.add(_TO_PLACE * (ties.n_items + len(judgements.grades) + len(lists)))
         is_untied = len(ties) == ties.n_items
         positions = firsts if is_untied else ties.ranges(firsts)
         items = positions if isinstance(order, slice) else order[positions]
@@ -67,6 +68,11 @@ class Rankings:
         places = judgements.lists if has_all_graded else lists.where(positions)
         ranks = positions - (lists.starts - 1).repeat(places.sizes)
         return cls(lists.sizes, judgements, places, ranks, grades[items], ties, holding)
+
+    def reserve_for_scoring(self) -> None:
+        """A step of its own, so that it can have the memory that ranking the items has freed."""
+        n_entries = len(self.ranks) + len(self.judgements.grades) + len(self.places)
+        self.holding.add(_TO_SCORE * n_entries)
 
     def widened(self) -> "Rankings":
         judgements = self.judgements._replace(grades=self.judgements.grades.astype(np.longdouble))
