@@ -154,6 +154,7 @@ def hinge_loss(data: Scored) -> Scores:
     if data.is_column:
         shortfall = 1 - data.y_score * (2.0 * data.is_positive - 1)
     else:
+        data.reserve_scratch(8 * data.n_cells + 32 * len(data.rows))
         rivals = data.y_score.copy()
         rivals[np.arange(len(rivals)), data.codes] = -np.inf
         shortfall = 1 - (data.own_score - rivals.max(axis=1))

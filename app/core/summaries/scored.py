@@ -21,7 +21,7 @@ _TO_SORT_EVERY_CELL = 80  # bytes for each
 @dataclass(frozen=True)
 class Scored(Dataset):
     needs = "y_score"
-    scratch_per_cell = 10
+    scratch_per_cell = 9
 
     y_true: Array  # class codes, or a boolean matrix of rows by labels
     y_score: Floats  # a column for the positive class, or a matrix with one for each class shown
@@ -38,7 +38,7 @@ class Scored(Dataset):
         return [self.y_true]
 
     def reserve_usual_scratch(self) -> None:
-        per_row = 7 if self.is_column and self.rows.weight is None else 14
+        per_row = 8 if self.is_column and self.rows.weight is None else 15
         self.reserve_scratch(self.scratch_per_cell * self.n_cells + per_row * len(self.rows))
 
     def against_rest(self, code: int) -> tuple[Bools, Floats]:
