@@ -115,7 +115,8 @@ PAIR_TABLES = Resource("cells in the tables of pairs of features", memory=_bytes
 RECORDS = _in_the_answer("figures, points, notes and lines of tables", 240)
 NUMBERS = _in_the_answer("numbers", 32)
 COUNTS = _in_the_answer("counts in a matrix", 8)  # Python shares the objects of small ones
-ANSWER_BYTES = Resource("bytes of the answer", memory=_bytes_each(1.5))  # in a buffer that grows
+# Their buffer grows, and until it is large each move leaves a copy behind.
+ANSWER_BYTES = Resource("bytes of the answer", memory=lambda n: 1.5 * n + min(n / 2, 24 * _MIB))
 
 # Monitors
 QUERY_ROWS = Resource("rows", "max_query_rows", "Ask for a shorter range.")

@@ -7,7 +7,7 @@ from scipy import stats
 from app.core.budget import Budget
 from app.core.rows import Rows
 from app.core.uncertainty import resampling
-from app.core.uncertainty.blocks import merge_equal
+from app.core.uncertainty.dealing import merge_equal
 from app.core.uncertainty.shortcuts import Job
 
 BALANCED = "balanced_accuracy_score"

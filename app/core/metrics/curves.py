@@ -158,7 +158,7 @@ def _curves(
     codes = range(data.width) if classes.positive is None else [classes.positive]
     size = len(codes) * min(max_points, len(data.rows))
     data.budget.check(PLOT_POINTS, 20 * size)
-    data.reserve_scratch(64 * len(data.rows))
+    data.reserve_scratch(72 * len(data.rows))
     for code in codes:
         at = data.thresholds(code)
         columns, shown = trace(at)

@@ -17,7 +17,7 @@ from app.core.results import Method
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.scores import Means
-from app.core.uncertainty.blocks import Blocks
+from app.core.uncertainty.dealing import Blocks
 
 _BATCH = 1 << 17  # cells at a time, to stay in the cache
 

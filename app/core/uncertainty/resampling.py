@@ -12,8 +12,8 @@ from app.core.dataset import Dataset
 from app.core.resources import RESAMPLED_CELLS
 from app.core.scores import Scores
 from app.core.summaries.predictions import Predictions
-from app.core.uncertainty.blocks import Blocks
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
+from app.core.uncertainty.dealing import Blocks
 from app.core.uncertainty.draws import Draws, class_columns, class_weights, rarest
 from app.core.uncertainty.replicas import Jackknife, Replicas, Sections
 from app.core.uncertainty.shortcuts import Job, jobs

@@ -12,8 +12,8 @@ import numpy as np
 from app.core.arrays import Bools, Floats, Ints
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
-from app.core.uncertainty.blocks import merge_equal
 from app.core.uncertainty.bounds import Bounds
+from app.core.uncertainty.dealing import merge_equal
 from app.core.uncertainty.draws import Draws, class_columns
 from app.core.uncertainty.unanimous import unseen_interval, unseen_share
 
