@@ -331,6 +331,9 @@ REQUESTS = {
     "csv with an open quote": lambda: (MSE, b'y_true,y_pred\n1,"2\n' + b"1,2\n" * 4 * N, {}),
     "csv of empty rows": lambda: (MSE, b"y_true,y_pred\n1,2\n" + b",\n" * 2 * N + b"1,2", {}),
     "irregular records": lambda: as_json(
+        MSE, [{"y_true": 1, "y_pred": 2, "about": {"a": 1}}, *records(**pair(floats))]
+    ),
+    "records with a number as text": lambda: as_json(
         MSE, [{"y_true": 1, "y_pred": "2"}, *records(**pair(floats))]
     ),
     "described": lambda: as_csv("tables/columns", a=floats(), b=words(ids())),

@@ -82,10 +82,10 @@ LONG = {
     ),
     "irregular records": lambda: (
         MSE,
-        b'[{"y_true":1,"y_pred":"2"}' + b',{"y_true":1,"y_pred":2}' * 5_000_000 + b"]",
+        b'[{"y_true":1,"y_pred":2,"about":{"a":1}}' + b',{"y_true":1,"y_pred":2}' * 5_000_000 + b"]",
         {},
     ),
-    "lines": lambda: (MSE, b'{"y_true":1.5,"y_pred":2.5}\n' * 8_000_000, {}),
+    "lines": lambda: (MSE, b'{"y_true":1.5,"y_pred":2.5}\n' * 14_000_000, {}),
     "csv": lambda: (MSE, b"y_true,y_pred\n" + b"1.5,2.5\n" * 30_000_000, {}),
     "a fault far down a csv file": lambda: (
         MSE,
