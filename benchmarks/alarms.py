@@ -152,7 +152,7 @@ def main() -> None:
     cases += [(2, 5000, 2000, -4), (4, 1000, 500, 0), (4, 10_000, 2000, 0)]
     print_table(
         ["classes", "reference", "window", "logit offset", *METRICS, "estimated"],
-        ([*case, *(f"{each:.1%}" for each in coverage(*case, 300))] for case in cases),
+        ([*case, *(f"{each:.1%}" for each in coverage(*case, 1200))] for case in cases),
     )
 
 

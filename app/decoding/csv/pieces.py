@@ -49,10 +49,7 @@ class RowText:
                 return None
             n_rows += table.num_rows
             self.budget.check(VALUES, n_rows * n_read)
-            n_chunks = n_read * table.column(0).num_chunks
-            self.budget.reserve(
-                CSV_CHUNKS, table.get_total_buffer_size() + _BYTES_FOR_A_CHUNK * n_chunks
-            )
+            self.budget.reserve(CSV_CHUNKS, sum(map(_footprint, table.columns)))
             tables.append(table)
             if may_cut_a_cell:
                 break
@@ -126,3 +123,10 @@ class Lines:
         self._budget.reserve(PARSED, 64 * count_byte(added, self._separator) + len(added))
         self._budget.reserve(SCRATCH, 10 * (self._end - self._row_start))
         self._counted = self._end
+
+
+def _footprint(column: pa.ChunkedArray) -> int:
+    """Text is read into room for a whole block and then shrunk, which leaves holes in the heap."""
+    size: int = column.get_total_buffer_size()
+    holes = size // 4 if column.type == pa.string() else 0
+    return size + holes + _BYTES_FOR_A_CHUNK * int(column.num_chunks)

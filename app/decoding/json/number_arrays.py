@@ -38,7 +38,7 @@ else:  # pysimdjson has no wheels from Python 3.14 on
 
     class _FlatParser:
         def parse(self, text: bytes, code: Literal["q", "d"]) -> Any:
-            if _has_any(text, b"{tfn"):
+            if _has_any(text, b"{tf"):
                 raise TypeError("struct would take a boolean for a number")
             items = orjson.loads(text)
             if text.find(b"[", 1) >= 0:
@@ -54,9 +54,9 @@ class NumberParser:
         """A slice of an array, with NaN for gaps. None for what a general parser should read."""
         if b'"' in text:
             return None
-        values = self._without_gaps(text)
-        may_have_gaps = values is None and whole_size >= _FEWEST_WITH_GAPS and _has_any(text, b"nN")
-        return self._with_gaps(text) if may_have_gaps else values
+        if not _has_any(text, b"nN"):
+            return self._without_gaps(text)
+        return self._with_gaps(text) if whole_size >= _FEWEST_WITH_GAPS else None
 
     def _without_gaps(self, text: bytes) -> Array | None:
         """Integers stay exact: one past 64 bits is not rounded to a float."""
@@ -70,16 +70,25 @@ class NumberParser:
     def _with_gaps(self, text: bytes) -> Array | None:
         n_gaps = 0
         for gap in _GAPS:
-            if gap[0] in text:
-                between = text.split(gap)
-                n_gaps += len(between) - 1
-                text = _STAND_IN_TEXT.join(between)
+            text, n_found = _with_stand_ins(text, gap)
+            n_gaps += n_found
         values = self._without_gaps(text)
         if values is None:
             return None
         is_gap = values == _STAND_IN
         values = np.where(is_gap, np.nan, values)
         return values if np.count_nonzero(is_gap) == n_gaps and are_exact(values) else None
+
+
+def _with_stand_ins(text: bytes, gap: bytes) -> tuple[bytes, int]:
+    """Finding one letter is far quicker than finding a word, so that narrows the search."""
+    start = text.find(gap[0])
+    if start < 0:
+        return text, 0
+    end = text.rfind(gap[0]) + len(gap)
+    between = text[start:end].split(gap)
+    view = memoryview(text)
+    return b"".join([view[:start], _STAND_IN_TEXT.join(between), view[end:]]), len(between) - 1
 
 
 def are_exact(values: Array) -> bool:
