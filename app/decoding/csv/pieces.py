@@ -128,5 +128,5 @@ class Lines:
 def _footprint(column: pa.ChunkedArray) -> int:
     """Text is read into room for a whole block and then shrunk, which leaves holes in the heap."""
     size: int = column.get_total_buffer_size()
-    holes = size // 4 if column.type == pa.string() else 0
+    holes = size // 2 if column.type == pa.string() else 0
     return size + holes + _BYTES_FOR_A_CHUNK * int(column.num_chunks)
