@@ -49,7 +49,8 @@ def one_request(server: Server, python: str | None) -> None:
     table.loc[500_000:, FEATURES[:3]] += 0.5
     body = _parquet(table)
     path = "/v1/drift/evaluate?group_by=month&reference=2026-01"
-    runs = [server.post(path, body, PARQUET) for _ in range(3)]
+    server.post(path, body, PARQUET)  # the peer's time leaves out its imports too
+    runs = [server.post(path, body, PARQUET) for _ in range(5)]
     seconds = median(seconds for seconds, _ in runs)
     n_drifted = sum(column["drifted"] for column in json.loads(runs[0][1])["columns"])
     rows = [["Scoreline", f"{seconds:.2f}", n_drifted, ""]]

@@ -65,7 +65,7 @@ def _are_ids(feature: Column) -> bool:
     if isinstance(feature, Coded):
         return _seldom_repeats(feature) and not are_spoilt_numbers(feature)
     numbers = feature.array
-    if len(numbers) < _FEWEST_ROWS or not np.isfinite(numbers).all():
+    if len(numbers) < _FEWEST_ROWS or not numbers[0].is_integer() or not np.isfinite(numbers).all():
         return False
     # Row numbers, perhaps shuffled or sampled: whole, close together, and each there once.
     is_dense = len(numbers) - 1 <= float(numbers.max()) - float(numbers.min()) < 2 * len(numbers)

@@ -82,7 +82,9 @@ LONG = {
     ),
     "irregular records": lambda: (
         MSE,
-        b'[{"y_true":1,"y_pred":2,"about":{"a":1}}' + b',{"y_true":1,"y_pred":2}' * 5_000_000 + b"]",
+        b'[{"y_true":1,"y_pred":2,"about":{"a":1}}'
+        + b',{"y_true":1,"y_pred":2}' * 5_000_000
+        + b"]",
         {},
     ),
     "lines": lambda: (MSE, b'{"y_true":1.5,"y_pred":2.5}\n' * 14_000_000, {}),

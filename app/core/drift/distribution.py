@@ -19,16 +19,18 @@ class Distribution:
 
     @classmethod
     def of(cls, ordered: Floats) -> "Distribution":
-        return cls(ordered, np.arange(len(ordered) + 1) / len(ordered))
+        shares = np.arange(len(ordered) + 1.0)
+        shares /= len(ordered)
+        return cls(ordered, shares)
 
     def summary(self) -> "Distribution":
         """Exact, unless there are too many distinct values. Then neighbours become their mean."""
-        firsts = np.flatnonzero(np.append(True, self.values[1:] != self.values[:-1]))
-        bounds = np.append(firsts, len(self.values))
+        bounds = np.flatnonzero(np.r_[True, self.values[1:] != self.values[:-1], True])
+        firsts = bounds[:-1]
         if len(firsts) <= _MOST_STEPS:
             return Distribution(self.values[firsts], self.shares[bounds])
         # The value at each mark gets a step to itself, so that a frequent one stays as it is.
-        marks = np.linspace(0, len(self.values), _MARKS, endpoint=False)
+        marks = np.linspace(0, len(self.values), _MARKS, endpoint=False, dtype=np.intp)
         places = bounds.searchsorted(marks, "right")
         bounds = np.unique(np.r_[bounds[places - 1], bounds[places], len(self.values)])
         starts = bounds[:-1]
