@@ -19,17 +19,17 @@ from tests.metrics.runs import Run
 
 EVALUATE = "ranking/evaluate"
 MEASURES = {
-    "ndcg_score": "nDCG",
-    "ndcg_score@5": "nDCG@5",
-    "mean_average_precision": "AP",
-    "mean_average_precision@5": "AP@5",
-    "mean_reciprocal_rank": "RR",
-    "precision_at_k@3": "P@3",
-    "precision_at_k@30": "P@30",
-    "recall_at_k@10": "R@10",
-    "hit_rate_at_k@1": "Success@1",
-    "hit_rate_at_k@5": "Success@5",
-    "r_precision": "Rprec",
+    "ndcg_score": ir_measures.nDCG,
+    "ndcg_score@5": ir_measures.nDCG @ 5,
+    "mean_average_precision": ir_measures.AP,
+    "mean_average_precision@5": ir_measures.AP @ 5,
+    "mean_reciprocal_rank": ir_measures.RR,
+    "precision_at_k@3": ir_measures.P @ 3,
+    "precision_at_k@30": ir_measures.P @ 30,
+    "recall_at_k@10": ir_measures.R @ 10,
+    "hit_rate_at_k@1": ir_measures.Success @ 1,
+    "hit_rate_at_k@5": ir_measures.Success @ 5,
+    "r_precision": ir_measures.Rprec,
 }
 QUERY = f"/v1/{EVALUATE}?metrics={','.join(MEASURES)}"
 FOUND = {"retrieved": [["a", "b"]], "relevant": [["b"]]}
@@ -38,9 +38,8 @@ LONG = {"query": [1, 1, 2], "item": ["a", "b", "a"], "y_true": [0, 1, 1], "y_sco
 
 def trec_eval(run, name):
     """Each query's figure."""
-    measure = ir_measures.parse_measure(MEASURES[name])
     scores = {query: each for query, each in run.scores.items() if each}
-    found = ir_measures.pytrec_eval.iter_calc([measure], run.grades, scores)
+    found = ir_measures.pytrec_eval.iter_calc([MEASURES[name]], run.grades, scores)
     by_query = {each.query_id: each.value for each in found}
     return np.array([by_query[query] for query in run.grades])
 

@@ -17,7 +17,7 @@ from app.http.openapi.declarations import (
     problem_response,
 )
 from app.http.openapi.parameters import QueryParameters
-from app.http.openapi.tidying import Json, tidy_document
+from app.http.openapi.tidying import Json, reachable, tidy_document
 from app.http.openapi.unions import unwrap_unions
 from app.schemas.body import Body
 from app.schemas.problem import Problem
@@ -113,7 +113,7 @@ def _add_schemas(document: Json, types: set[Any]) -> dict[Any, Json]:
         ref_template="#/components/schemas/{model}",
     )
     components = document.setdefault("components", {})
-    schemas = components.get("schemas", {}) | definitions["$defs"]
+    schemas = components.get("schemas", {}) | reachable(definitions["$defs"], list(found.values()))
     components["schemas"] = dict(sorted(schemas.items()))
     return {each: schema for (each, _), schema in found.items()}
 

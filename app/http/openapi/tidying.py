@@ -1,11 +1,13 @@
 """Schemas as code generators like them: one `type` for a union, and no titles or defaults."""
 
 import json
+import re
 from collections.abc import Collection
 from typing import Any
 
 Json = dict[str, Any]
 
+_REFERENCE = re.compile(r'"#/components/schemas/([^"]+)"')
 _WORDING = {"description", "examples"}
 
 
@@ -15,6 +17,18 @@ def tidy_document(document: Json, requests: Collection[str]) -> None:
     for name, schema in schemas.items():
         schemas[name] = tidy_request(schema) if name in requests else _tidy(schema)
     _tidy_below(document["paths"])
+
+
+def reachable(schemas: Json, roots: list[Json]) -> Json:
+    """On Python 3.14, pydantic also lists the classes that columns are validated into."""
+    kept: Json = {}
+    pending = list(roots)
+    while pending:
+        for name in _REFERENCE.findall(json.dumps(pending.pop())):
+            if name not in kept:
+                kept[name] = schemas[name]
+                pending.append(schemas[name])
+    return kept
 
 
 def tidy_request(schema: Json) -> Json:

@@ -37,7 +37,7 @@ def create_private(file: Path) -> None:
 def connect(database: Path, options: str = "mode=rw", timeout: float = 0) -> sqlite3.Connection:
     """To a file that exists."""
     address = f"{database.resolve().as_uri()}?{options}"
-    return sqlite3.connect(address, timeout, isolation_level=None, uri=True)
+    return sqlite3.connect(address, timeout=timeout, isolation_level=None, uri=True)
 
 
 def checkpoint(database: Path) -> bool:
