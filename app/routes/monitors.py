@@ -1,6 +1,7 @@
 """Monitors: defining them, and reading them. `monitor_batches` has the routes that fill them."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
@@ -26,6 +27,8 @@ from app.schemas.responses import monitor_comparison_answer, report_answer
 
 if TYPE_CHECKING:
     from app.monitors.store import Store
+
+D = TypeVar("D")
 
 router = APIRouter(prefix="/v1/monitors", tags=["monitors"], responses=MONITOR_PROBLEMS)
 
@@ -96,11 +99,7 @@ async def series(
     name: MonitorName, declared: Annotated[SeriesParameters, Query()], request: Request
 ) -> Response:
     """Metrics over time: for each window, what `evaluate` gives for its rows."""
-
-    def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.series(name, declared, parameters_of(request), budget), budget)
-
-    return await call_store(request, respond)
+    return await answer_query(request, name, declared, lambda store: store.series)
 
 
 @router.get("/{name}/report", operation_id="monitor_report", dependencies=_READ)
@@ -109,11 +108,7 @@ async def report(
     name: MonitorName, declared: Annotated[ReportParameters, Query()], request: Request
 ) -> Response:
     """What `evaluate` gives for the labelled rows in a range of time."""
-
-    def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.report(name, declared, parameters_of(request), budget), budget)
-
-    return await call_store(request, respond)
+    return await answer_query(request, name, declared, lambda store: store.report)
 
 
 @router.get("/{name}/compare", operation_id="monitor_compare", dependencies=_READ)
@@ -124,11 +119,7 @@ async def compare(
     name: MonitorName, declared: Annotated[CompareParameters, Query()], request: Request
 ) -> Response:
     """What `compare` gives for two models, on the labelled ids that both scored."""
-
-    def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.compare(name, declared, parameters_of(request), budget), budget)
-
-    return await call_store(request, respond)
+    return await answer_query(request, name, declared, lambda store: store.compare)
 
 
 @router.get(
@@ -142,9 +133,20 @@ async def drift(
     name: MonitorName, declared: Annotated[DriftParameters, Query()], request: Request
 ) -> Response:
     """For each window, how the outputs, segments and features differ from the reference's."""
+    return await answer_query(request, name, declared, lambda store: store.drift)
+
+
+async def answer_query(
+    request: Request,
+    name: str,
+    declared: D,
+    query_of: Callable[["Store"], Callable[[str, D, Parameters, Budget], object]],
+) -> Response:
+    """The thread that reads the store also writes the answer out."""
 
     def respond(store: "Store", budget: Budget) -> Response:
-        return json_response(store.drift(name, declared, parameters_of(request), budget), budget)
+        answer = query_of(store)(name, declared, parameters_of(request), budget)
+        return json_response(answer, budget)
 
     return await call_store(request, respond)
 
