@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.errors import InvalidInput, Unreadable
 from app.core.resources import CSV_CHUNKS, VALUES
 from app.decoding.arrow.to_numpy import numbers, single_letters
@@ -66,7 +67,7 @@ class Cells:
         if table is None:
             table = self._parse(rows, as_text, None, block=len(self.body))
         # Only a quote, rightly or wrongly, makes one row of several lines.
-        if table is None or (self._has_quotes() and table.num_rows < rows.n_lines()):
+        if table is None or (self._has_quotes and table.num_rows < rows.n_lines()):
             self._check_rows()
         if table is None:
             raise Unreadable("The body is not valid CSV. Check its quotes and line breaks.")
@@ -96,7 +97,7 @@ class Cells:
             block_size=min(block + 1, 1 << 30),
         )
         parse_options = arrow_csv.ParseOptions(
-            delimiter=self.separator, newlines_in_values=self._has_quotes()
+            delimiter=self.separator, newlines_in_values=self._has_quotes
         )
         convert_options = arrow_csv.ConvertOptions(
             check_utf8=False,
@@ -116,6 +117,7 @@ class Cells:
 
         return rows.parse(parse, len(types))
 
+    @cached
     def _has_quotes(self) -> bool:
         return self.body.find(b'"', self.header.end) >= 0
 

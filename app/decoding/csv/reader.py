@@ -47,9 +47,9 @@ class Csv(Table):
         self._nulled: set[str] = set()  # the words in label columns that were read as gaps
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
-        numeric = {pick.position for pick in picks if self._is_numeric(pick)}
-        items = {pick for pick in picks if pick.kind == "items" and not self.file.header.is_padded}
         textual = {pick for pick in picks if not self._is_numeric(pick)}
+        numeric = {pick.position for pick in picks if pick not in textual}
+        items = {pick for pick in picks if pick.kind == "items" and not self.file.header.is_padded}
         if self.query.options.get("label_separator") and len(textual) >= len(self.names):
             refuse_rows_of_empty_lists(self.file.body, self.file.header.end, self.file.separator)
         as_text = {pick.position for pick in textual}
