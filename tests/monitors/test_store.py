@@ -45,6 +45,15 @@ def test_nothing_is_created_or_imported_before_it_is_needed(service, tmp_path):
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 
+def test_a_read_that_outlasts_the_store_leaves_no_connection_open(tmp_path):
+    database = Database(f"sqlite:///{tmp_path}/scoreline.db")
+    with database.reading() as connection:
+        connection.exec_driver_sql("SELECT * FROM monitors").all()
+        database.close()
+        assert (tmp_path / "scoreline.db-wal").exists()
+    assert not (tmp_path / "scoreline.db-wal").exists()  # the last connection to close removes it
+
+
 def test_the_migrations_make_the_declared_tables(database_url):
     with closing(Database(database_url)) as database, database.reading() as connection:
         options = {"version_table": "monitor_schema_version"}

@@ -33,7 +33,9 @@ class Backend:
     file: Path | None = None
 
     def close(self) -> None:
-        for engine in (self.lookups, self.readers, self.writers):
+        """A connection that abandoned work still uses is closed when it comes back."""
+        for engine in {self.lookups, self.readers, self.writers}:
+            event.listen(engine, "checkin", lambda _connection, entry: entry.close())
             engine.dispose()
 
 
