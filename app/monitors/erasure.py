@@ -12,9 +12,9 @@ from app.decoding.query import Parameters
 from app.monitors.row_selection import RowSelection
 from app.monitors.storage import dictionary, waiting
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.records import Records
 from app.monitors.storage.stored_features import StoredFeatures, text_codes
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import StoredRecords
 
 
 def check_is_deliberate(given: Parameters) -> None:
@@ -34,7 +34,7 @@ def erase(connection: Connection, locked: Monitor, chosen: RowSelection, budget:
     n_deleted = _erase_waiting(connection, locked, chosen)
     for records in budget.paced(chosen.records(connection, locked)):
         addresses = records["address"]
-        Records(connection, locked).change(dropped=addresses)
+        StoredRecords(connection, locked).change(dropped=addresses)
         StoredFeatures(connection, locked).change(dropped=addresses)
         StoredIds(connection, locked).drop(addresses)
         n_deleted += len(addresses)
@@ -59,7 +59,7 @@ def _used_codes(connection: Connection, monitor: Monitor, budget: Budget) -> dic
     features = monitor.definition.features
     texts = [name for name in features if dictionary.codes(connection, monitor, name)]
     used: dict[str, set[int]] = {name: set() for name in segments + texts}
-    for records in budget.paced(Records(connection, monitor).scan() if segments else ()):
+    for records in budget.paced(StoredRecords(connection, monitor).scan() if segments else ()):
         for name in segments:
             used[name].update(np.unique(monitor.segment_codes(records, name)).tolist())
     for items in budget.paced(StoredFeatures(connection, monitor).scan() if texts else ()):

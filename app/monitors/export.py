@@ -16,12 +16,12 @@ from app.monitors.row_selection import RowSelection
 from app.monitors.storage import dictionary
 from app.monitors.storage.blocks import NO_ADDRESSES, joined, where
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.records import Records, is_row
 from app.monitors.storage.stored_features import StoredFeatures, as_text
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import StoredRecords, is_row
 from app.monitors.stored_rows import labelled
-from app.prepare.classification import USUAL_THRESHOLD
-from app.schemas.monitor_rows import ListedRows
+from app.prepare.classification_sample import USUAL_THRESHOLD
+from app.schemas.row_queries import ListedRows
 
 _CELLS_IN_A_PAGE = 200_000
 _BYTES_FOR_A_CELL = 250  # as a Python object, in a record, and as text
@@ -76,7 +76,7 @@ class Export:
                 following = int(records["address"][-1]) + 1
                 rest = replace(self, n_left=self.n_left - size, next_address=following)
         else:
-            records = Records(connection, monitor).at(self.ranked[:size])
+            records = StoredRecords(connection, monitor).at(self.ranked[:size])
             if len(self.ranked) > size:
                 rest = replace(self, ranked=self.ranked[size:])
         page = _own_columns(connection, monitor, records)

@@ -21,7 +21,7 @@ from app.monitors.scrape import Gauge, Scrape
 from app.monitors.storage import registry
 from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.records import Records
+from app.monitors.storage.stored_records import StoredRecords
 from app.monitors.stored_rows import StoredRows, labelled
 from app.operations.families import MONITORING
 from app.prepare.times import duration
@@ -52,7 +52,7 @@ def _last_past_time(connection: Connection, monitor: Monitor, page: MonitorPage)
     last = page["last_prediction_time"]
     if last is None or last < as_datetime(present):
         return last
-    hours = Records(connection, monitor).hours(0, present)
+    hours = StoredRecords(connection, monitor).hours(0, present)
     return as_datetime(min(hours[-1].last_time, present)) if hours else None
 
 

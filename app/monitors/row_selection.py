@@ -13,11 +13,11 @@ from app.monitors.segment_filter import SegmentFilter
 from app.monitors.storage import waiting
 from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.records import Records, is_within
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import StoredRecords, is_within
 from app.prepare.ids import integer_spellings, is_storable
 from app.schemas.monitor_queries import RangeParameters
-from app.schemas.monitor_rows import ChosenRows
+from app.schemas.row_queries import ChosenRows
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class RowSelection:
 
     def records(self, connection: Connection, monitor: Monitor, first: int = 0) -> Iterator[Array]:
         """A part at a time, by rising address from `first` on. Those of weight 0 are among them."""
-        stored = Records(connection, monitor)
+        stored = StoredRecords(connection, monitor)
         lowest, end = stored.addresses_of(self.start, self.end)
         first = max(first, lowest)
         if self.ids:

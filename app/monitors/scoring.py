@@ -26,11 +26,11 @@ from app.core.summaries.scored import Scored
 from app.monitors.monitor_query import MonitorQuery
 from app.monitors.storage.monitor import Monitor
 from app.operations.families import FAMILIES, MONITORING
-from app.prepare.classification import USUAL_THRESHOLD, classification_sample
+from app.prepare.classification_sample import USUAL_THRESHOLD, classification_sample
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
 from app.prepare.groups import GROUP_BY
-from app.prepare.regression import regression_sample
+from app.prepare.regression_sample import regression_sample
 from app.prepare.sample import Sample
 from app.prepare.score_columns import refuse_scores_of_predicted_class
 from app.prepare.target import LABEL_FIELDS, Target, listed_classes

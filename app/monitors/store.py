@@ -39,8 +39,8 @@ from app.schemas.monitor_queries import (
     SearchParameters,
     SeriesParameters,
 )
-from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows
 from app.schemas.monitors import DriftPoint, MonitorDefinition, MonitorPage, Receipt, SeriesPoint
+from app.schemas.row_queries import ChosenRows, Erasure, ListedRows
 from app.settings import Settings
 
 

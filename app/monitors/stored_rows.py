@@ -22,9 +22,9 @@ from app.monitors.segment_filter import SegmentFilter
 from app.monitors.storage import dictionary
 from app.monitors.storage.blocks import joined, where
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.records import Hour, Records
 from app.monitors.storage.stored_features import StoredFeatures, as_numbers, as_text, is_text
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import Hour, StoredRecords
 from app.prepare.bins import binned
 from app.prepare.weights import WEIGHT
 
@@ -53,7 +53,7 @@ class StoredRows:
         self.query = query
         self.budget = budget
         self._connection = connection
-        self._blocks = Records(connection, monitor)
+        self._blocks = StoredRecords(connection, monitor)
         self.hours = self._blocks.hours(query.start, query.end)
         budget.check(QUERY_ROWS, self.n_rows)
         self._texts = cache(partial(dictionary.texts, connection, monitor))

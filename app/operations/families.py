@@ -16,17 +16,32 @@ from app.core.summaries.quantiles import Quantiles, ScaledErrors
 from app.core.summaries.queries import Queries
 from app.core.summaries.residuals import Residuals
 from app.core.summaries.scored import Scored
-from app.prepare.classification import prepare_classification
-from app.prepare.clustering import prepare_clustering
+from app.prepare.classification_sample import prepare_classification
+from app.prepare.clustering_sample import prepare_clustering
 from app.prepare.data_options import DataOptions
-from app.prepare.ranking import prepare_ranking
-from app.prepare.regression import prepare_regression
+from app.prepare.ranking_sample import prepare_ranking
+from app.prepare.regression_sample import prepare_regression
 from app.prepare.sample import Sample
 from app.prepare.unscored import prepare_unscored
-from app.schemas import batches, classification, clustering, ranking, regression
+from app.schemas import batches
+from app.schemas.classification_request import (
+    ClassificationComparison,
+    ClassificationEvaluation,
+    PredictionsData,
+    ScoredData,
+)
+from app.schemas.clustering_request import ClusteringEvaluation, PartitionsData, PointsData
 from app.schemas.data import Data
 from app.schemas.drift_request import DriftEvaluateRequest
 from app.schemas.monitor_queries import ComparedClassOptions, StoredClassOptions, StoredRowOptions
+from app.schemas.ranking_request import RankingComparison, RankingData, RankingEvaluation
+from app.schemas.regression_request import (
+    QuantileData,
+    RegressionComparison,
+    RegressionData,
+    RegressionEvaluation,
+    ScaledData,
+)
 from app.schemas.segment_search import ClassificationSearch, RegressionSearch
 
 
@@ -85,13 +100,13 @@ _FAMILIES = [
         "regression",
         prepare_regression,
         {
-            Residuals: regression.RegressionData,
-            ScaledErrors: regression.ScaledData,
-            Quantiles: regression.QuantileData,
+            Residuals: RegressionData,
+            ScaledErrors: ScaledData,
+            Quantiles: QuantileData,
         },
         has_intervals=True,
-        evaluation=regression.RegressionEvaluation,
-        comparison=regression.RegressionComparison,
+        evaluation=RegressionEvaluation,
+        comparison=RegressionComparison,
         search=Search(RegressionSearch, "mean_absolute_error"),
         monitoring=Monitoring(
             batches.RegressionPredictions,
@@ -104,10 +119,10 @@ _FAMILIES = [
     Family(
         "classification",
         prepare_classification,
-        {Predictions: classification.PredictionsData},
+        {Predictions: PredictionsData},
         has_intervals=True,
-        evaluation=classification.ClassificationEvaluation,
-        comparison=classification.ClassificationComparison,
+        evaluation=ClassificationEvaluation,
+        comparison=ClassificationComparison,
         search=Search(ClassificationSearch, "accuracy_score"),
         companion="probability",
         monitoring=Monitoring(
@@ -128,22 +143,22 @@ _FAMILIES = [
     Family(
         "probability",
         prepare_classification,
-        {Scored: classification.ScoredData},
+        {Scored: ScoredData},
         has_intervals=True,
     ),
     Family(
         "clustering",
         prepare_clustering,
-        {Points: clustering.PointsData, Partitions: clustering.PartitionsData},
-        evaluation=clustering.ClusteringEvaluation,
+        {Points: PointsData, Partitions: PartitionsData},
+        evaluation=ClusteringEvaluation,
     ),
     Family(
         "ranking",
         prepare_ranking,
-        {Queries: ranking.RankingData},
+        {Queries: RankingData},
         has_intervals=True,
-        evaluation=ranking.RankingEvaluation,
-        comparison=ranking.RankingComparison,
+        evaluation=RankingEvaluation,
+        comparison=RankingComparison,
     ),
     Family("drift", prepare_unscored, {}, drift=DriftEvaluateRequest),
 ]

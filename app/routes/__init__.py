@@ -10,7 +10,7 @@ from app.routes import (
     monitor_batches,
     monitor_rows,
     monitor_search,
-    monitors,
+    monitoring,
     page,
     prometheus,
     table_columns,
@@ -19,6 +19,6 @@ from app.routes.metrics import family_router
 
 
 def create_routers() -> list[APIRouter]:
-    stored = (monitors, monitor_batches, monitor_rows, monitor_search)
+    stored = (monitoring, monitor_batches, monitor_rows, monitor_search)
     others = (table_columns, *stored, listings, health, prometheus, docs, page)
     return [*map(family_router, FAMILIES.values()), *(module.router for module in others)]

@@ -14,7 +14,7 @@ from app.http.store_calls import store_batch
 from app.monitors.batch import read_actuals, read_predictions
 from app.operations.families import MONITORING
 from app.prepare.ids import LONGEST_KEY
-from app.routes.monitors import MonitorName
+from app.routes.monitoring import MonitorName
 from app.schemas.faults import explained
 from app.schemas.monitors import Receipt
 

@@ -13,8 +13,8 @@ from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, problem_re
 from app.http.row_formats import ROW_WRITERS
 from app.http.store_calls import call_store, held_snapshot, write_store
 from app.http.writing import preferred_type
-from app.routes.monitors import MonitorName, parameters_of
-from app.schemas.monitor_rows import ChosenRows, Erasure, ListedRows, StoredRow
+from app.routes.monitoring import MonitorName, parameters_of
+from app.schemas.row_queries import ChosenRows, Erasure, ListedRows, StoredRow
 
 if TYPE_CHECKING:
     from app.monitors.export import Export

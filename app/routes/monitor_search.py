@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.http.access import may_read
 from app.http.openapi.declarations import MONITOR_PROBLEMS, Exchange, reads_query
-from app.routes.monitors import MonitorName, answer_query
+from app.routes.monitoring import MonitorName, answer_query
 from app.schemas.monitor_queries import SearchParameters
 from app.schemas.responses import MonitorWeakSegments
 

@@ -9,7 +9,7 @@ from app.analysis.drift import USUAL_MIN_EFFECT
 from app.analysis.question import Question
 from app.core.catalog import Metric
 from app.core.errors import InvalidInput
-from app.schemas.classification import SentLabel
+from app.schemas.classification_request import SentLabel
 from app.schemas.column_types import Features, Groups
 from app.schemas.data import Data
 

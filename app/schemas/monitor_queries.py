@@ -9,7 +9,7 @@ from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.drift import USUAL_MIN_EFFECT
 from app.prepare.data_options import DataOptions
 from app.schemas.batches import Timezone
-from app.schemas.classification import PosLabel
+from app.schemas.classification_request import PosLabel
 from app.schemas.data import FrequencyWeights, GroupOptions, GroupSize, IntervalOptions, Level
 from app.schemas.drift_request import MinEffect
 

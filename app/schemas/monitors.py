@@ -21,7 +21,7 @@ from app.prepare.times import duration, range_end
 from app.prepare.values import folded
 from app.schemas.batches import ClassificationPredictions
 from app.schemas.body import Body
-from app.schemas.classification import PosLabel, SentLabel, Unknowns
+from app.schemas.classification_request import PosLabel, SentLabel, Unknowns
 
 # The families that have `monitoring`. They are spelt out, as `operations` imports this module.
 MonitorTask = Literal["classification", "regression"]

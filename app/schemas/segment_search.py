@@ -10,10 +10,10 @@ from app.analysis.question import Question
 from app.core.catalog import Metric
 from app.core.options import RandomState
 from app.prepare.data_options import DataOptions
-from app.schemas.classification import TwoModels
+from app.schemas.classification_request import TwoModels
 from app.schemas.column_types import Features, Numbers
 from app.schemas.data import Asking, GroupSize, Level, Uncertain
-from app.schemas.regression import RegressionData
+from app.schemas.regression_request import RegressionData
 
 _PLANS = {"plan": ["free", "paid"] * 30}
 

@@ -21,9 +21,9 @@ from app.monitors.storage import dictionary, waiting
 from app.monitors.storage.addresses import hours_of
 from app.monitors.storage.blocks import locate, where
 from app.monitors.storage.monitor import NO_VALUE, Inputs, Monitor
-from app.monitors.storage.records import Records, is_row
 from app.monitors.storage.stored_features import StoredFeatures
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import StoredRecords, is_row
 from app.prepare.ids import NO_ID, integer_spellings
 
 
@@ -38,7 +38,7 @@ class Ingestion:
         self._batch = batch
         self._budget = budget
         self._time = now()
-        self._records = Records(connection, self._monitor)
+        self._records = StoredRecords(connection, self._monitor)
         self._stored_ids = StoredIds(connection, self._monitor)
         self._ids = Coded.of(self._stored_spellings(batch.ids or [NO_ID] * batch.n_rows))
 

@@ -13,10 +13,10 @@ from app.monitors.definition import Definition, TimeRange
 from app.monitors.storage import sql_tables, waiting
 from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.monitor import Inputs, Monitor, block_bytes_for
-from app.monitors.storage.records import Records
 from app.monitors.storage.revision import revised
 from app.monitors.storage.sql_tables import monitors
 from app.monitors.storage.statements import fetch
+from app.monitors.storage.stored_records import StoredRecords
 from app.schemas.monitors import MonitorDefinition, MonitorPage, ShownRange
 
 _BY_NAME = select(monitors).where(monitors.c.name == bindparam("name"))
@@ -109,7 +109,7 @@ def expire(connection: Connection, locked: Monitor) -> Monitor:
 
 
 def page(connection: Connection, monitor: Monitor) -> MonitorPage:
-    totals = Records(connection, monitor).totals()
+    totals = StoredRecords(connection, monitor).totals()
     definition = monitor.definition
     n_rows = totals.n_rows or 0
     n_labelled = totals.n_labelled or 0

@@ -8,8 +8,8 @@ from app.core.errors import Conflict
 from app.core.messages import quote
 from app.monitors.definition import Definition
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.records import Records
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import StoredRecords
 
 
 def revised(connection: Connection, locked: Monitor, sent: Definition) -> Definition:
@@ -30,7 +30,7 @@ def revised(connection: Connection, locked: Monitor, sent: Definition) -> Defini
 def _check_rows_stay_apart(connection: Connection, monitor: Monitor) -> None:
     stored_ids = StoredIds(connection, monitor)
     for addresses in stored_ids.shared():
-        models = monitor.models_of(Records(connection, monitor).at(addresses))
+        models = monitor.models_of(StoredRecords(connection, monitor).at(addresses))
         seen = set()
         for id, model in zip(stored_ids.at(addresses).tolist(), models.tolist(), strict=True):
             if (id, model) in seen:

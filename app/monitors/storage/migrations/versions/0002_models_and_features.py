@@ -15,8 +15,8 @@ from app.monitors.storage import registry
 from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.blocks import joined, where
 from app.monitors.storage.monitor import Monitor, block_bytes_for
-from app.monitors.storage.records import Records
 from app.monitors.storage.stored_ids import StoredIds
+from app.monitors.storage.stored_records import StoredRecords
 
 revision = "0002"
 down_revision = "0001"
@@ -93,7 +93,7 @@ def _copy_records(connection: sa.Connection, monitor: Monitor) -> None:
     for blocks in _in_parts(connection, query, monitor, 256):
         records = joined([_addressed(monitor, *block) for block in blocks])
         is_blank = records["timestamp"] == 0
-        Records(connection, monitor).change(where(records, ~is_blank))
+        StoredRecords(connection, monitor).change(where(records, ~is_blank))
 
 
 def _addressed(monitor: Monitor, hour: int, start: int, packed: bytes) -> Array:

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from app.core.errors import InvalidInput
 from app.prepare.data_options import DataOptions
-from app.schemas.classification import SentLabel
+from app.schemas.classification_request import SentLabel
 from app.schemas.column_types import Labels, Numbers
 from app.schemas.data import Data, FoldLabels, Grouped
 

@@ -41,7 +41,7 @@ class Totals(NamedTuple):
     n_labelled: int | None
 
 
-class Records(WideningBlocks):
+class StoredRecords(WideningBlocks):
     table = record_blocks
     field = "segments"
     missing = NO_VALUE
