@@ -1,10 +1,12 @@
 """Short cuts through FastAPI for the busiest routes, where a small request feels each step."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic_core import to_json
 from starlette.routing import BaseRoute, Match
 from starlette.types import Receive, Scope, Send
 
@@ -14,6 +16,36 @@ class DirectRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[..., Any]:
         return self.endpoint
+
+
+class LeanRoute(DirectRoute):
+    """It runs the declared dependencies and validators, without FastAPI's general resolver.
+
+    A dependency takes only the request. The endpoint takes `request` and parameters of the path
+    or the headers, where one that is absent is None.
+    """
+
+    def get_route_handler(self) -> Callable[..., Any]:
+        async def respond(request: Request) -> Response:
+            for dependency in self.dependant.dependencies:
+                await cast(Callable[..., Any], dependency.call)(request)
+            answer = await self.endpoint(request=request, **self._parameters(request))
+            return Response(to_json(answer), media_type="application/json")
+
+        return respond
+
+    def _parameters(self, request: Request) -> dict[str, Any]:
+        values = {}
+        for part, fields, sent in (
+            ("path", self.dependant.path_params, request.path_params),
+            ("header", self.dependant.header_params, request.headers),
+        ):
+            for field in fields:
+                value, faults = field.validate(sent.get(field.alias), loc=(part, field.alias))
+                if faults:
+                    raise RequestValidationError(faults)
+                values[field.name] = value
+        return values
 
 
 class RouteIndex(BaseRoute):
