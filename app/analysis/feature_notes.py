@@ -53,13 +53,27 @@ def _are_many_dates(column: Column) -> bool:
 
 def _restates_any(column: Column, outcomes: Sequence[Array]) -> bool:
     rows = slice(None, None, len(column) // _COMPARED_ROWS + 1)
-    numbers = (column.codes if isinstance(column, Coded) else column.array)[rows]
-    return any(
-        _orders(form, outcome[rows].ravel().astype(np.float64))
-        for outcome in outcomes
-        if outcome.size == len(column)
-        for form in (numbers, np.abs(numbers))  # a residual has a sign, and its loss has none
-    )
+    columns = (each.ravel() for each in outcomes if each.size == len(column))
+    return any(_restates(column, rows, each[rows].astype(np.float64)) for each in columns)
+
+
+def _restates(column: Column, rows: slice, outcome: Floats) -> bool:
+    if isinstance(column, Coded):
+        return _names(column.codes[rows], outcome)
+    numbers = column.array[rows]
+    sizes = np.abs(numbers)  # a residual has a sign, and its loss has none
+    return _names(numbers, outcome) or _orders(numbers, outcome) or _orders(sizes, outcome)
+
+
+def _names(categories: Array, outcome: Floats) -> bool:
+    """Whether each category has one outcome, and they are too few for that to be chance.
+
+    A column that is made of a truth and a prediction has at most a category for each pair.
+    """
+    _, firsts, codes = np.unique(categories, return_index=True, return_inverse=True)
+    n_outcomes = len(np.unique(outcome))
+    are_few = 1 < len(firsts) <= min(n_outcomes**2, len(outcome) / 2)
+    return are_few and bool((outcome == outcome[firsts][codes]).all())
 
 
 def _orders(numbers: Array, outcome: Floats) -> bool:

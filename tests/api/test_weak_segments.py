@@ -286,6 +286,25 @@ def test_a_feature_made_from_the_outcome_gets_a_note(client, made):
     assert codes(answer) == ["restates_outcome"]
 
 
+@pytest.mark.parametrize("names", [["a", "b", "c"], ["b", "a", "c"], [1, 0, 2]])
+@pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2]])
+def test_a_copy_of_the_truth_gets_the_note_in_any_order(client, names, order):
+    y_true = np.tile(order, 300)
+    is_wrong = np.random.default_rng(0).random(900) < np.where(y_true == 1, 0.6, 0.05)
+    fields = {"y_true": y_true, "y_pred": (y_true + is_wrong) % 3}
+    answer = client.result(CLASSES, **fields, features={"x": np.array(names)[y_true]})
+    assert codes(answer) == ["restates_outcome"]
+
+
+def test_a_weak_user_whose_truth_never_changes_restates_nothing(client):
+    user = np.arange(2000) // 100
+    is_wrong = np.random.default_rng(0).random(2000) < np.where(user == 3, 0.7, 0.05)
+    y_true = (user >= 10).astype(int)
+    features = {"user": [f"u{each:02}" for each in user]}
+    answer = client.result(CLASSES, y_true=y_true, y_pred=y_true ^ is_wrong, features=features)
+    assert (descriptions(answer), codes(answer)) == (["user = u03"], [])
+
+
 def test_dates_are_searched_as_ranges(client):
     random = np.random.default_rng(0)
     days = pd.Series(pd.date_range("2026-01-01", periods=90).strftime("%Y-%m-%d")).sample(
