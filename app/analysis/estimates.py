@@ -128,10 +128,8 @@ def _score(scorer: Scorer, datasets: Datasets) -> Scores | str:
 
 
 def _figures(scorer: Scorer, scores: Scores, margin: Floats) -> list[Estimate]:
-    low, high, _ = scorer.metric.scale
-    ends = np.clip(
-        [scores.value - margin, scores.value + margin], low, np.inf if scores.is_total else high
-    )
+    low, high, _ = scorer.metric.scale_of(scores)
+    ends = np.clip([scores.value - margin, scores.value + margin], low, high)
     columns = zip(results.numbers(scores.value), *results.numbers(ends), strict=True)
     return [
         no_estimate(_UNDEFINED)

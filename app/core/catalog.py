@@ -180,8 +180,7 @@ class Metric:
     def score(self, data: Dataset, options: Options) -> Scores:
         """Compute a scalar metric: in its range, or else NaN with a reason."""
         scores: Scores = self.compute(data, options)
-        low = self.scale.low
-        high = math.inf if scores.is_total else self.scale.high
+        low, high, _ = self.scale_of(scores)
         if scores.parts is not None:
             data.reserve_summary(scores.parts.nbytes)
             scores.parts = _within(scores.parts, low, high)
@@ -193,6 +192,12 @@ class Metric:
             scores.flags.append(Flag(undefined, "undefined", self.undefined))
             scores.flags.append(Flag(overflowed, "overflow", OUT_OF_RANGE))
         return scores
+
+    def scale_of(self, scores: Scores) -> Scale:
+        """The scale under the options that gave these scores."""
+        if scores.is_total:
+            return self.scale._replace(high=math.inf)
+        return Scale(*scores.range, self.scale.direction) if scores.range else self.scale
 
 
 def _names_in(annotation: Any) -> list[str]:

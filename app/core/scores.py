@@ -1,5 +1,6 @@
 """What a formula returns: a value for each group of rows, and what there is to say about it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -46,7 +47,8 @@ class Scores:
     parts_asked: bool = False  # an option asks for the parts, so each group shows its own too
     choices: Choices | None = None
     is_total: bool = False  # a sum over the rows, which the metric's range does not bound
-    is_share: bool = False  # it cannot be negative, though other options let the metric be
+    range: tuple[float, float] | None = None  # where the options narrow the metric's own
+    ceiling: Floats | float = math.inf  # the most that these rows could give, where that is less
     size: Floats | None = None  # how large a row's part in it is, where the value does not show it
 
     # What the value is made of, where that allows a quicker or a better interval.

@@ -193,3 +193,11 @@ def test_a_few_positives_that_are_all_missed_show_no_gap(client, size, is_shown)
     fields = {"y_true": cell // 2 % 2, "y_pred": cell % 2, "group_by": {"by": cell // 4}}
     answer = client.result(EVALUATE, **fields, metrics=["matthews_corrcoef"], confidence=0.95)
     assert (answer["across_groups"]["matthews_corrcoef"]["gap_lower"] > 0) == is_shown
+
+
+def test_a_gap_is_not_bounded_by_the_clipping_of_log_loss(client):
+    fields = {"y_true": [1] * 24, "y_score": [0.9] * 23 + [1e-4], "metrics": ["log_loss"]}
+    groups = {"group_by": {"half": np.arange(24) // 12}, "confidence": 0.99}
+    answer = client.result(EVALUATE, **fields, **groups)
+    assert answer["across_groups"]["log_loss"]["gap_upper"] is None
+    assert "no_gap_interval" in [note["code"] for note in answer["notes"]]

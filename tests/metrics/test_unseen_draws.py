@@ -166,3 +166,23 @@ def test_no_error_at_all_gives_no_bound_in_the_units_of_the_target(client, unit)
     found = client.result("regression/mean_absolute_error", **fields)
     assert (found["value"], found["upper"]) == (0, None)
     assert [note["code"] for note in found["notes"]] == ["no_interval"]
+
+
+@pytest.mark.parametrize(
+    ("route", "options", "most"),
+    [
+        ("probability/brier_score_loss", {}, 1),
+        ("probability/brier_score_loss", {"scale_by_half": False}, 2),
+        ("probability/log_loss", {}, -np.log(np.finfo(float).eps)),
+        ("probability/top_k_accuracy_score", {"k": 1, "normalize": False}, 4),
+    ],
+)
+def test_no_bound_passes_the_most_that_the_rows_could_give(client, route, options, most):
+    fields = {"y_true": [1, 0, 1, 0], "y_score": [1e-9, 0.95, 0.9, 0.2], "confidence": 0.99}
+    found = client.result(route, **fields, **options)
+    assert found["value"] < found["upper"] <= most
+
+
+def test_a_count_of_right_rows_is_bounded_by_the_rows(client):
+    fields = {"y_true": [1, 0, 1, 0], "y_pred": [1, 0, 0, 1], "confidence": 0.95}
+    assert client.result("classification/accuracy_score", **fields, normalize=False)["upper"] == 4

@@ -64,7 +64,7 @@ def balanced_accuracy_score(data: Predictions, *, adjusted: Adjusted = False) ->
         value = (value * n - 1) / (n - 1)
     message = "A class that is predicted but never true has no recall, and is left out."
     flag = Flag(counts.any(counts.present & ~seen), "undefined_part", message)
-    return Scores(value, [flag], is_share=not adjusted)
+    return Scores(value, [flag], range=None if adjusted else (0, 1))
 
 
 @section.metric(SHARE, default=True, selects_classes=True, undefined=_NONE_PREDICTED)
@@ -212,7 +212,7 @@ def _share_of_rows(data: Predictions, *, right: bool, normalize: bool) -> Scores
     weight = data.rows.sum(outcomes())
     total = data.rows.total
     if not normalize:
-        return Scores(weight, is_total=True)
+        return Scores(weight, is_total=True, ceiling=total)
     # Dividing by the sum of both sides makes a perfect score exactly 1 under any weights.
     whole = total if data.rows.weight is None else weight + data.rows.sum(~outcomes())
     return Scores(weight / whole, trials=total, outcomes=outcomes)

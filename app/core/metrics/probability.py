@@ -58,6 +58,7 @@ def log_loss(data: Scored, *, normalize: Normalize = True) -> Scores:
     scores.is_total = not normalize
     scores.size = np.ones(len(total))
     n = 1.0 if normalize else data.rows.total
+    scores.ceiling = -n * floor
     mean = scores.value / n
     scores.if_wrong = lambda: -n * np.log(-np.expm1(-mean))
     return scores
@@ -144,7 +145,7 @@ def top_k_accuracy_score(data: Scored, *, k: TopK = 2, normalize: Normalize = Tr
     hits = data.rows.sum(credit)
     total = data.rows.total
     if not normalize:
-        return Scores(hits, choices=_choices(data), is_total=True)
+        return Scores(hits, choices=_choices(data), is_total=True, ceiling=total)
     return Scores(hits / (hits + data.rows.sum(1 - credit)), choices=_choices(data), trials=total)
 
 
@@ -180,6 +181,7 @@ def _of_losses(data: Scored, losses: Floats) -> Scores:
 
 def _brier(data: Scored, worst: float) -> Scores:
     scores = _of_losses(data, _squared_error(data) * (worst / 2))
+    scores.range = (0, worst)
     miss = np.sqrt(scores.value / worst)
     scores.if_wrong = lambda: worst * np.square(1 - miss)
     return scores
@@ -187,7 +189,8 @@ def _brier(data: Scored, worst: float) -> Scores:
 
 def _saved(loss: Scores, by_frequencies: Floats) -> Scores:
     """The share of the class frequencies' loss that the model saves."""
-    scores = replace(loss, value=1 - loss.value / by_frequencies, parts=None)
+    value = 1 - loss.value / by_frequencies
+    scores = replace(loss, value=value, parts=None, range=None, ceiling=np.inf)
     if if_wrong := loss.if_wrong:
         scores.if_wrong = lambda: 1 - if_wrong() / by_frequencies
     return scores

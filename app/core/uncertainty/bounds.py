@@ -61,14 +61,18 @@ class Bounds:
     @property
     def scale(self) -> Scale:
         """The range of the value."""
-        low, high, direction = self.scorer.metric.scale
-        if self.scores[0].is_share:
-            low = 0
-        if self.scores[0].is_total:
-            high = math.inf
+        low, high, direction = self.scorer.metric.scale_of(self.scores[0])
         if self.is_paired:
             return Scale(low - high, high - low, direction)
         return Scale(low, high, direction)
+
+    @property
+    def limits(self) -> Interval:
+        """What no bound may pass: the range, within the most that these rows could give."""
+        low, high, _ = self.scale
+        ceiling = np.broadcast_to(self.scores[0].ceiling, self.value.shape)
+        floor = -ceiling if self.is_paired else np.full(len(ceiling), -np.inf)
+        return Interval(np.maximum(floor, low), np.minimum(ceiling, high))
 
     @property
     def size(self) -> Floats:
@@ -97,8 +101,7 @@ class Bounds:
 
     def settle(self, groups: Bools, method: Method, interval: Interval) -> None:
         """Take the interval for the groups that are still pending."""
-        lower = np.clip(interval.lower, self.scale.low, self.value)
-        upper = np.clip(interval.upper, self.value, self.scale.high)
+        lower, upper = self._within_limits(interval)
         self.decline(groups & ~(np.isfinite(lower) & np.isfinite(upper)), OUT_OF_RANGE)
         groups = groups & self.pending
         self.lower[groups] = lower[groups]
@@ -110,14 +113,20 @@ class Bounds:
 
     def widen(self, groups: Bools, interval: Interval) -> None:
         """Stretch the bounds that these groups have, to hold another interval too."""
-        lower = np.maximum(interval.lower, self.scale.low)
-        upper = np.minimum(interval.upper, self.scale.high)
+        lower, upper = self._within_limits(interval)
         groups = groups & np.isfinite(lower) & np.isfinite(upper)
         self.lower = np.where(groups, np.minimum(self.lower, lower), self.lower)
         self.upper = np.where(groups, np.maximum(self.upper, upper), self.upper)
         if interval.p_value is not None:
             p_value = np.maximum(self.p_value, interval.p_value)
             self.p_value = np.where(groups, p_value, self.p_value)
+
+    def _within_limits(self, interval: Interval) -> tuple[Floats, Floats]:
+        """The bounds also hold the value."""
+        limits = self.limits
+        lower = np.minimum(np.maximum(interval.lower, limits.lower), self.value)
+        upper = np.maximum(np.minimum(interval.upper, limits.upper), self.value)
+        return lower, upper
 
 
 def _difference(value: Floats, baseline: Floats) -> Floats:

@@ -71,7 +71,10 @@ def _ranges(bounds: Bounds, draws: Draws, strict: Confidence) -> _Ranges:
     # A handful of draws may all miss a long tail, which among many groups some will.
     unbounded = np.isnan(bounds.lower) | draws.are_too_few(strict.level)
     lower = np.where(unbounded, bounds.scale.low, bounds.lower)
-    upper = np.where(unbounded, bounds.scale.high, bounds.upper)
+    # A bound that is only the most that the rows could give says nothing either.
+    upper = np.where(
+        unbounded | (bounds.upper >= bounds.limits.upper), bounds.scale.high, bounds.upper
+    )
     if (trials := bounds.scores[0].trials) is not None:
         # So far out, Wilson's bounds are too short on one side and too long on the other.
         n = trials / draws.rows.total * draws.count
