@@ -29,33 +29,31 @@ class Across(NamedTuple):
 def across_groups(
     scorers: list[Scorer], scores: ScoresByName, datasets: Datasets, confidence: Confidence | None
 ) -> Across:
-    n_groups = rows_of(datasets).n_groups
     spreads = {scorer.name: _spread(scores[scorer.name].value) for scorer in scorers}
-    if n_groups == 1:
-        return _without_gaps(spreads, confidence, n_groups)
+    compared = [scorer for scorer in scorers if spreads[scorer.name]["n_groups"] > 1]
     if confidence:
-        compared = [scorer for scorer in scorers if spreads[scorer.name]["n_groups"] > 1]
-        found = disparities(compared, scores, datasets, confidence) if compared else {}
-        for name, spread in spreads.items():
-            _add_bounds(spread, found.get(name, Disparity()))
+        _add_bounds(
+            spreads, disparities(compared, scores, datasets, confidence) if compared else {}
+        )
+    return _with_notes(spreads, rows_of(datasets).n_groups)
+
+
+def across_no_groups(scorers: list[Scorer], confidence: Confidence | None) -> Across:
+    spreads = {scorer.name: _spread(np.empty(0)) for scorer in scorers}
+    if confidence:
+        _add_bounds(spreads, {})
+    return _with_notes(spreads, 0)
+
+
+def _with_notes(spreads: dict[str, Spread], n_groups: int) -> Across:
+    if n_groups < 2:
+        return Across(spreads, [results.note("no_gap", _ONE_GROUP)], n_groups)
     notes: list[Note] = [
         {"code": code, "message": message, "metric": name}
         for name, spread in spreads.items()
         for code, message in _caveats(spread, n_groups)
     ]
     return Across(spreads, notes, n_groups)
-
-
-def across_no_groups(scorers: list[Scorer], confidence: Confidence | None) -> Across:
-    spreads = {scorer.name: _spread(np.empty(0)) for scorer in scorers}
-    return _without_gaps(spreads, confidence, 0)
-
-
-def _without_gaps(spreads: dict[str, Spread], confidence: Confidence | None, n: int) -> Across:
-    if confidence:
-        for spread in spreads.values():
-            _add_bounds(spread, Disparity())
-    return Across(spreads, [results.note("no_gap", _ONE_GROUP)], n)
 
 
 def _spread(values: Floats) -> Spread:
@@ -81,12 +79,14 @@ def _spread(values: Floats) -> Spread:
     return spread
 
 
-def _add_bounds(spread: Spread, found: Disparity) -> None:
-    has_ratio = spread["ratio"] is not None
-    spread["gap_lower"] = results.number(found.gap_lower)
-    spread["gap_upper"] = results.number(found.gap_upper)
-    spread["ratio_lower"] = results.number(found.ratio_lower) if has_ratio else None
-    spread["ratio_upper"] = results.number(found.ratio_upper) if has_ratio else None
+def _add_bounds(spreads: dict[str, Spread], by_metric: dict[str, Disparity]) -> None:
+    for name, spread in spreads.items():
+        found = by_metric.get(name, Disparity())
+        has_ratio = spread["ratio"] is not None
+        spread["gap_lower"] = results.number(found.gap_lower)
+        spread["gap_upper"] = results.number(found.gap_upper)
+        spread["ratio_lower"] = results.number(found.ratio_lower) if has_ratio else None
+        spread["ratio_upper"] = results.number(found.ratio_upper) if has_ratio else None
 
 
 def _caveats(spread: Spread, n_groups: int) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from app.analysis.rules import Rule
 from app.core.results import Difference, Figure, Spread
 from app.prepare.groups import Key
 
-_ROUNDING = 1e-12  # relative: a value that is the bound on paper meets it
+_ROUNDING = 1e-12  # relative: a value that misses the bound only by rounding meets it
 
 
 class Evidence(NamedTuple):

@@ -117,7 +117,7 @@ def _headline(
     try:
         headline = scorer.score(sample.datasets)
     except (InvalidInput, LimitExceeded) as refusal:
-        return None, [_forgone(scorer, refusal)]
+        return None, [_left_out_note(scorer, refusal)]
     sheet: Sheet[Figure] = Sheet(1, budget_of(sample.datasets))
     sheet.flag(scorer.name, headline.flags)
     return headline, sheet.notes[0]
@@ -133,11 +133,11 @@ def _tables(selection: Selection, sample: Sample) -> tuple[dict[str, Noted], lis
                 raise LimitExceeded("For so many classes, name it in metrics.")
             tables[scorer.name] = whole_table(scorer, sample)
         except (InvalidInput, LimitExceeded) as refusal:
-            notes.append(_forgone(scorer, refusal))
+            notes.append(_left_out_note(scorer, refusal))
     return tables, notes
 
 
-def _forgone(scorer: Scorer, refusal: Refusal) -> Note:
+def _left_out_note(scorer: Scorer, refusal: Refusal) -> Note:
     """What the request did not ask for is left out, unless one of its options is at fault."""
     if refusal.path and refusal.path[0] in scorer.options:
         raise refusal

@@ -59,13 +59,17 @@ def _restates_any(column: Column, outcomes: Sequence[Array]) -> bool:
 
 def _restates(column: Column, rows: slice, outcome: Floats) -> bool:
     if isinstance(column, Coded):
-        return _names(column.codes[rows], outcome)
+        return _is_label_of(column.codes[rows], outcome)
     numbers = column.array[rows]
     sizes = np.abs(numbers)  # a residual has a sign, and its loss has none
-    return _names(numbers, outcome) or _orders(numbers, outcome) or _orders(sizes, outcome)
+    return (
+        _is_label_of(numbers, outcome)
+        or _is_monotone(numbers, outcome)
+        or _is_monotone(sizes, outcome)
+    )
 
 
-def _names(categories: Array, outcome: Floats) -> bool:
+def _is_label_of(categories: Array, outcome: Floats) -> bool:
     """Whether each category has one outcome, and they are too few for that to be chance.
 
     A column that is made of a truth and a prediction has at most a category for each pair.
@@ -76,7 +80,7 @@ def _names(categories: Array, outcome: Floats) -> bool:
     return are_few and bool((outcome == outcome[firsts][codes]).all())
 
 
-def _orders(numbers: Array, outcome: Floats) -> bool:
+def _is_monotone(numbers: Array, outcome: Floats) -> bool:
     """Whether the outcome follows from the numbers, and only rises with them or only falls."""
     order = np.argsort(numbers)
     ranked = outcome[order]

@@ -28,9 +28,8 @@ def are_unlike(outputs: Iterable[Column], has_label: Bools) -> bool:
 def _differ(one: Column, other: Column) -> bool:
     with np.errstate(all="ignore"):
         histograms = profile(one).change(other).histograms
-    return (
-        histograms.p_value() <= _MOST_P_VALUE and histograms.stability_index() >= USUAL_MIN_EFFECT
-    )
+    is_significant = histograms.p_value() <= _MOST_P_VALUE
+    return is_significant and histograms.stability_index() >= USUAL_MIN_EFFECT
 
 
 def _sampled(index: Ints) -> Ints:

@@ -11,11 +11,10 @@ from app.core.errors import InvalidInput
 from app.core.messages import quote
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_RULE = re.compile(
-    r"\s*(?P<name>[\w@]+)(?:\.(?P<across>gap|ratio))?\s*(?P<sign>>=|<=)\s*(?P<bound>.*\S)\s*"
-)
-_FIXED = re.compile(rf"[-+]?{_NUMBER}")
-_FROM_BASELINE = re.compile(rf"baseline(?:\s*(?P<sign>[-+ ])\s*(?P<margin>{_NUMBER}))?")
+_FIGURE = r"(?P<figure>(?P<metric>[\w@]+)(?:\.(?P<across>gap|ratio))?)"
+_FIXED = rf"(?P<fixed>[-+]?{_NUMBER})"
+_FROM_BASELINE = rf"baseline(?:\s*(?P<margin_sign>[-+ ])\s*(?P<margin>{_NUMBER}))?"
+_RULE = re.compile(rf"\s*{_FIGURE}\s*(?P<operator>>=|<=)\s*(?:{_FIXED}|{_FROM_BASELINE})\s*")
 _FORMS = (
     "Write it like roc_auc_score>=0.85, recall_score.gap<=0.05 or roc_auc_score>=baseline-0.01."
 )
@@ -40,31 +39,30 @@ def read_rule(text: str, metrics: Mapping[str, Metric], *, has_baseline: bool) -
         raise InvalidInput(f"{metric.name} is not one number, so no rule can bound it.")
     if rule.across:
         _check_across(rule, metric)
-    elif not rule.is_relative:
-        _check_fixed(rule, metric)
-        return replace(rule, caps_maximum=metric.is_maximum and not rule.is_floor)
-    elif has_baseline:
+        return rule
+    if rule.is_relative:
+        if not has_baseline:
+            raise InvalidInput("There is no baseline here. Send this rule to compare.")
         _check_relative(rule, metric)
-    else:
-        raise InvalidInput("There is no baseline here. Send this rule to compare.")
-    return rule
+        return rule
+    _check_fixed(rule, metric)
+    return replace(rule, caps_maximum=metric.is_maximum and not rule.is_floor)
 
 
 def _parse(text: str) -> Rule:
-    if parts := _RULE.fullmatch(text):
-        name = parts["name"]
-        across = parts["across"]
-        start = name + (f".{across}" if across else "") + parts["sign"]
-        is_floor = parts["sign"] == ">="
-        if _FIXED.fullmatch(bound := parts["bound"]):
-            return Rule(start + bound, name, is_floor, float(bound), False, across)
-        if relative := _FROM_BASELINE.fullmatch(bound):
-            side = "-" if relative["sign"] == "-" else "+"  # a query turns + into a space
-            margin = side + relative["margin"] if relative["margin"] else ""
-            return Rule(
-                f"{start}baseline{margin}", name, is_floor, float(margin or 0), True, across
-            )
-    raise InvalidInput(f"{quote(text)} is not a rule. {_FORMS}")
+    parts = _RULE.fullmatch(text)
+    if parts is None:
+        raise InvalidInput(f"{quote(text)} is not a rule. {_FORMS}")
+    sign = "-" if parts["margin_sign"] == "-" else "+"  # a query turns + into a space
+    margin = sign + parts["margin"] if parts["margin"] else ""
+    return Rule(
+        text=parts["figure"] + parts["operator"] + (parts["fixed"] or f"baseline{margin}"),
+        metric=parts["metric"],
+        is_floor=parts["operator"] == ">=",
+        bound=float(parts["fixed"] or margin or 0),
+        is_relative=not parts["fixed"],
+        across=parts["across"],
+    )
 
 
 def _check_fixed(rule: Rule, metric: Metric) -> None:
@@ -87,8 +85,9 @@ def _check_across(rule: Rule, metric: Metric) -> None:
         raise InvalidInput(f"{detail} Bound {metric.name}.gap.")
     if rule.is_floor != is_ratio:
         raise InvalidInput(f"Unequal groups would pass this rule. Write it like {example}.")
-    if not (0 < rule.bound <= 1 if is_ratio else 0 <= rule.bound < high - low):
-        top = 1 if is_ratio else high - low
+    top = 1 if is_ratio else high - low
+    can_fail = (0 < rule.bound <= top) if is_ratio else (0 <= rule.bound < top)
+    if not can_fail:
         raise InvalidInput(
             f"This {rule.across} lies between 0 and {top:g}, so a bound of {rule.bound:g} tests "
             f"nothing. Write it like {example}."

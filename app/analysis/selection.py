@@ -28,11 +28,14 @@ class Selection:
 
 def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selection:
     options = question.options
-    possible = [metric for metric in offered if not _lack(metric, kinds, options)]
+    possible = [metric for metric in offered if not _missing_input(metric, kinds, options)]
     names = question.metrics or [each.name for each in possible if each.default and each.is_scalar]
     ruled = [rule.metric for rule in question.rules]
-    fields = dict.fromkeys(names, "metrics") | {n: "require" for n in ruled if n not in names}
-    chosen = [_named(name, kinds, options, field) for name, field in fields.items()]
+    wanted = dict.fromkeys(names + ruled)
+    chosen = [
+        _named_scorer(name, kinds, options, field="metrics" if name in names else "require")
+        for name in wanted
+    ]
     headline = next((metric for metric in possible if metric.headline), None)
     usual_tables = [metric for metric in possible if metric.default and not metric.is_scalar]
 
@@ -46,7 +49,7 @@ def select(offered: Sequence[Metric], kinds: Kinds, question: Question) -> Selec
         named={*(question.metrics or ()), *ruled},
         headline=_scorer(headline, options) if headline else None,
         why_no_headline=_why_no_headline(offered),
-        unasked_tables=[_scorer(each, options) for each in usual_tables if each.name not in fields],
+        unasked_tables=[_scorer(each, options) for each in usual_tables if each.name not in wanted],
     )
 
 
@@ -55,15 +58,15 @@ def _why_no_headline(offered: Sequence[Metric]) -> str:
     return f"There is no score: {first.name} needs {first.data.needs}." if first else ""
 
 
-def _named(name: str, kinds: Kinds, options: Options, field: str) -> Scorer:
+def _named_scorer(name: str, kinds: Kinds, options: Options, field: str) -> Scorer:
     metric, own_options = named_metric(name, CATALOG)
     options = {**options, **own_options}
-    if lack := _lack(metric, kinds, options):
-        raise InvalidInput(f"{name} needs {lack}.", field)
+    if missing := _missing_input(metric, kinds, options):
+        raise InvalidInput(f"{name} needs {missing}.", field)
     return replace(_scorer(metric, options), alias=name if own_options else None)
 
 
-def _lack(metric: Metric, kinds: Kinds, options: Options) -> str | None:
+def _missing_input(metric: Metric, kinds: Kinds, options: Options) -> str | None:
     if metric.data not in kinds:
         return f"{metric.data.needs} (in a comparison, for both models)"
     return metric.lacks(options) if metric.lacks else None

@@ -55,13 +55,15 @@ def window_figures(
     for scorer in scorers:
         name = scorer.name
         if name in faults:
-            figures[name] = _around(faults[name], scorer, datasets, confidence)
+            figures[name] = _in_suited_groups(faults[name], scorer, datasets, confidence)
         else:
-            figures[name] = [_flat(name, metrics[name], notes) for metrics, notes in groups]
+            figures[name] = [
+                _window_figure(name, metrics[name], notes) for metrics, notes in groups
+            ]
     return figures
 
 
-def _around(
+def _in_suited_groups(
     fault: UnsuitedRows, scorer: Scorer, datasets: Datasets, confidence: Confidence | None
 ) -> list[WindowFigure]:
     """Score the groups that have no unsuited row, and give the others the reason."""
@@ -77,7 +79,7 @@ def _around(
     return figures
 
 
-def _flat(name: str, figure: Figure, notes: list[Note]) -> WindowFigure:
+def _window_figure(name: str, figure: Figure, notes: list[Note]) -> WindowFigure:
     if figure["value"] is not None:
         return {
             "value": figure["value"],

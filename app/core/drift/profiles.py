@@ -12,10 +12,10 @@ from app.core.drift.distribution import Distribution, ks_statistic, wasserstein_
 from app.core.drift.histograms import Histograms
 
 _FREQUENT = 0.05  # a number that has this share of the rows gets a bin to itself
-_LEAST_REPEATS = 10  # that it needs too, since among a few rows any number has that share
+_LEAST_REPEATS = 10  # and this many rows, since among a few any number has that share
 _MOST_CATEGORIES = 10_000
 _LEAST_EXPECTED = 5  # rows of a category on the smaller side, for a bin of its own
-_PLAINLY_COMMON = 15  # rows that earn it one, whatever was expected
+_PLAINLY_COMMON = 15  # rows there that give it a bin, whatever was expected
 _FEW_UNIQUE = 0.01  # of the reference's rows
 
 
@@ -35,10 +35,11 @@ class Change:
 class NumberProfile:
     def __init__(self, reference: Numeric) -> None:
         ordered = _ordered(reference.array)
-        self._distribution = Distribution.of(ordered).summary() if len(ordered) else None
-        self._edges = (
-            _edges(self._distribution, len(ordered)) if self._distribution else np.empty(0)
-        )
+        self._distribution = None
+        self._edges = np.empty(0)
+        if len(ordered):
+            self._distribution = Distribution.of(ordered).summary()
+            self._edges = _edges(self._distribution, len(ordered))
         self._counts = self._count(ordered, len(reference))
         self.n_rows = len(reference)
         self.has_values = len(ordered) > 0
@@ -103,7 +104,7 @@ class TextProfile:
         # The rows that were unique in the reference tell how many unseen ones are usual.
         n_unique = self.n_rows - reference[is_common | (reference > 1)].sum()
         n_unseen = window[~is_common & (reference == 0)].sum()
-        if n_unique > _FEW_UNIQUE * self.n_rows:  # as among ids, where they are no news
+        if n_unique > _FEW_UNIQUE * self.n_rows:  # as among ids, where unseen values are no change
             n_unique = n_unseen = 0
         before = np.append(reference[is_common], n_unique)
         after = np.append(window[is_common], n_unseen)

@@ -34,11 +34,9 @@ class Calibrator:
     """An outcome is a class; for one column of scores, it is the rest or the positive class."""
 
     def __init__(self, reference: Scored) -> None:
-        classes = reference.classes
-        codes = range(reference.width)
+        codes = list(range(reference.width))
         if reference.is_column:
-            positive = classes.require_positive("One column of scores")
-            codes = range(positive, positive + 1)
+            codes = [reference.classes.require_positive("One column of scores")]
         self._curves = [Isotonic.fit(reference.thresholds(code)) for code in codes]
         self._scores = Distribution.of(np.sort(top_score(reference.y_score))).summary()
         self._edges = self._scores.cuts(_BAND_LEVELS)

@@ -18,13 +18,13 @@ from app.core.resources import TESTED_ROWS
 from app.core.rows import Rows
 from app.core.search.conditions import Condition, rows_meeting
 from app.core.search.proposals import propose
-from app.core.search.split import Part, deal, tamed, to_search
+from app.core.search.split import Part, split_rows, to_search, winsorized
 from app.core.uncertainty.bounds import Confidence
 from app.core.uncertainty.draws import Draws
 from app.core.uncertainty.excess import ExcessTest
 
-_POCKET = 2  # within a weak segment, another needs this many times its excess loss
-_TAMED_SHARE = 0.001  # so that a stray row elsewhere does not drown a segment
+_WORSE_WITHIN = 2  # within a weak segment, another needs this many times its excess loss
+_WINSORIZED_SHARE = 0.001  # so that a stray row elsewhere does not drown a segment
 _LEAST_P_VALUE = 1e-300
 
 
@@ -68,24 +68,25 @@ def find_weak(
     confidence: Confidence,
     budget: Budget,
 ) -> list[Finding]:
-    """The most harmful first. Noise gives one as seldom as it passes one end of an interval."""
+    """The most harmful first. Noise gives one no more often than `confidence.tail`."""
     are_equal = losses.rows.weight is None and losses.rows.unit is None
     budget.spend(TESTED_ROWS, len(losses.rows) * (1 if are_equal else 1.4))
     values = np.ldexp(losses.values, unit_scale(losses.values))  # so that no square overflows
     losses = Losses(losses.rows, values, losses.are_paired)
-    searched, held_out = deal(losses.rows, confidence.random_state)
+    searched, held_out = split_rows(losses.rows, confidence.random_state)
     if not (len(searched.index) and len(held_out.index)):
         return []
     floor = 0 if losses.are_paired else -math.inf
     least_share = least_size / losses.rows.counts[0]
     proposals = list(propose(features, to_search(searched, values, floor, least_share), budget))
-    jury = _Jury(losses, held_out, (1 - confidence.level) / 2)
+    confirmation = _Confirmation(losses, held_out, confidence.tail)
+    unweighted = Draws(losses.rows).unweighted
     for conditions, factor in zip(proposals, _adjustments(len(proposals)), strict=True):
         budget.checkpoint()
         inside = rows_meeting(conditions, features)
-        if Draws(losses.rows).unweighted.sum(inside)[0] >= least_size:
-            jury.hear(conditions, inside, factor)
-    return sorted(jury.findings, key=lambda finding: -losses.harm(finding.inside))
+        if unweighted.sum(inside)[0] >= least_size:
+            confirmation.consider(conditions, inside, factor)
+    return sorted(confirmation.findings, key=lambda finding: -losses.harm(finding.inside))
 
 
 def _adjustments(n_proposals: int) -> Iterator[float]:
@@ -95,23 +96,23 @@ def _adjustments(n_proposals: int) -> Iterator[float]:
     return (rank * total for rank in ranks)
 
 
-class _Jury:
+class _Confirmation:
     """Keeps the proposals that are weak in the held-out rows, and add to those kept before."""
 
     def __init__(self, losses: Losses, held_out: Part, risk: float) -> None:
         self.losses = losses
         self.held_out = held_out
         self.risk = risk
-        self.plain_test = ExcessTest(held_out.rows, losses.values[held_out.index])
-        self.test = ExcessTest(held_out.rows, tamed(self.plain_test.losses, _TAMED_SHARE))
+        self.raw_test = ExcessTest(held_out.rows, losses.values[held_out.index])
+        self.test = ExcessTest(held_out.rows, winsorized(self.raw_test.losses, _WINSORIZED_SHARE))
         self.unexplained = self.test.losses.copy()
         self.findings: list[Finding] = []
 
-    def hear(self, conditions: list[Condition], inside: Bools, factor: float) -> None:
+    def consider(self, conditions: list[Condition], inside: Bools, factor: float) -> None:
         tested = inside[self.held_out.index]
         p_value = self.test.above_the_rest(tested)
         if self.losses.are_paired:
-            p_value = max(p_value, self.plain_test.above_zero(tested))
+            p_value = max(p_value, self.raw_test.above_zero(tested))
         is_weak = p_value * factor < self.risk and self.losses.excess(inside) > 0
         if is_weak and self._is_new(inside, tested):
             self.findings.append(Finding(conditions, inside, max(p_value * factor, _LEAST_P_VALUE)))
@@ -130,7 +131,9 @@ class _Jury:
         if 2 * shared > np.count_nonzero(inside | other):
             return True
         is_mostly_within = bool(2 * shared > np.count_nonzero(inside))
-        return is_mostly_within and self.losses.excess(inside) < _POCKET * self.losses.excess(other)
+        return is_mostly_within and self.losses.excess(inside) < _WORSE_WITHIN * self.losses.excess(
+            other
+        )
 
     def _explain(self, tested: Bools) -> None:
         def mean(chosen: Bools) -> float:

@@ -8,7 +8,7 @@ from app.core.columns import Coded, Column, FeatureColumns, Numeric
 from app.core.search.conditions import Condition, rows_meeting
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_FEW_DATES = 12  # so many are well searched as categories
+_FEW_DATES = 12  # up to this many are searched as categories
 MOST_DATES = 5000  # since a condition lists those of its range
 
 
@@ -41,6 +41,5 @@ def on_dates(condition: Condition, ranks: FeatureColumns, features: FeatureColum
 
 def _ranks(dates: Coded) -> Numeric:
     places = {date: rank for rank, date in enumerate(sorted(filter(None, dates.values)))}
-    return Numeric(
-        np.array([places.get(date, np.nan) for date in dates.values], float)[dates.codes]
-    )
+    ranks = np.array([places.get(date, np.nan) for date in dates.values], float)
+    return Numeric(ranks[dates.codes])

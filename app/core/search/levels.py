@@ -1,7 +1,7 @@
 """A feature as a few levels, and the subsets of them that make a condition.
 
-Each subset has a cost: about the score that the best of its kind would get from noise. A longer
-description has to earn its extra words.
+Each subset has a cost: about the score that the best of its kind would get from noise. So a more
+detailed condition is chosen only on more evidence.
 """
 
 import math
@@ -83,17 +83,14 @@ class Ranges(Levels):
         return self._subsets
 
     def condition(self, members: Bools) -> Condition:
+        if members[-1] or members[:-1].all():  # the missing values, or every number
+            return {"feature": self.name, "missing": bool(members[-1])}
         condition: Condition = {"feature": self.name}
         first, last = np.flatnonzero(members)[[0, -1]]
-        if members[-1]:
-            condition["missing"] = True
-            return condition
         if first > 0:
             condition["at_least"] = float(self.cuts[first - 1])
         if last < len(self.cuts):
             condition["below"] = float(self.cuts[last])
-        if members[:-1].all():  # any number, as against none
-            condition["missing"] = False
         return condition
 
     def coarse(self) -> "Ranges":

@@ -23,7 +23,7 @@ from app.core.search.levels import Levels, Subsets, levels_of
 MOST_PAIRED = 50  # features: the work grows with their square
 
 _MOST_PROPOSALS = 12
-_MOST_LONG_SHOTS = 2  # proposals that score no better than noise would
+_MOST_UNPROMISING = 2  # proposals that score no better than noise would
 _REFINED = 3  # of the best pairs in each round
 
 
@@ -60,15 +60,15 @@ def propose(
     budget.spend(SEARCHED_VALUES, len(searched.rows) * len(features))
     budget.reserve(SCRATCH, 64 * len(searched.rows))
     search = _Search(features, searched, budget)
-    n_long_shots = 0
+    n_unpromising = 0
     for _ in range(_MOST_PROPOSALS):
         best = search.best()
         if best.score == -math.inf:
             return
         choices = [best.choices[place] for place in sorted(best.choices)]
         yield [each.levels.condition(each.members) for each in choices]
-        n_long_shots += best.score < 0
-        if n_long_shots == _MOST_LONG_SHOTS:
+        n_unpromising += best.score < 0
+        if n_unpromising == _MOST_UNPROMISING:
             return
         search.explain(np.flatnonzero(np.all([each.rows for each in choices], axis=0)))
 
@@ -132,7 +132,7 @@ class _Search:
         return np.stack([np.bincount(codes, each, levels.size) for each in columns], axis=-1)
 
     def _coarse_subsets(self, place: int) -> Subsets:
-        """Only categories heed the sums, and their coarse levels are the fine ones."""
+        """The fine levels' sums will do: only categories use them, and theirs are the same."""
         return self.coarse[place].subsets(*self.alone[place].T)
 
     def _best_of(self, place: int, table: Floats, others: dict[int, _Choice]) -> _Candidate:

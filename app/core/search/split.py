@@ -12,7 +12,7 @@ from app.core.search.proposals import Searched
 _SEARCHED_SHARE = 2 / 3  # finding a segment among many takes more rows than confirming it
 _MOST_SEARCHED = 200_000  # rows: more would cost time, and serve the test better
 _LEAST_WEIGHT = 4  # of a segment among the searched rows
-_TAMED_SHARE = 0.01  # each extreme loss would draw the search to its own row
+_WINSORIZED_SHARE = 0.01  # each extreme loss would draw the search to its own row
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Part:
         return cls(index, Rows(np.array([0, len(index)]), own, rows.frequencies, unit=unit))
 
 
-def deal(rows: Rows, random_state: int) -> tuple[Part, Part]:
+def split_rows(rows: Rows, random_state: int) -> tuple[Part, Part]:
     """The part to search, and the part to test on. A unit's rows stay together."""
     random = generator(random_state)
     share = min(_SEARCHED_SHARE, _MOST_SEARCHED / len(rows))
@@ -50,14 +50,14 @@ def to_search(part: Part, losses: Floats, floor: float, least_share: float) -> S
     if not part.rows.frequencies:
         weight = weight / weight.max()
         weight = weight * (weight.sum() / (weight @ weight))
-    searched = tamed(losses[part.index], _TAMED_SHARE)
+    searched = winsorized(losses[part.index], _WINSORIZED_SHARE)
     mean = np.average(searched, weights=weight)
     deviation = np.sqrt(np.average(np.square(searched - mean), weights=weight))
     excess = (searched - max(mean, floor)) / (deviation or 1)
     return Searched(part.index, weight, excess, max(_LEAST_WEIGHT, least_share * weight.sum()))
 
 
-def tamed(losses: Floats, share: float) -> Floats:
+def winsorized(losses: Floats, share: float) -> Floats:
     """With that share of the unusual losses, the most extreme, pulled in to the next."""
     usual = np.median(losses)
     distances = np.abs(losses[losses != usual] - usual)

@@ -25,8 +25,13 @@ class Confidence:
     random_state: int = 0
 
     @property
+    def tail(self) -> float:
+        """How often one end of an interval may err."""
+        return (1 - self.level) / 2
+
+    @property
     def z(self) -> float:
-        return -NormalDist().inv_cdf((1 - self.level) / 2)
+        return -NormalDist().inv_cdf(self.tail)
 
 
 class Interval(NamedTuple):
@@ -38,9 +43,10 @@ class Interval(NamedTuple):
 
 
 class Bounds:
-    """Filled in method by method. NaN where no honest figure exists.
+    """Each method in turn settles the groups that it suits, or declines them, which leaves NaN.
 
-    `models` and `scores` hold one model, or a model and then its baseline.
+    `models` and `scores` hold one model, or a model and then its baseline. With a baseline,
+    `value` is their difference.
     """
 
     def __init__(self, scorer: Scorer, models: list[Dataset], scores: list[Scores]) -> None:
@@ -95,7 +101,7 @@ class Bounds:
         self.flags.append(Flag(groups & self.pending, "no_interval", reason))
         self.pending = self.pending & ~groups
 
-    def decline_if_impossible(self) -> None:
+    def decline_a_maximum(self) -> None:
         if self.scorer.metric.is_maximum:
             self.decline(self.pending, _MAXIMUM)
 
@@ -130,7 +136,7 @@ class Bounds:
 
 
 def _difference(value: Floats, baseline: Floats) -> Floats:
-    """What is only rounding is no difference."""
+    """A difference that rounding explains counts as 0."""
     with np.errstate(all="ignore"):
         gap = value - baseline
     return np.where(np.abs(gap) <= 1e-14 * np.abs(value), 0, gap)

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.dataset import Dataset, Datasets, rows_of
+from app.core.dataset import Datasets, rows_of
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.scores import Scores
-from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
-from app.core.uncertainty.draws import Draws
+from app.core.uncertainty.draws import Draws, has_one_label_per_row
 from app.core.uncertainty.intervals import intervals
 from app.core.uncertainty.proportions import clopper_pearson
 from app.core.uncertainty.unanimous import allowing_for_unseen, unseen_share
@@ -48,11 +47,12 @@ def disparities(
     by_pairs = n <= _MOST_PAIRED and _are_independent(rows)
     n_intervals = n * (n - 1) if by_pairs else n
     strict = replace(confidence, level=1 - (1 - confidence.level) / n_intervals)
+    draws = Draws(rows)
     found = {}
     with np.errstate(all="ignore"):
         for name, bounds in intervals(scorers, scores, datasets, strict).items():
-            ranges = _ranges(bounds, Draws(rows), strict)
-            if np.count_nonzero(~np.isnan(bounds.lower)) and len(ranges.value) > 1:
+            ranges = _ranges(bounds, draws, strict)
+            if len(ranges.value) > 1 and not np.isnan(bounds.lower).all():
                 found[name] = _by_pairs(ranges) if by_pairs else _by_extremes(ranges)
             else:
                 found[name] = Disparity()
@@ -76,21 +76,16 @@ def _ranges(bounds: Bounds, draws: Draws, strict: Confidence) -> _Ranges:
         unbounded | (bounds.upper >= bounds.limits.upper), bounds.scale.high, bounds.upper
     )
     if (trials := bounds.scores[0].trials) is not None:
-        # So far out, Wilson's bounds are too short on one side and too long on the other.
-        n = trials / draws.rows.total * draws.count
-        exact = clopper_pearson(bounds.value, n, strict.z)
+        # At so high a confidence, Wilson's bounds are too short on one side.
+        exact = clopper_pearson(bounds.value, draws.holding(trials), strict.z)
         lower = np.where(bounds.method == "wilson", exact.lower, lower)
         upper = np.where(bounds.method == "wilson", exact.upper, upper)
-    elif _has_one_label_per_row(bounds.models[0]) and not bounds.scorer.metric.is_mean:
+    elif has_one_label_per_row(bounds.models[0]) and not bounds.scorer.metric.is_mean:
         least = _for_unseen_outcomes(bounds, draws, strict.level)
         lower = np.fmin(lower, least.lower)
         upper = np.fmax(upper, least.upper)
     defined = ~np.isnan(bounds.value)
     return _Ranges(bounds.value[defined], lower[defined], upper[defined])
-
-
-def _has_one_label_per_row(data: Dataset) -> bool:
-    return isinstance(data, Predictions) and not data.classes.multilabel
 
 
 def _for_unseen_outcomes(bounds: Bounds, draws: Draws, level: float) -> Interval:

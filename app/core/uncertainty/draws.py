@@ -11,11 +11,12 @@ from app.core.caching import cached
 from app.core.dataset import Dataset, Datasets, budget_of, rows_of
 from app.core.resources import GROUP_COUNTS, SCRATCH, UNEQUAL_DRAWS
 from app.core.rows import Rows
+from app.core.summaries.predictions import Predictions
 
 
 @dataclass(frozen=True)
 class Draws:
-    """Each figure is one for each group."""
+    """The draws of each group. Every figure here is an array with one entry for each group."""
 
     rows: Rows
 
@@ -37,6 +38,10 @@ class Draws:
     def are_counts(self) -> bool:
         return self.rows.frequencies and self.rows.unit is None
 
+    @property
+    def _weigh_one(self) -> bool:
+        return self.are_counts or (self.rows.weight is None and self.rows.unit is None)
+
     @cached
     def count(self) -> Array:
         units = self.rows.units
@@ -48,6 +53,11 @@ class Draws:
         if units is None:
             return self.unweighted.sum(marks)
         return units.add(np.bincount(self.rows.unit_number, marks) > 0)
+
+    def holding(self, weight: Floats) -> Floats:
+        """The number of draws that have this much of their group's weight."""
+        n_draws: Floats = weight / self.rows.total * self.count
+        return n_draws
 
     def are_too_few(self, level: float) -> Bools:
         """Whether even a unanimous result could be chance, at this confidence."""
@@ -62,8 +72,10 @@ class Draws:
     def are_plain(self) -> Bools:
         """Whether the draws are rows of one weight, which the textbook formulas assume."""
         rows = self.rows
-        if rows.unit is not None or rows.weight is None or rows.frequencies:
-            return np.full(rows.n_groups, rows.unit is None)
+        if rows.unit is not None:
+            return np.zeros(rows.n_groups, bool)
+        if rows.weight is None or rows.frequencies:
+            return np.ones(rows.n_groups, bool)
         equal: Bools = rows.max(rows.weight) == -rows.max(-rows.weight)
         return equal
 
@@ -83,7 +95,7 @@ class Draws:
     def error(self, centred: Floats) -> Floats:
         """The standard error of the mean of a column, whose own mean is taken out."""
         rows = self.rows
-        if self.are_counts or (rows.weight is None and rows.units is None):
+        if self._weigh_one:
             return np.sqrt(rows.mean(np.square(centred)) / rows.total)
         parts = centred * self._shares
         if rows.units is None:
@@ -101,7 +113,7 @@ class Draws:
     @cached
     def heaviest(self) -> Floats:
         """The weight of the heaviest draw."""
-        if self.are_counts or (self.rows.weight is None and self.rows.unit is None):
+        if self._weigh_one:
             return np.ones(self.rows.n_groups)
         groups, weight = self._weights
         return groups.max(weight)
@@ -139,6 +151,10 @@ def class_columns(models: Sequence[Dataset]) -> list[Array]:
 def has_only_classes(data: Dataset) -> bool:
     """Whether a row is no more than a true class and a predicted one."""
     return sum(column.ndim == 1 for column in data.class_columns) == len(data.columns)
+
+
+def has_one_label_per_row(data: Dataset) -> bool:
+    return isinstance(data, Predictions) and not data.classes.multilabel
 
 
 def class_weights(column: Array, rows: Rows, budget: Budget) -> Floats:

@@ -30,10 +30,13 @@ class ExcessTest:
         if inside.all() or not inside.any():
             return 1.0
         if self._is_exact:
-            hits = self.draws.unweighted.sum
             is_high = self.losses == self.losses.max()
-            counts = hits(is_high & inside), hits(inside), hits(is_high), self.draws.count
-            return fisher.upper_tail(*(int(each[0]) for each in counts))
+            return fisher.upper_tail(
+                hits=self._count(is_high & inside),
+                size=self._count(inside),
+                all_hits=self._count(is_high),
+                total=int(self.draws.count[0]),
+            )
         return self._p_value([self._shares(inside), -self._shares(~inside)])
 
     def above_zero(self, inside: Bools) -> float:
@@ -45,6 +48,9 @@ class ExcessTest:
         losses = self.losses
         has_two = ((losses == losses.min()) | (losses == losses.max())).all()
         return bool(has_two and self.draws.are_plain[0] and self.draws.count[0] < _MOST_EXACT)
+
+    def _count(self, chosen: Bools) -> int:
+        return int(self.draws.count_marked(chosen)[0])
 
     def _shares(self, chosen: Bools) -> Floats:
         weight = self.weight * chosen

@@ -13,7 +13,7 @@ from app.core.uncertainty.medians import settle_median
 from app.core.uncertainty.proportions import wilson
 from app.core.uncertainty.resampling import settle_by_replicas
 from app.core.uncertainty.unanimous import (
-    STAND_IN,
+    ZERO_BY_ZERO,
     widen_for_unseen_draws,
     widen_for_unseen_mistakes,
 )
@@ -36,7 +36,7 @@ def intervals(
         for bounds in found.values():
             widen_for_unseen_mistakes(bounds, draws, confidence.level)
             if bounds.scores[0].trials is not None and draws.rows.unit is None:
-                # A few heavy rows that agree leave the light ones to show all the spread.
+                # If the few heavy rows agree, the light ones show too little of the spread.
                 widen_for_unseen_draws(bounds, bounds.is_resampled, draws, confidence.level)
             if curve := bounds.scores[0].roc:
                 _widen_for_few_misranked(bounds, curve, draws, confidence.z)
@@ -45,12 +45,12 @@ def intervals(
 
 def _settle_by_formula(bounds: Bounds, draws: Draws, confidence: Confidence) -> None:
     scores = bounds.scores[0]
-    bounds.decline_if_impossible()
+    bounds.decline_a_maximum()
     bounds.decline(draws.count < 2, f"One {draws.noun} gives no interval.")
     if scores.trials is not None:
-        bounds.decline(scores.trials == 0, STAND_IN)
-        n = scores.trials / draws.rows.total * draws.count
-        bounds.settle(draws.are_plain, "wilson", wilson(scores.value, n, confidence.z))
+        bounds.decline(scores.trials == 0, ZERO_BY_ZERO)
+        interval = wilson(scores.value, draws.holding(scores.trials), confidence.z)
+        bounds.settle(draws.are_plain, "wilson", interval)
     elif scores.roc and draws.are_plain.any():
         bounds.models[0].reserve_scratch(24 * len(draws.rows))
         sizes = roc.class_sizes(scores.roc, draws)
@@ -70,7 +70,7 @@ def _widen_for_few_misranked(bounds: Bounds, curve: Thresholds, draws: Draws, z:
     are_few = fewer * np.minimum(area, 1 - area) < roc.FEW_MISRANKED
     if are_few.any():
         lower, upper, _ = roc.newcombe(area, sizes, z)
-        # Luck hides only the way back to 0.5, unless the class itself is as small as that.
+        # Only the side towards 0.5 is widened, unless the class itself has very few rows.
         is_tiny = fewer < roc.FEW_MISRANKED
         lower = np.where(is_tiny | (area >= 0.5), lower, area)
         upper = np.where(is_tiny | (area <= 0.5), upper, area)

@@ -90,7 +90,8 @@ def _middle_range(rows: Rows, column: Floats, reach: Floats) -> tuple[Floats, In
     beyond = np.maximum(0.5 - reach, 0) * rows.total
     if rows.weight is None:
         ordered = rows.within(np.sort, column)
-        n_before = n_after = np.maximum(np.ceil(beyond) - 1, 0)
+        n_before = np.maximum(np.ceil(beyond) - 1, 0)
+        n_after = n_before
     else:
         order = rows.argsort(column)
         ordered = column[order]

@@ -50,7 +50,7 @@ def paired_intervals(
             widen_for_unseen_draws(bounds, are_alike, draws, confidence.level)
             widen_for_unseen_mistakes(bounds, draws, confidence.level)
     for bounds in found.values():
-        # Student's tails are a guess so far out. Few draws can show no more than by all agreeing.
+        # Student's far tails are not reliable, so no p-value goes below that of the sign test.
         least = np.where(bounds.method == "mcnemar", 0, sign_test(draws.count))
         bounds.p_value = np.maximum(bounds.p_value, least)
     return found
@@ -66,7 +66,7 @@ def _settle_by_formula(
     too_few = draws.are_too_few(confidence.level)
     bounds.decline(too_few, f"So few {draws.noun}s cannot show a difference at this confidence.")
     settle_unanimous(bounds, identical, draws, confidence.level)
-    bounds.decline_if_impossible()
+    bounds.decline_a_maximum()
     if ours.roc and theirs.roc:
         _settle_by_delong(bounds, ours.roc, theirs.roc, draws, confidence.z)
     elif ours.medians:

@@ -9,12 +9,12 @@ from app.core.arrays import Bools, Floats
 from app.core.uncertainty.bounds import Interval, normal_p_value
 
 _HALVINGS = 80
-_MOST_RISK = 1.55  # times its share, that a bound may err: under 4% at a confidence of 0.95
+_MOST_RISK = 1.55  # a bound may err this many times as often as it should: under 4% at 0.95
 
 
 def wilson(share: Floats, n: Floats, z: float) -> Interval:
     """Wilson's interval, widened where few successes or failures would let a bound err often."""
-    exact = clopper_pearson(share, n, _at_most_risk(z))
+    exact = clopper_pearson(share, n, _lenient_z(z))
 
     def lower(p: Floats) -> Floats:
         # The smaller root of Wilson's quadratic, in the form that is exactly 0 at p = 0.
@@ -48,7 +48,7 @@ def clopper_pearson(share: Floats, n: Floats, z: float) -> Interval:
 def mcnemar(wins: Floats, losses: Floats, n: Floats, z: float) -> Interval:
     """Tango's score interval, which inverts McNemar's test.
 
-    Where few rows differ, the test must also hold with a continuity correction, at the most risk.
+    Where few rows differ, the test must also hold with a continuity correction, at the lenient z.
     """
     lead = np.abs(wins - losses)
     error = np.sqrt(np.maximum(wins + losses, 1))
@@ -58,7 +58,7 @@ def mcnemar(wins: Floats, losses: Floats, n: Floats, z: float) -> Interval:
 
 
 def _tango_lower(wins: Floats, losses: Floats, n: Floats, z: float) -> Floats:
-    lenient = _at_most_risk(z)
+    lenient = _lenient_z(z)
 
     def is_rejected(gap: Floats) -> Bools:
         b = (2 * n - wins + losses) * gap - wins - losses
@@ -72,7 +72,8 @@ def _tango_lower(wins: Floats, losses: Floats, n: Floats, z: float) -> Floats:
     return last_rejected(is_rejected, np.full(len(n), -1.0), (wins - losses) / n)
 
 
-def _at_most_risk(z: float) -> float:
+def _lenient_z(z: float) -> float:
+    """The z at which a bound errs as often as `_MOST_RISK` allows."""
     normal = NormalDist()
     return -normal.inv_cdf(_MOST_RISK * normal.cdf(-z))
 

@@ -17,6 +17,7 @@ from app.core.results import Method
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.scores import Means
+from app.core.spans import Spans
 from app.core.uncertainty.dealing import Blocks
 
 _BATCH = 1 << 17  # cells at a time, to stay in the cache
@@ -46,10 +47,10 @@ class Replicas(ABC):
     def influences(self, values: Floats) -> Floats:
         """How far each block moves the whole group's value."""
 
-    def bias(self, drift: Floats) -> Floats:
+    def bias(self, offset: Floats) -> Floats:
         """A value's bias, from how far its replicas lie above it, if bias goes as 1 / rows."""
         share = self.groups.mean(self.shares)
-        bias: Floats = drift * share / (1 - share)
+        bias: Floats = offset * share / (1 - share)
         return bias
 
     def cells(self, data: Dataset) -> Ints:
@@ -112,7 +113,7 @@ class Sections(Replicas):
         super().__init__(blocks, blocks.rows.sizes, blocks.shares)
 
     def places(self, chosen: Ints) -> Ints:
-        return _ranges(self.blocks.rows.starts[chosen], self.sizes[chosen])
+        return Spans.of_sizes(self.sizes[chosen]).ranges(self.blocks.rows.starts[chosen])
 
     def centre(self, values: Floats) -> Floats:
         return self.groups.add(values * self.shares)
@@ -138,7 +139,7 @@ class Jackknife(Replicas):
         block_bounds = self.blocks.rows.bounds
         starts = np.stack([self._group_bounds[group], block_bounds[chosen + 1]], axis=1).ravel()
         ends = np.stack([block_bounds[chosen], self._group_bounds[group + 1]], axis=1).ravel()
-        return _ranges(starts, ends - starts)
+        return Spans.of_sizes(ends - starts).ranges(starts)
 
     def centre(self, values: Floats) -> Floats:
         return self.groups.mean(values)
@@ -172,11 +173,3 @@ def _batches(cells: Ints, width: int) -> list[Ints]:
     limit = _BATCH * min(width, 4)  # some formulas take a column at a time
     batch = cells[order].cumsum() // limit
     return np.split(order, np.flatnonzero(np.diff(batch)) + 1)
-
-
-def _ranges(starts: Ints, sizes: Ints) -> Ints:
-    """Several ranges of numbers, one after the other."""
-    ends = sizes.cumsum()
-    places = np.repeat(starts - (ends - sizes), sizes)
-    places += np.arange(len(places))
-    return places

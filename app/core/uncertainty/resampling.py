@@ -23,9 +23,9 @@ from app.core.uncertainty.variation import Variation
 _MOST_BLOCKS = 100
 _FEWEST_JACKKNIFE_BLOCKS = 20
 _JACKKNIFE_WORK = 500_000  # rows in all replicas, past which a group gets fewer blocks
-_SECTION_DRAWS = 50  # the fewest in a section,
-_SECTION_CLASS_DRAWS = 15  # and the fewest of each class, true or predicted
-_SECTION_DRIFT = 0.5  # in their own standard deviations, how far sections may be from the whole
+_SECTION_DRAWS = 50  # the fewest in a section
+_SECTION_CLASS_DRAWS = 15  # the fewest of each class there, true or predicted
+_SECTION_OFFSET = 0.5  # in their own standard deviations, how far sections may be from the whole
 _SPLIT_COUNTS = 2_000_000  # rows times blocks, past which frequency weights get fewer blocks
 _QUARTERS = 4
 
@@ -37,8 +37,8 @@ def settle_by_replicas(all_bounds: list[Bounds], draws: Draws, confidence: Confi
         if bounds.pending.any():
             by_data[bounds.scorer.metric.data].append(bounds)
     resampling = _Resampling(draws, confidence)
-    for sharing in by_data.values():
-        resampling.settle(sharing)
+    for of_one_kind in by_data.values():
+        resampling.settle(of_one_kind)
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,15 @@ class _Replicated:
         found = Variation.of(influences, self.replicas.groups, self.most_freedom[self.dealt])
         return Variation(*map(self._for_all_groups, found))
 
-    def drift(self, bounds: Bounds) -> Floats:
+    def offset(self, bounds: Bounds) -> Floats:
         """Models by groups: how far the replicas' mean is above the whole group's value."""
         centres = [self._for_all_groups(self.replicas.centre(each)) for each in self.values]
-        drift: Floats = np.array(centres) - bounds.values
-        return drift
+        offset: Floats = np.array(centres) - bounds.values
+        return offset
 
     def bias(self, bounds: Bounds) -> Floats:
         """Of a single model's value."""
-        return self._for_all_groups(self.replicas.bias(self.drift(bounds)[0, self.dealt]))
+        return self._for_all_groups(self.replicas.bias(self.offset(bounds)[0, self.dealt]))
 
     def _for_all_groups(self, of_dealt: Floats) -> Floats:
         figures = np.full(len(self.dealt), np.nan)
@@ -79,20 +79,20 @@ class _Resampling:
         self._deals: dict[bytes, Blocks] = {}
         self._work = 0
 
-    def settle(self, sharing: list[Bounds]) -> None:
-        """For metrics of one kind of data."""
-        noise_biases = self._noise_biases(sharing)
-        n_sections = self._n_sections(sharing[0].models)
-        for bounds, found in self._replicate(sharing, Sections, n_sections):
+    def settle(self, of_one_kind: list[Bounds]) -> None:
+        """For metrics that read the same kind of data."""
+        noise_biases = self._noise_biases(of_one_kind)
+        n_sections = self._n_sections(of_one_kind[0].models)
+        for bounds, found in self._replicate(of_one_kind, Sections, n_sections):
             suited = _are_like_the_whole(bounds, found, n_sections)
             self._settle(bounds, suited, found, noise_biases[bounds])
-        for bounds, found in self._replicate(sharing, Jackknife, self._n_jackknife_blocks()):
+        for bounds, found in self._replicate(of_one_kind, Jackknife, self._n_jackknife_blocks()):
             self._settle(bounds, found.dealt, found, noise_biases[bounds])
 
     def _n_sections(self, models: list[Dataset]) -> Ints:
-        """0 where they would be under half as many as the jackknife's blocks, and so less sure."""
+        """A group gets none if they would be under half as many as the jackknife's blocks."""
         draws = self.draws
-        # Weight counts in heaviest draws, since one of those must not rule its section.
+        # Weight is measured in heaviest draws, so that none of those dominates its section.
         n = np.minimum(np.rint(draws.rows.total / draws.heaviest) // _SECTION_DRAWS, _MOST_BLOCKS)
         needed = self._affordable_blocks() / 2
         for column in class_columns(models):
@@ -115,10 +115,10 @@ class _Resampling:
         return n.astype(np.intp)
 
     def _replicate(
-        self, sharing: list[Bounds], kind: type[Sections | Jackknife], n_blocks: Ints
+        self, of_one_kind: list[Bounds], kind: type[Sections | Jackknife], n_blocks: Ints
     ) -> Iterator[tuple[Bounds, _Replicated]]:
         """Score the replicas of the groups that have blocks, and that some metric still needs."""
-        waiting = [bounds for bounds in sharing if n_blocks[bounds.pending].any()]
+        waiting = [bounds for bounds in of_one_kind if n_blocks[bounds.pending].any()]
         if not waiting:
             return
         n_blocks = n_blocks * np.any([bounds.pending for bounds in waiting], axis=0)
@@ -148,18 +148,18 @@ class _Resampling:
             self._deals[key] = Blocks.deal(self.draws, n_blocks, seed, budget)
         return self._deals[key]
 
-    def _noise_biases(self, sharing: list[Bounds]) -> dict[Bounds, Floats]:
+    def _noise_biases(self, of_one_kind: list[Bounds]) -> dict[Bounds, Floats]:
         """Models by groups: the most that noise has added to each value.
 
         At worst it falls with the root of the rows. A quarter of the rows then has twice the bias,
         so a quarter's excess over the whole equals the whole's bias.
         """
-        noise_biases = {each: np.zeros_like(each.values) for each in sharing}
-        inflated = [each for each in sharing if each.scorer.metric.inflated_by_noise]
+        noise_biases = {each: np.zeros_like(each.values) for each in of_one_kind}
+        inflated = [each for each in of_one_kind if each.scorer.metric.inflated_by_noise]
         for bounds, found in self._replicate(inflated, Sections, self._capped(_QUARTERS)):
-            drift = found.drift(bounds)
+            offset = found.offset(bounds)
             # Where a quarter has no value, all of the whole's may be noise.
-            shown = np.where(np.isnan(drift), bounds.values, drift)
+            shown = np.where(np.isnan(offset), bounds.values, offset)
             noise_biases[bounds] = np.maximum(shown, list(map(_bias_of_rare_parts, bounds.scores)))
         return noise_biases
 
@@ -204,8 +204,8 @@ def _are_like_the_whole(bounds: Bounds, found: _Replicated, n_sections: Ints) ->
     """Sections that score unlike the whole, as when one row rules it, do not vary like it."""
     alone = np.eye(len(bounds.scores))
     deviations = np.array([found.variation(signs).error for signs in alone]) * np.sqrt(n_sections)
-    drift = found.drift(bounds)
-    is_near = (np.abs(drift) <= _SECTION_DRIFT * deviations) | bounds.is_rounding(drift)
+    offset = found.offset(bounds)
+    is_near = (np.abs(offset) <= _SECTION_OFFSET * deviations) | bounds.is_rounding(offset)
     alike: Bools = is_near.all(axis=0)
     return alike
 

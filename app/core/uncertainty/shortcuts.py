@@ -23,25 +23,30 @@ class Job(NamedTuple):
 
 def jobs(replicas: Replicas, scorers: list[Scorer], models: list[Dataset]) -> Iterator[Job]:
     """Each metric is in one job for each model, in the models' order."""
-    blocks = replicas.blocks
     if not isinstance(replicas, Jackknife):
         yield Job(replicas, scorers, models)
-        return
-    if has_only_classes(models[0]):
-        yield Job(
-            Jackknife(blocks.merged(class_columns(models), models[0].budget)), scorers, models
-        )
-        return
+    elif has_only_classes(models[0]):
+        merged = replicas.blocks.merged(class_columns(models), models[0].budget)
+        yield Job(Jackknife(merged), scorers, models)
+    else:
+        yield from _jobs_by_metric(replicas, scorers, models)
+
+
+def _jobs_by_metric(
+    jackknife: Jackknife, scorers: list[Scorer], models: list[Dataset]
+) -> Iterator[Job]:
+    blocks = jackknife.blocks
     means = [each for each in scorers if each.metric.is_mean]
     if means:
         yield Job(JackknifeOfMeans(blocks), means, models)
     rare = [data for data in models if isinstance(data, Scored) and _has_rare_positives(data)]
     ranks = [each for each in scorers if each.metric.by_rank and len(rare) == len(models)]
-    for data in rare if ranks else []:
-        merged = blocks.merged([_places_among_positives(data), data.is_positive], data.budget)
-        yield Job(Jackknife(merged), ranks, [data])
+    if ranks:
+        for data in rare:
+            merged = blocks.merged([_places_among_positives(data), data.is_positive], data.budget)
+            yield Job(Jackknife(merged), ranks, [data])
     if others := [each for each in scorers if each not in means + ranks]:
-        yield Job(replicas, others, models)
+        yield Job(jackknife, others, models)
 
 
 def _has_rare_positives(data: Scored) -> bool:

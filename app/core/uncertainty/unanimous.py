@@ -13,7 +13,7 @@ from app.core.summaries.residuals import Residuals
 from app.core.uncertainty.bounds import Bounds, Interval
 from app.core.uncertainty.draws import Draws, rarest
 
-STAND_IN = "The value stands in for a 0/0."
+ZERO_BY_ZERO = "The value stands in for a 0/0."
 _NO_ERROR = "No row has an error, so nothing tells how large a rare one would be."
 
 
@@ -24,7 +24,7 @@ def settle_unanimous(bounds: Bounds, groups: Bools, draws: Draws, level: float) 
         too_few = draws.are_too_few(level)
         bounds.decline(groups & too_few, f"So few {draws.noun}s may well agree by chance.")
     if means := bounds.scores[0].means:
-        bounds.decline(groups & ~np.isfinite(means.combine(*means.values)), STAND_IN)
+        bounds.decline(groups & ~np.isfinite(means.combine(*means.values)), ZERO_BY_ZERO)
     if isinstance(bounds.models[0], Residuals) and math.isinf(bounds.scorer.metric.scale.high):
         bounds.decline(groups & (bounds.size == 0), _NO_ERROR)
     distance = _usual_distance(bounds)
@@ -46,7 +46,7 @@ def widen_for_unseen_mistakes(bounds: Bounds, draws: Draws, level: float) -> Non
     if_wrong = np.array([each.if_wrong() for each in bounds.scores if each.if_wrong])
     if not len(if_wrong):
         return
-    best = bounds.scorer.metric.scale.direction == "higher"  # a loss is best at 0, a skill at 1
+    best = 1 if bounds.scale.direction == "higher" else 0
     missed = unseen_share(draws.effective, level) * np.abs(if_wrong - best)
     groups = (np.abs(bounds.values - best) < missed).any(axis=0)
     change = bounds.signs @ if_wrong - bounds.value

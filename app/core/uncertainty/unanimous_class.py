@@ -14,7 +14,7 @@ from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.bounds import Bounds
 from app.core.uncertainty.dealing import merge_equal
-from app.core.uncertainty.draws import Draws, class_columns
+from app.core.uncertainty.draws import Draws, class_columns, has_one_label_per_row
 from app.core.uncertainty.unanimous import unseen_interval, unseen_share
 
 
@@ -28,19 +28,11 @@ def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: f
     groups = is_unanimous.any(axis=1)
     if not groups.any():
         return
-    every_row = np.arange(len(draws.rows))
-    kept, rows = merge_equal(draws.rows, class_columns(models), every_row, models[0].budget)
-    merged = [data.take(kept, rows) for data in models]
     by_class = draws.by_class(models[0])
     code = np.where(is_unanimous[:, : by_class.shape[1]], by_class, np.inf).argmin(axis=1)
-    n = by_class[np.arange(len(code)), code] * draws.effective / draws.count
-    n = np.maximum(n, 1)
+    n = np.maximum(by_class[np.arange(len(code)), code] * draws.effective / draws.count, 1)
     share = unseen_share(n, level)
-    # The missed rows go one model's way, and then the other's. A lone model gets both outcomes.
-    cases = [
-        [_with_unseen(data, code, share, is_right=i == winner) for i, data in enumerate(merged)]
-        for winner in (0, 1)
-    ]
+    cases = _cases(models, code, share)
     for bounds in waiting:
         changes = np.array([_value(bounds, case) - bounds.value for case in cases]) / share
         changes[~np.isfinite(changes)] = 0
@@ -51,10 +43,8 @@ def widen_for_a_unanimous_class(all_bounds: list[Bounds], draws: Draws, level: f
 
 def _depends_on_classes(bounds: Bounds) -> bool:
     data = bounds.models[0]
-    is_of_labels = (
-        isinstance(data, Predictions) and not data.classes.multilabel and data.n_parts > 1
-    )
-    return is_of_labels and not bounds.scorer.metric.is_mean and bool(bounds.is_resampled.any())
+    has_classes = has_one_label_per_row(data) and data.n_parts > 1
+    return has_classes and not bounds.scorer.metric.is_mean and bool(bounds.is_resampled.any())
 
 
 def _unanimous_classes(ours: Predictions, theirs: Predictions | None = None) -> Bools:
@@ -67,6 +57,18 @@ def _unanimous_classes(ours: Predictions, theirs: Predictions | None = None) -> 
     disputed = np.flatnonzero(ours.hits != theirs.hits)
     agreed[ours.rows.group[disputed], ours.y_true[disputed]] = False
     return agreed
+
+
+def _cases(models: list[Predictions], code: Ints, share: Floats) -> list[list[Predictions]]:
+    """The models if the missed rows favoured the first, and if they went against it."""
+    rows = models[0].rows
+    every_row = np.arange(len(rows))
+    kept, merged_rows = merge_equal(rows, class_columns(models), every_row, models[0].budget)
+    merged = [data.take(kept, merged_rows) for data in models]
+    return [
+        [_with_unseen(data, code, share, is_right=i == winner) for i, data in enumerate(merged)]
+        for winner in (0, 1)
+    ]
 
 
 def _with_unseen(data: Predictions, code: Ints, share: Floats, *, is_right: bool) -> Predictions:

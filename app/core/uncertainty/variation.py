@@ -13,8 +13,8 @@ from app.core.uncertainty.bounds import Interval
 
 # How much of the skew lengthens the side of the long tail. Theory has a third, but a sample
 # understates its skew, and most of all for one model's loss, whose huge errors are rare.
-_LEAN = 0.5
-_LEAN_OF_LOSS = 1.0
+_SKEW_SHARE = 0.5
+_SKEW_SHARE_OF_LOSS = 1.0
 
 
 class Variation(NamedTuple):
@@ -48,7 +48,7 @@ class Variation(NamedTuple):
     ) -> Interval:
         """For a range with two ends. The logit allows for all the skew that counts have."""
         low, high, _ = scale
-        down, up = self._margins(level, 0 if of_counts else _LEAN)
+        down, up = self._margins(level, 0 if of_counts else _SKEW_SHARE)
         odds = (value - low) / (high - value)
         slope = 1 / (value - low) + 1 / (high - value)
         lower = high - (high - low) / (1 + odds / _damped_exp(down * slope))
@@ -58,7 +58,7 @@ class Variation(NamedTuple):
     def on_log_scale(self, value: Floats, scale: Scale, level: float) -> Interval:
         """For a range with one end or none: the log is of the distance to it."""
         low, high, _ = scale
-        down, up = self._margins(level, _LEAN_OF_LOSS)
+        down, up = self._margins(level, _SKEW_SHARE_OF_LOSS)
         short = self.error * student.quantile(level, self.short_freedom)
         down = np.where(self.skew > 0, short, down)
         up = np.where(self.skew < 0, short, up)
@@ -74,19 +74,19 @@ class Variation(NamedTuple):
         self, value: Floats, level: float, too_high: Floats | float = 0, too_low: Floats | float = 0
     ) -> Interval:
         """With the p-value of 0. The value may also be biased, by up to `too_high` or `too_low`."""
-        down, up = self._margins(level, _LEAN)
+        down, up = self._margins(level, _SKEW_SHARE)
         beyond_bias = np.maximum(np.where(value > 0, value - too_high, -value - too_low), 0)
         distance = beyond_bias / self.error
-        lean = _LEAN * self._skew_towards(-np.sign(value))
-        statistic = 2 * distance / (1 + np.sqrt(1 + 4 * lean * distance))
+        skew = _SKEW_SHARE * self._skew_towards(-np.sign(value))
+        statistic = 2 * distance / (1 + np.sqrt(1 + 4 * skew * distance))
         p_value = student.p_value(statistic, self.freedom)
         return Interval(value - down - too_high, value + up + too_low, p_value)
 
-    def _margins(self, level: float, lean: float) -> tuple[Floats, Floats]:
+    def _margins(self, level: float, skew_share: float) -> tuple[Floats, Floats]:
         """Below and above the value: Student's, with the Cornish-Fisher term for skew."""
         t = student.quantile(level, self.freedom)
-        down = self.error * t * (1 + lean * self._skew_towards(-1) * t)
-        up = self.error * t * (1 + lean * self._skew_towards(1) * t)
+        down = self.error * t * (1 + skew_share * self._skew_towards(-1) * t)
+        up = self.error * t * (1 + skew_share * self._skew_towards(1) * t)
         return down, up
 
     def _skew_towards(self, side: Floats | float) -> Floats:
