@@ -14,9 +14,9 @@ from sqlalchemy.exc import ArgumentError
 from app.core.errors import Unavailable
 from app.monitors.storage import sqlite_files
 
-_LOCK_SECONDS = 30
+LOCK_SECONDS = 30
 
-# The threads that may call are few, which bounds the connections.
+# The pool needs no limit, since only a few threads use the store.
 _POOL = {"pool_size": 20, "max_overflow": -1, "pool_use_lifo": True, "hide_parameters": True}
 
 
@@ -53,11 +53,11 @@ def open_backend(text: str) -> Backend:
 
 
 def _sqlite(url: URL, file: Path) -> Backend:
-    options = {"timeout": _LOCK_SECONDS, "isolation_level": None}  # we say when to begin
+    options = {"timeout": LOCK_SECONDS, "isolation_level": None}  # we say when to begin
     pool = partial(create_engine, url, connect_args=options, paramstyle="named", **_POOL)
     # SQLite's own writers wait by sleeping. In a queue for one connection, the next starts at once.
     # Lookups are quicker on one connection too, since their threads then never contend for the GIL.
-    one = partial(pool, pool_size=1, max_overflow=0, pool_timeout=_LOCK_SECONDS)
+    one = partial(pool, pool_size=1, max_overflow=0, pool_timeout=LOCK_SECONDS)
     writers = one()
     event.listen(writers, "do_connect", lambda *_: _prepare_files(file))
     event.listen(writers, "connect", _prepare_sqlite)
@@ -103,7 +103,7 @@ def _postgresql(url: URL) -> Backend:
     # A replica that freezes must not keep a monitor's lock, and a plan made for a new and empty
     # table must not scan it once it has grown.
     to_write = (
-        f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'; "
+        f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; "
         "SET LOCAL idle_in_transaction_session_timeout = '120s'; "
         "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; "
         "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from app.monitors.storage.backends import LOCK_SECONDS
 from app.monitors.storage.database import is_known_version
 from app.monitors.storage.sqlite_files import beside, connect, create_private
 
-_LOCK_SECONDS = 30
+_VERSION = "SELECT max(version_num) FROM monitor_schema_version"
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -22,7 +23,7 @@ def back_up(database: Path, backup: Path) -> None:
     """One snapshot, whatever a running service writes meanwhile."""
     if not database.exists():
         raise BackupError(f"there is no database {database}. Check SCORELINE_DATABASE_URL.")
-    with closing(connect(database, timeout=_LOCK_SECONDS)) as connection:
+    with closing(connect(database, timeout=LOCK_SECONDS)) as connection:
         _copy(connection, backup)
 
 
@@ -69,9 +70,7 @@ def _open_backup(backup: Path) -> sqlite3.Connection:
 def _check(source: sqlite3.Connection, backup: Path) -> None:
     try:
         (verdict,) = source.execute("PRAGMA integrity_check(1)").fetchone()
-        (version,) = source.execute(
-            "SELECT max(version_num) FROM monitor_schema_version"
-        ).fetchone()
+        (version,) = source.execute(_VERSION).fetchone()
     except sqlite3.DatabaseError as error:
         verdict = str(error)
     if verdict != "ok":

@@ -66,7 +66,7 @@ class Database:
             driver(connection).execute(self._backend.to_exclude_others)
 
     def make_room(self) -> None:
-        """For a small write on a full disk. A checkpoint that fails takes all there is."""
+        """For a small write on a full disk. The checkpoint goes first, as it may fill the disk."""
         if self.file:
             sqlite_files.checkpoint(self.file)
             sqlite_files.release_spare_room(self.file)

@@ -68,7 +68,7 @@ def _write(
     digests = {key: _digest(batch) for batch, key in deliveries if key is not None}
     replayed = _replayed(connection, monitor, digests)
     batches = [batch for batch, key in deliveries if key not in replayed]
-    counts = iter(_n_replaced(connection, monitor, batches, budget))
+    counts = iter(_ingest(connection, monitor, batches, budget))
     answers = []
     keyed = []
     for batch, key in deliveries:
@@ -92,9 +92,10 @@ def _replayed(
     return {key: n_replaced for key, _, n_replaced in earlier}
 
 
-def _n_replaced(
+def _ingest(
     connection: Connection, monitor: Monitor, batches: list[Batch], budget: Budget
 ) -> list[int]:
+    """Store the batches as one, and tell how many rows each of them replaced."""
     if not batches:
         return []
     is_replaced = Ingestion(connection, monitor, Batch.joined(batches), budget).run()

@@ -4,6 +4,7 @@ A prediction is known by its id and its model. An actual serves all the models o
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
 
@@ -18,7 +19,7 @@ from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.monitors.batch import Batch
 from app.monitors.storage import dictionary, waiting
-from app.monitors.storage.addresses import hours_of
+from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.blocks import locate, where
 from app.monitors.storage.monitor import NO_VALUE, Inputs, Monitor
 from app.monitors.storage.stored_features import StoredFeatures
@@ -42,7 +43,7 @@ class Ingestion:
         self._stored_ids = StoredIds(connection, self._monitor)
         self._ids = Coded.of(self._stored_spellings(batch.ids or [NO_ID] * batch.n_rows))
 
-        # What is stored under these ids: records, each with its id's code, and early actuals.
+        # The records and the early actuals that these ids have. An owner is the code of an id.
         self._owners, addresses = self._stored_ids.look_up(self._ids.values)
         self._known = self._records.at(addresses)
         self._waiting = waiting.look_up(connection, self._monitor, self._ids.values)
@@ -57,23 +58,22 @@ class Ingestion:
         self._join(records, rows, earlier)
 
         hours = records["timestamp"] // HOUR
-        stays = hours[rows] == hours_of(earlier["address"])
-        is_kept = hours >= self._monitor.first_hour_to_keep
         ids = np.array(self._ids.values, object)[self._ids.codes]
         has_id = ids != NO_ID
-        is_kept &= has_id | is_row(records)
-        is_new = is_kept.copy()
-        is_new[rows[stays]] = False
+        is_kept = (hours >= self._monitor.first_hour_to_keep) & (has_id | is_row(records))
+
+        # A row that stays in its hour keeps its address.
+        stays = hours[rows] == earlier["address"] // PER_HOUR
+        vacated = earlier["address"][~stays]
+        is_new = is_kept & ~_marked(rows[stays], len(records))
         records["address"][rows] = earlier["address"]
         records["address"][is_new] = self._records.new_addresses(hours[is_new])
 
-        left = earlier["address"][~stays]
-        self._records.change(where(records, is_kept), dropped=left)
+        self._records.change(where(records, is_kept), dropped=vacated)
         self._store_features(records["address"], is_kept, earlier["address"])
-        if len(left):
-            self._stored_ids.drop(left)
-        is_new &= has_id
-        self._stored_ids.add(ids[is_new].tolist(), records["address"][is_new])
+        if len(vacated):
+            self._stored_ids.drop(vacated)
+        self._stored_ids.add(ids[is_new & has_id].tolist(), records["address"][is_new & has_id])
         waiting.drop(self._connection, self._monitor, self._waiting)
         self._update_monitor(-len(self._waiting), hours[is_kept])
         return _marked(rows, len(records))
@@ -113,6 +113,7 @@ class Ingestion:
         """The rows that replace a record, and those records."""
         if not len(self._known):
             return self._owners, self._known
+        # The id's code and the model's make one number, which is what a row is known by.
         stored = self._owners << 32 | self._monitor.models_of(self._known)
         order = stored.argsort()
         sent = self._ids.codes << 32 | self._monitor.models_of(records)
@@ -134,13 +135,15 @@ class Ingestion:
             records["timestamp"][rows] = earlier["timestamp"]
 
     def _store_features(self, addresses: Ints, is_kept: Bools, replaced: Ints) -> None:
-        if self._monitor.definition.features:
-            features = StoredFeatures(self._connection, self._monitor)
-            features.change(dropped=replaced)
-            if (columns := self._batch.features) and is_kept.any():
-                if not is_kept.all():
-                    columns = {k: v.take(np.flatnonzero(is_kept)) for k, v in columns.items()}
-                features.put(addresses[is_kept], columns, self._budget)
+        if not self._monitor.definition.features:
+            return
+        stored = StoredFeatures(self._connection, self._monitor)
+        stored.change(dropped=replaced)
+        columns = self._batch.features
+        if not is_kept.all():
+            columns = {name: each.take(np.flatnonzero(is_kept)) for name, each in columns.items()}
+        if columns and is_kept.any():
+            stored.put(addresses[is_kept], columns, self._budget)
 
     def _stored_spellings(self, sent: list[str]) -> list[str]:
         """The id "101.0" is 101, unless the monitor knows it under the first spelling already."""
@@ -148,19 +151,16 @@ class Ingestion:
         if not integers:
             return sent
         both = list({*integers, *integers.values()})
-        is_predicted = dict.fromkeys(waiting.look_up(self._connection, self._monitor, both), False)
-        is_predicted |= {both[place]: True for place in self._stored_ids.look_up(both)[0]}
-        for id in integers.keys() & is_predicted.keys():
-            if is_predicted[id] or integers[id] not in is_predicted:
-                del integers[id]
-        spellings = Counter(integers.get(id, id) for id in dict.fromkeys(sent))
-        [(commonest, count)] = spellings.most_common(1)
-        if count > 1:
-            detail = (
-                f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
-            )
-            raise InvalidInput(detail, "id")
-        return [integers.get(id, id) for id in sent]
+        places, _ = self._stored_ids.look_up(both)
+        predicted = {both[place] for place in places}
+        known = predicted.union(waiting.look_up(self._connection, self._monitor, both))
+        respelt = {
+            id: integer
+            for id, integer in integers.items()
+            if id not in predicted and (id not in known or integer in known)
+        }
+        _refuse_repeats(respelt.get(id, id) for id in dict.fromkeys(sent))
+        return [respelt.get(id, id) for id in sent]
 
     def _update_monitor(self, more_unmatched: int, hours: Ints) -> None:
         monitor = self._monitor
@@ -193,6 +193,13 @@ def _with_inputs(connection: Connection, monitor: Monitor, batch: Batch) -> Moni
         )
     monitor.update(connection, **sent._asdict())
     return replace(monitor, inputs=sent)
+
+
+def _refuse_repeats(ids: Iterable[str]) -> None:
+    [(commonest, count)] = Counter(ids).most_common(1)
+    if count > 1:
+        detail = f"The id {quote(commonest)} is in this batch twice, in two spellings. Keep one."
+        raise InvalidInput(detail, "id")
 
 
 def _marked(rows: Ints, n_rows: int) -> Bools:

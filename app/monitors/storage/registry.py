@@ -51,19 +51,33 @@ def define(connection: Connection, name: str, sent: MonitorDefinition, most: int
     definition = Definition.of(sent, old.definition if old else None)
     if old is None:
         _check_room(connection, most)
+        _create(connection, name, definition)
     else:
-        old = old.current(connection, lock=True)
-        if old.oldest_hour is not None:
-            old.update(connection, definition=revised(connection, old, definition).to_json())
-            return False
-        if not definition.conflicts_with(old.definition):
-            old.update(connection, definition=definition.to_json())
-            return False
-        remove(connection, old)
-    state = {"n_unmatched": 0, "created_time": now(), "block_bytes": block_bytes_for(connection)}
-    values = {"name": name, "definition": definition.to_json(), **state, **Inputs()._asdict()}
-    connection.execute(insert(monitors).values(values))
+        _redefine(connection, old.current(connection, lock=True), definition)
     return old is None
+
+
+def _create(connection: Connection, name: str, definition: Definition) -> None:
+    statement = insert(monitors).values(
+        name=name,
+        definition=definition.to_json(),
+        n_unmatched=0,
+        created_time=now(),
+        block_bytes=block_bytes_for(connection),
+        **Inputs()._asdict(),
+    )
+    connection.execute(statement)
+
+
+def _redefine(connection: Connection, locked: Monitor, definition: Definition) -> None:
+    if locked.oldest_hour is not None:  # it has had a batch
+        locked.update(connection, definition=revised(connection, locked, definition).to_json())
+    elif definition.conflicts_with(locked.definition):
+        # It gets a new id, so that a batch which was read for the old definition is refused.
+        remove(connection, locked)
+        _create(connection, locked.name, definition)
+    else:
+        locked.update(connection, definition=definition.to_json())
 
 
 def _check_room(connection: Connection, most: int) -> None:

@@ -1,4 +1,4 @@
-"""The statements of every write. They go straight to the driver.
+"""Frequent statements, compiled once and sent straight to the driver.
 
 Executing through SQLAlchemy costs more than a small statement itself, and as much again for
 each row of a large one.
@@ -15,7 +15,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-Rows = Sequence[tuple[Any, ...]]
+Tuples = Sequence[tuple[Any, ...]]
 
 _ROWS_AT_ONCE = 10_000
 
@@ -58,22 +58,22 @@ def as_array(values: Sequence[str] | Sequence[int]) -> str:
     return to_json(values).decode()
 
 
-def insert(connection: Connection, table: Table, rows: Rows) -> None:
+def insert(connection: Connection, table: Table, rows: Tuples) -> None:
     """Rows of values in the table's order."""
     _for_each(connection, _insert(table, connection.dialect), rows)
 
 
-def upsert(connection: Connection, table: Table, rows: Rows) -> None:
+def upsert(connection: Connection, table: Table, rows: Tuples) -> None:
     """Insert rows, each in place of any that has its key."""
     _for_each(connection, _upsert(table, connection.dialect), rows)
 
 
-def remove(connection: Connection, table: Table, keys: Rows) -> None:
+def remove(connection: Connection, table: Table, keys: Tuples) -> None:
     """Delete the rows that have these primary keys."""
     _for_each(connection, _remove(table, connection.dialect), keys)
 
 
-def _for_each(connection: Connection, statement: str, rows: Rows) -> None:
+def _for_each(connection: Connection, statement: str, rows: Tuples) -> None:
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         part = rows[start : start + _ROWS_AT_ONCE]
         if connection.dialect.name == "sqlite":

@@ -29,14 +29,15 @@ class StoredFeatures(WideningBlocks):
     def __init__(self, connection: Connection, monitor: Monitor) -> None:
         self._names = monitor.definition.features
         item = np.dtype([("address", "<i8"), ("cells", "<f8", (len(self._names),))])
-        super().__init__(connection, monitor, 192, item)
+        super().__init__(connection, monitor, usual_item_bytes=192, item=item)
 
     def at(self, addresses: Ints, names: Sequence[str]) -> Floats:
         """A row of cells for each name."""
         places = [self._names.index(name) for name in names]
         cells = np.full((len(names), len(addresses)), np.nan)
-        for index, found in self.find(addresses if names else addresses[:0]):
-            cells[:, index] = found["cells"].T[places]
+        if names:
+            for index, found in self.find(addresses):
+                cells[:, index] = found["cells"].T[places]
         return cells
 
     def put(self, addresses: Ints, columns: Mapping[str, Column], budget: Budget) -> None:

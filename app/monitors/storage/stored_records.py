@@ -47,7 +47,8 @@ class StoredRecords(WideningBlocks):
     missing = NO_VALUE
 
     def __init__(self, connection: Connection, monitor: Monitor) -> None:
-        super().__init__(connection, monitor, 40 + 8 * monitor.inputs.n_scores, monitor.record)
+        usual_item_bytes = 40 + 8 * monitor.inputs.n_scores
+        super().__init__(connection, monitor, usual_item_bytes, monitor.record)
 
     def totals(self) -> Totals:
         return Totals(*self._in_range(_TOTALS, 0, END_OF_TIME)[0])
