@@ -1,4 +1,4 @@
-"""Stores that version 1.0 wrote. `released/` has them, and what that version was sent and said."""
+"""A store that version 1.0 wrote. `released/` has it, and what that version was sent and said."""
 
 import json
 import signal
@@ -11,12 +11,16 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import sqlalchemy as sa
+from alembic.command import upgrade
+from alembic.config import Config
 
 from tests.monitors.support import BINARY, Monitor, ok, refusal
 from tests.support import ROOT, serve
 
 RELEASED = Path(__file__).with_name("released")
 EXCHANGES = json.loads((RELEASED / "exchanges.json").read_text())
+DUMP = (RELEASED / "sqlite.sql").read_text()
 SEGMENTS = dict.fromkeys(["version", "model", "estimate", "features", "provisional", "mean"], "x")
 
 KILLED_AT_A_STATEMENT = """
@@ -42,9 +46,30 @@ def run_sql(url, script):
             connection.execute(script)
 
 
+def copy_to_postgresql(url):
+    """Version 1.0 ran the first migration there too, and stored the same values."""
+    config = Config()
+    config.set_main_option("script_location", "app.monitors.storage:migrations")
+    engine = sa.create_engine(url.replace(":", "+psycopg:", 1), poolclass=sa.NullPool)
+    with engine.begin() as target, closing(sqlite3.connect(":memory:")) as source:
+        config.attributes["connection"] = target
+        upgrade(config, "0001")
+        source.executescript(DUMP)
+        tables = sa.MetaData()
+        tables.reflect(target, only=lambda name, _: name != "monitor_schema_version")
+        for table in tables.sorted_tables:
+            target.execute(
+                table.insert().values(source.execute(f"SELECT * FROM {table}").fetchall())
+            )
+        target.exec_driver_sql("SELECT setval('monitors_id_seq', max(id)) FROM monitors")
+
+
 @pytest.fixture
 def released_url(database_url):
-    run_sql(database_url, (RELEASED / f"{database_url.partition(':')[0]}.sql").read_text())
+    if database_url.startswith("sqlite"):
+        run_sql(database_url, DUMP)
+    else:
+        copy_to_postgresql(database_url)
     return database_url
 
 
@@ -118,7 +143,7 @@ def test_it_can_grow_and_keep_names_that_a_new_monitor_cannot_have(configure, re
 
 def test_a_later_format_is_left_as_it_is(configure, tmp_path):
     url = f"sqlite:///{tmp_path}/scoreline.db"
-    run_sql(url, "PRAGMA journal_mode = WAL;" + (RELEASED / "sqlite.sql").read_text())
+    run_sql(url, "PRAGMA journal_mode = WAL;" + DUMP)
     run_sql(url, "UPDATE monitor_schema_version SET version_num = '9999'")
     before = (tmp_path / "scoreline.db").read_bytes()
     churn = Monitor(configure(), "churn")
