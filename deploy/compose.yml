@@ -1,6 +1,6 @@
 # PostgreSQL, two replicas behind nginx, Prometheus and Grafana. From the project's root:
 #   docker compose -f docker-compose.yml -f deploy/compose.yml up
-# Paths are relative to the first file. docs/monitoring.md lists the variables to set.
+# Paths are relative to the first file. docs/alerts.md lists the variables to set.
 services:
   scoreline:
     deploy:
