@@ -17,7 +17,6 @@ from app.core.catalog import Metric
 from app.core.columns import Coded, Numeric
 from app.core.scorer import Scorer
 from app.operations.families import FAMILIES, Family, Search
-from app.prepare.groups import GROUP_BY
 from app.prepare.sample import Sample
 from app.schemas import requests, responses
 from app.schemas.data import Data
@@ -54,8 +53,8 @@ class Operation(ABC):
 
     def is_slow(self, body: Data) -> bool:
         """Whether a small body may still take long."""
-        is_grouped = any(field.startswith(GROUP_BY) for field in body.columns())
-        if is_grouped or body.question(()).confidence:
+        given = vars(body)
+        if given.get("group_by") or given.get("confidence"):
             return True
         return self._has_slow_metrics and _most_items(body) > _MOST_QUICK_ITEMS
 

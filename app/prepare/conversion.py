@@ -1,7 +1,6 @@
 """Whatever form a column arrives in, it leaves as one `Numeric` or `Coded`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import chain
 from types import NoneType
 from typing import Any, TypeVar
@@ -26,7 +25,7 @@ def to_numbers(column: Any, *, booleans: bool = False) -> Numeric:
     if isinstance(column, Numeric):
         array = to_numbers(column.array, booleans=booleans).array
         has_a_name_each = array[0].size == len(column.names or ())  # not so for a column of lists
-        return replace(column, array=array) if has_a_name_each else Numeric(array)
+        return Numeric(array, column.names, column.is_keyed) if has_a_name_each else Numeric(array)
     column = as_rows(column)
     if isinstance(column, Coded):
         values = [read_number(value, booleans=booleans) for value in column.values]

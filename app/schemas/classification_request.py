@@ -42,23 +42,9 @@ class _Classes(Weighted):
     )
     label_separator: LabelSeparator = None
 
-    def data_options(self) -> DataOptions:
-        return DataOptions(
-            missing=self.missing,
-            frequency_weights=self.frequency_weights,
-            labels=self.labels,
-            pos_label=self.pos_label,
-            fold_labels=self.fold_labels,
-            label_sets=self.label_sets,
-            label_separator=self.label_separator,
-        )
-
 
 class _Predicted(_Classes):
     unknown_predictions: Unknowns = None
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), unknown_predictions=self.unknown_predictions)
 
 
 class PredictionsData(_Predicted):
@@ -88,12 +74,8 @@ class _Model(_Predicted):
         return self
 
     def data_options(self) -> DataOptions:
-        return replace(
-            super().data_options(),
-            threshold=self.threshold,
-            predicts_labels=True,
-            macro_for_two="average" not in self.model_fields_set,
-        )
+        macro_for_two = "average" not in self.model_fields_set
+        return replace(super().data_options(), predicts_labels=True, macro_for_two=macro_for_two)
 
 
 class ClassificationEvaluation(Grouped, Uncertain, _Model):
@@ -106,9 +88,6 @@ class TwoModels(_Model):
     baseline_threshold: float | None = Field(
         None, description="The other model's threshold, if it is not the same."
     )
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)
 
 
 class ClassificationComparison(Compared, TwoModels):

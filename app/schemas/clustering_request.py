@@ -5,7 +5,6 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from app.core.errors import InvalidInput
-from app.prepare.data_options import DataOptions
 from app.schemas.classification_request import SentLabel
 from app.schemas.column_types import Labels, Numbers
 from app.schemas.data import Data, FoldLabels, Grouped
@@ -20,11 +19,6 @@ class _Clusters(Data):
     noise_label: SentLabel | None = Field(
         None, description="Points with this label, such as DBSCAN's -1, are left out and counted."
     )
-
-    def data_options(self) -> DataOptions:
-        return DataOptions(
-            missing=self.missing, fold_labels=self.fold_labels, noise_label=self.noise_label
-        )
 
 
 class PointsData(_Clusters):

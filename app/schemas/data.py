@@ -1,7 +1,7 @@
 """What every request with rows has in common, and the fields that families mix in."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -30,6 +30,8 @@ LabelSeparator = Annotated[
 Level = Annotated[float, Field(ge=0.5, le=0.9999)]
 GroupSize = Annotated[int, Field(ge=1, le=2**53)]
 
+_DATA_OPTIONS = {each.name for each in fields(DataOptions)}
+
 
 class Asking(Body):
     """A request for metrics. `requests.py` adds `metrics`, `require` and their options."""
@@ -46,6 +48,11 @@ class Asking(Body):
             min_group_size=asked.get("min_group_size"),
         )
 
+    def data_options(self) -> DataOptions:
+        """Each is set by the option of its name. The `labels` of clusters are a column."""
+        given = self.model_fields_set.intersection(_DATA_OPTIONS).difference(self.column_fields())
+        return DataOptions(**{name: getattr(self, name) for name in given})
+
 
 class Data(Asking):
     example: ClassVar[dict[str, Any]]
@@ -54,16 +61,14 @@ class Data(Asking):
 
     def columns(self) -> Columns:
         columns: dict[str, AnyColumn] = {}
+        given = vars(self)
         for field in self.column_fields():
-            value = getattr(self, field)
+            value = given[field]
             if isinstance(value, dict):
                 columns |= {f"{field}/{name}": column for name, column in value.items()}
             elif value is not None:
                 columns[field] = value
         return columns
-
-    def data_options(self) -> DataOptions:
-        return DataOptions(missing=self.missing)
 
 
 class Weighted(Data):
@@ -71,9 +76,6 @@ class Weighted(Data):
         None, description="A weight for each row. 2 is the row twice, and 0 is no row."
     )
     frequency_weights: FrequencyWeights = False
-
-    def data_options(self) -> DataOptions:
-        return DataOptions(missing=self.missing, frequency_weights=self.frequency_weights)
 
 
 class IntervalOptions(Asking):
@@ -117,9 +119,6 @@ class Grouped(GroupOptions, Data):
             if self.group_by is None and getattr(self, option) is not None:
                 raise InvalidInput("This option is for groups. Add group_by, or remove it.", option)
         return self
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), bins=self.bins)
 
 
 class Compared(Grouped, Uncertain):

@@ -102,26 +102,15 @@ class StoredRowOptions(GroupOptions, IntervalOptions):
 
     frequency_weights: FrequencyWeights = False
 
-    def data_options(self) -> DataOptions:
-        return DataOptions(frequency_weights=self.frequency_weights, bins=self.bins)
-
 
 class StoredClassOptions(StoredRowOptions):
     pos_label: PosLabel = None
     threshold: float | None = None
 
     def data_options(self) -> DataOptions:
-        return replace(
-            super().data_options(),
-            pos_label=self.pos_label,
-            threshold=self.threshold,
-            predicts_labels=True,
-            macro_for_two="average" not in self.model_fields_set,
-        )
+        macro_for_two = "average" not in self.model_fields_set
+        return replace(super().data_options(), predicts_labels=True, macro_for_two=macro_for_two)
 
 
 class ComparedClassOptions(StoredClassOptions):
     baseline_threshold: float | None = None
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), baseline_threshold=self.baseline_threshold)

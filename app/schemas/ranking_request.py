@@ -1,12 +1,11 @@
 """Requests about ranked lists: as scores, as lists of ids, or as a row for each item."""
 
-from dataclasses import replace
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from app.core.errors import InvalidInput
-from app.prepare.data_options import DataOptions, Ties
+from app.prepare.data_options import Ties
 from app.schemas.column_types import GradeLists, IdLists, ItemIds, QueryKeys, Relevances, ScoreRows
 from app.schemas.data import Compared, Grouped, LabelSeparator, Uncertain, Weighted
 
@@ -48,9 +47,6 @@ class RankingData(Weighted):
 
     def _needed(self, *, has_ids: bool) -> list[str]:
         return ["retrieved", "relevant"] if has_ids else ["y_true", "y_score"]
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), ties=self.ties, label_separator=self.label_separator)
 
 
 class RankingEvaluation(Grouped, Uncertain, RankingData):

@@ -1,12 +1,10 @@
 """Requests about predicted numbers, and predicted quantiles."""
 
-from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from app.core.errors import InvalidInput
-from app.prepare.data_options import DataOptions
 from app.schemas.column_types import Numbers
 from app.schemas.data import Compared, Grouped, Uncertain, Weighted
 
@@ -55,9 +53,6 @@ class QuantileData(_Amounts):
     y_quantiles: Numbers = Field(description=_QUANTILES)
     quantiles: Levels = Field(description=_LEVELS)
 
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), quantiles=self.quantiles)
-
 
 class _Forecast(_Amounts):
     example = RegressionData.example
@@ -74,9 +69,6 @@ class _Forecast(_Amounts):
             absent = "quantiles" if self.quantiles is None else "y_quantiles"
             raise InvalidInput("Send y_quantiles together with its levels, as quantiles.", absent)
         return self
-
-    def data_options(self) -> DataOptions:
-        return replace(super().data_options(), quantiles=self.quantiles or ())
 
 
 class RegressionEvaluation(Grouped, Uncertain, _Forecast):
