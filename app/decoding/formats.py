@@ -48,11 +48,11 @@ def _open(format_: Format, body: Buffer, query: Query, budget: Budget) -> Table 
 
             return Csv(body, query, budget)
         case "arrow":
-            from app.decoding.arrow.files import Arrow
+            from app.decoding.arrow.ipc import Arrow
 
             return Arrow(body, budget)
         case "parquet":
-            from app.decoding.arrow.files import Parquet
+            from app.decoding.arrow.parquet import Parquet
 
             return Parquet(body, budget)
         case "ndjson":

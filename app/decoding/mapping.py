@@ -129,18 +129,24 @@ class _ColumnFinder:
     def _mapped(self, field: str, values: list[str]) -> list[int]:
         positions = []
         for value in filter(None, values):
-            for name in [value] if self._find(value, field) else value.split(","):
-                if not (found := self._find(name, field)):
-                    detail = f"There is no column {quote(name)}. {self.table.columns_found()}"
-                    raise InvalidInput(detail, field)
-                positions += found
+            positions += self._find(value, field) or self._listed(value, field)
         if len(set(positions)) < len(positions):
             raise InvalidInput("A column is named twice. Name each once.", field)
         return positions
 
+    def _listed(self, names: str, field: str) -> list[int]:
+        positions = []
+        for name in names.split(","):
+            if not (found := self._find(name, field)):
+                detail = f"There is no column {quote(name)}. {self.table.columns_found()}"
+                raise InvalidInput(detail, field)
+            positions += found
+        return positions
+
     def _find(self, name: str, field: str) -> list[int]:
-        alike = self.by_plain_name.get(plain_name(name), [])
-        found = [each for each in alike if self.names[each] == name] or alike
+        found = self.by_plain_name.get(plain_name(name), [])
+        if len(found) > 1:
+            found = [each for each in found if self.names[each] == name] or found
         if len(found) > 1:
             places = listing(each + 1 for each in found)
             detail = f"The columns {places} are all named {quote(name)}. Rename all but one."

@@ -71,6 +71,7 @@ _JSON = re.compile(rb'\s*+[{\[]|(?:[^\n]{0,200}+\n){1,4}[\s\[]{0,200}+\{\s*+"')
 _NEXT_OBJECT = re.compile(rb"\}\s++\{")
 _LONGEST_FIRST_LINE = 1 << 16
 _PIECE = 1 << 22
+_BINARY_PACE = 4  # times that of text, at the least
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,11 @@ class Payload:
         return self._is_gzip or _binary_format(self.body) is not None
 
     @property
-    def stated_size(self) -> int:
-        """The bytes of the body, or those that it claims to inflate to. gzip ends with them."""
-        claimed = int.from_bytes(self.body[-4:], "little") if self._is_gzip else 0
-        return max(len(self.body), claimed)
+    def text_size(self) -> int:
+        """The bytes of text that take about as long to read. gzip ends with its plain size."""
+        if self._is_gzip:
+            return max(len(self.body), int.from_bytes(self.body[-4:], "little"))
+        return len(self.body) // (_BINARY_PACE if _binary_format(self.body) else 1)
 
     def inflated(self, budget: Budget) -> "Payload":
         if self.content_encoding.strip().lower() not in ("", "identity", "gzip", "x-gzip"):

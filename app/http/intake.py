@@ -40,10 +40,11 @@ async def compute(
         if not is_slow(validated.body):
             with suppress(NeedsThread):
                 return validated.run(work, budget)
-        return await on_thread(request, "small", partial(validated.run, work))
+        rest = partial(validated.run, work)
+        return await on_thread(request, _lane_for(payload), rest, len(payload.body))
 
     async with Upload(request) as payload:
-        if payload.stated_size <= SMALL_BODY:
+        if payload.text_size <= SMALL_BODY:
             with suppress(NeedsThread):  # from reading the body, or finding a fault's line in it
                 return await begin_on_the_loop(payload)
         return await with_payload(request, _lane_for(payload), payload, validate_and_work)

@@ -30,26 +30,26 @@ def texts(column: pa.ChunkedArray, budget: Budget) -> Texts:
     return every.take(np.concatenate(places)) if is_dictionary else every
 
 
-def plain_size(file: "pa.parquet.ParquetFile", leaf: int, budget: Budget) -> int:
+def plain_size(reader: "pa.parquet.ParquetReader", leaf: int, budget: Budget) -> int:
     """The most bytes that a Parquet column of ids takes as plain text, which spares hashing it.
 
-    0 where it is better read as a dictionary, as `file` does: when long texts may be repeated.
+    0 where it is better read as a dictionary, as `reader` does: when long texts may be repeated.
     """
     stored = repeated = 0
-    for group in budget.paced(range(file.num_row_groups)):
-        chunk = file.metadata.row_group(group).column(leaf)
+    for group in budget.paced(range(reader.num_row_groups)):
+        chunk = reader.metadata.row_group(group).column(leaf)
         if chunk.physical_type != "BYTE_ARRAY":
             return 0
         stored += chunk.total_uncompressed_size
         if any("DICTIONARY" in encoding for encoding in chunk.encodings):
-            longest = _longest_in_dictionary(file, group, leaf)
+            longest = _longest_in_dictionary(reader, group, leaf)
             repeated += chunk.num_values * (longest or chunk.total_uncompressed_size)
     return stored + repeated if repeated <= _MOST_GROWTH * stored else 0
 
 
-def _longest_in_dictionary(file: "pa.parquet.ParquetFile", group: int, leaf: int) -> int:
+def _longest_in_dictionary(reader: "pa.parquet.ParquetReader", group: int, leaf: int) -> int:
     """Reading one row loads its whole dictionary, unless the row is empty. That gives 0."""
-    batch = next(file.reader.iter_batches(1, [group], [leaf], use_threads=False), None)
+    batch = next(reader.iter_batches(1, [group], [leaf], use_threads=False), None)
     column = None if batch is None else batch.column(0)
     dictionary = getattr(getattr(column, "values", column), "dictionary", ())
     return int(_bytes_of(dictionary)[1].max(initial=0))

@@ -26,19 +26,22 @@ _LISTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 _BYTES = (types.is_binary, types.is_large_binary, types.is_binary_view)
 _IDS = (*_TEXT, types.is_integer)
 _OF_NAMES = ("labels", "keys", "ids", "items")
+_OF_CLASSES = ("labels", "groups")
 _DENSE = 1  # the `type` of a Spark ML vector
 _AS_TEXT = 48  # bytes for a number or a time
 _LETTERS = list(map(chr, range(256)))
 _CELLS = (types.is_primitive, types.is_decimal)
+_NUMBERS = {pa.from_numpy_dtype(code).id: np.dtype(code) for code in "bBhHiIqQefd"}
 
 
 def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     """Raises an `ArrowException` for a type that holds no numbers, labels or times."""
     type_ = column.type
-    budget.reserve(SCRATCH, 10 * len(column) if column.null_count else 0)
-    if _is(type_, _LISTS) and kind == "item_lists":
+    if column.null_count:
+        budget.reserve(SCRATCH, 10 * len(column))
+    if kind == "item_lists" and _is(type_, _LISTS):
         return _lists(column, "items", budget)
-    if _is(type_, _LISTS) and kind in _OF_NAMES and _holds_text(type_.value_type):
+    if kind in _OF_NAMES and _is(type_, _LISTS) and _holds_text(type_.value_type):
         return _lists(column, "keys", budget)
     if kind == "items" and _is(type_.value_type if types.is_dictionary(type_) else type_, _IDS):
         return texts(column, budget)
@@ -47,14 +50,14 @@ def convert(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
 
 def _by_type(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     type_ = column.type
-    budget.reserve(PARSED, _copied_bytes(column))
-    if types.is_float32(type_) and kind in ("groups", "keys", "ids"):  # 0.1, and not 0.10000000149
+    if kind in ("groups", "keys", "ids") and types.is_float32(type_):  # 0.1, and not 0.10000000149
         budget.reserve(PARSED, _AS_TEXT * len(column))
         return coded(column.cast(pa.string()), budget)
+    if type_.id in _NUMBERS and not column.null_count and len(column):
+        return _without_nulls(column, kind, budget)
+    budget.reserve(PARSED, _copied_bytes(column))
     if types.is_floating(type_) or (types.is_integer(type_) and kind == "numbers"):
         return numbers(column)
-    if types.is_integer(type_) and not column.null_count:
-        return _values(column)
     if types.is_boolean(type_) and not column.null_count:
         return _values(column.cast(pa.uint8())).view(bool)
     if types.is_integer(type_) or types.is_boolean(type_) or _is(type_, _TEXT):
@@ -72,15 +75,28 @@ def _by_type(column: pa.ChunkedArray, kind: str, budget: Budget) -> RawColumn:
     return convert(_simplified(column, kind), kind, budget)
 
 
+def _without_nulls(column: pa.ChunkedArray, kind: str, budget: Budget) -> Array:
+    """One chunk is read where it lies. Labels mostly fit a byte, which speeds each later pass."""
+    parts = [_view(chunk) for chunk in column.chunks if len(chunk)]
+    if kind in _OF_CLASSES and all(map(_fits_a_byte, parts)):
+        budget.reserve(PARSED, len(column))
+        return np.concatenate(parts, dtype=np.int8, casting="unsafe")
+    if len(parts) == 1:
+        return parts[0]
+    budget.reserve(PARSED, column.nbytes)
+    return np.concatenate(parts)
+
+
+def _fits_a_byte(values: Array) -> bool:
+    return values.dtype.kind != "f" and 0 <= np.bitwise_or.reduce(values) < 2**7
+
+
 def _copied_bytes(column: pa.ChunkedArray) -> int:
-    """One chunk of numbers with no nulls is read where it lies. Other types reserve their own."""
+    """Types of no fixed width reserve their own."""
     if not types.is_primitive(column.type):
         return 0
-    if column.null_count:
-        return 8 * len(column)
-    if types.is_boolean(column.type):
-        return 2 * len(column)
-    return int(column.nbytes) if column.num_chunks > 1 else 0
+    is_bits = types.is_boolean(column.type) and not column.null_count
+    return (2 if is_bits else 8) * len(column)
 
 
 def numbers(column: pa.ChunkedArray) -> Array:
@@ -234,7 +250,5 @@ def _values(column: pa.ChunkedArray, dtype: np.dtype | None = None) -> Array:
 
 
 def _view(array: pa.Array, dtype: np.dtype | None = None) -> Array:
-    type_ = array.type
-    letter = "f" if types.is_floating(type_) else "u" if types.is_unsigned_integer(type_) else "i"
-    dtype = dtype or np.dtype(f"{letter}{type_.byte_width}")
+    dtype = dtype or _NUMBERS[array.type.id]
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
