@@ -84,10 +84,10 @@ def _evidence(
     confidence: Confidence,
 ) -> Iterator[Evidence]:
     """A rule with a fixed bound is about the model alone, and needs its own interval."""
-    fixed = {rule.metric for rule in rules if not (rule.is_relative or rule.across)}
-    gapped = {rule.metric for rule in rules if rule.across}
-    alone = [scorer for scorer in scorers if scorer.name in fixed]
-    spread = [scorer for scorer in scorers if scorer.name in gapped]
+    fixed_names = {rule.metric for rule in rules if not (rule.is_relative or rule.across)}
+    gap_names = {rule.metric for rule in rules if rule.across}
+    alone = [scorer for scorer in scorers if scorer.name in fixed_names]
+    with_gaps = [scorer for scorer in scorers if scorer.name in gap_names]
 
     def figures(datasets: Datasets) -> list[dict[str, Figure]]:
         scores = score_all(alone, datasets)
@@ -98,7 +98,7 @@ def _evidence(
         yield overall
         return
     grouped = groups.grouping.apply(sample.datasets)
-    across = across_groups(spread, score_all(spread, grouped), grouped, confidence)
+    across = across_groups(with_gaps, score_all(with_gaps, grouped), grouped, confidence)
     yield overall._replace(across=across)
     for group, own in zip(comparison["groups"], figures(grouped), strict=True):
         yield Evidence(group["key"], own, group["metrics"])

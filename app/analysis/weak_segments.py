@@ -1,6 +1,6 @@
 """Where the model does worse than on the other rows, or than a baseline does."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NotRequired
 
@@ -82,23 +82,17 @@ def weak_segments(offered: Sequence[Metric], sample: Sample, question: Question)
     ranks = date_ranks(sample.features)
     searched = {**sample.features, **ranks}
     findings = find_weak(losses, searched, least_size, confidence, models[0][kind].budget)
+    segments = [_segment(each, scorer, models, sample, ranks, confidence) for each in findings]
     answer: WeakSegments = {
         "metric": scorer.name,
         "value": values[0],
         "n_samples": sample.n_samples,
         "features": list(sample.features),
-        "segments": [
-            _segment(each, scorer, models, sample, ranks, confidence) for each in findings
-        ],
-        "notes": [] if findings else [_NONE_FOUND],
+        "segments": segments,
+        "notes": list(_notes(scorer, sample, losses, findings, confidence)),
     }
     if losses.are_paired:
         answer["baseline"] = values[1]
-        if _is_worse_overall(losses, confidence):
-            answer["notes"].insert(0, _WORSE_OVERALL)
-    elif np.isinf(scorer.metric.scale.high):
-        answer["notes"] += _about_a_ruling_row(losses)
-    answer["notes"] += _about_features(sample, findings, losses)
     return with_sample_notes(answer, sample)
 
 
@@ -128,16 +122,23 @@ def _row_losses(scorer: Scorer, data: Dataset) -> Floats:
     return values if scorer.metric.scale.direction == "lower" else -values
 
 
-def _is_worse_overall(losses: Losses, confidence: Confidence) -> bool:
-    every_row = np.ones(len(losses.rows), bool)
-    p_value = ExcessTest(losses.rows, losses.values).above_zero(every_row)
-    return p_value < (1 - confidence.level) / 2
-
-
-def _about_features(sample: Sample, findings: list[Finding], losses: Losses) -> list[Note]:
+def _notes(
+    scorer: Scorer, sample: Sample, losses: Losses, findings: list[Finding], confidence: Confidence
+) -> Iterator[Note]:
+    if losses.are_paired and _is_worse_overall(losses.scaled(), confidence):
+        yield _WORSE_OVERALL
+    if not findings:
+        yield _NONE_FOUND
+    if not losses.are_paired and np.isinf(scorer.metric.scale.high):
+        yield from _about_a_ruling_row(losses)
     found = {each["feature"] for finding in findings for each in finding.conditions}
     given = [column for data in sample.datasets.values() for column in data.columns.values()]
-    return list(feature_notes(sample.features, sorted(found), [*given, losses.values]))
+    yield from feature_notes(sample.features, sorted(found), [*given, losses.values])
+
+
+def _is_worse_overall(losses: Losses, confidence: Confidence) -> bool:
+    every_row = np.ones(len(losses.rows), bool)
+    return ExcessTest(losses.rows, losses.values).above_zero(every_row) < confidence.tail
 
 
 def _about_a_ruling_row(losses: Losses) -> list[Note]:

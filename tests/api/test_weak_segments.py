@@ -305,6 +305,16 @@ def test_a_weak_user_whose_truth_never_changes_restates_nothing(client):
     assert (descriptions(answer), codes(answer)) == (["user = u03"], [])
 
 
+@pytest.mark.parametrize("unit", [1e-170, 1, 1e170])
+@pytest.mark.parametrize(("factor", "is_worse"), [(1.01, False), (2, True)])
+def test_a_model_is_worse_overall_in_any_unit(client, unit, factor, is_worse):
+    x, ours, theirs = np.random.default_rng(0).normal(size=(3, 400))
+    ours *= factor * np.abs(theirs).mean() / np.abs(ours).mean()
+    fields = {"y_true": np.zeros(400), "y_pred": ours * unit, "baseline_pred": theirs * unit}
+    answer = client.result(NUMBERS, **fields, features={"x": x})
+    assert ("worse_overall" in codes(answer)) == is_worse
+
+
 def test_dates_are_searched_as_ranges(client):
     random = np.random.default_rng(0)
     days = pd.Series(pd.date_range("2026-01-01", periods=90).strftime("%Y-%m-%d")).sample(

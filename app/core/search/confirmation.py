@@ -5,7 +5,7 @@ The test never sees the rows that were searched, so it need only allow for the f
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,10 @@ class Losses:
     values: Floats
     are_paired: bool
 
+    def scaled(self) -> "Losses":
+        """By a power of two, so that no square overflows or vanishes."""
+        return replace(self, values=np.ldexp(self.values, unit_scale(self.values)))
+
     def excess(self, inside: Bools) -> float:
         """How much worse a segment is than the other rows, or than the baseline is on it."""
         return self._mean(inside) - (0 if self.are_paired else self._mean(~inside))
@@ -71,14 +75,14 @@ def find_weak(
     """The most harmful first. Noise gives one no more often than `confidence.tail`."""
     are_equal = losses.rows.weight is None and losses.rows.unit is None
     budget.spend(TESTED_ROWS, len(losses.rows) * (1 if are_equal else 1.4))
-    values = np.ldexp(losses.values, unit_scale(losses.values))  # so that no square overflows
-    losses = Losses(losses.rows, values, losses.are_paired)
+    losses = losses.scaled()
     searched, held_out = split_rows(losses.rows, confidence.random_state)
     if not (len(searched.index) and len(held_out.index)):
         return []
     floor = 0 if losses.are_paired else -math.inf
     least_share = least_size / losses.rows.counts[0]
-    proposals = list(propose(features, to_search(searched, values, floor, least_share), budget))
+    excesses = to_search(searched, losses.values, floor, least_share)
+    proposals = list(propose(features, excesses, budget))
     confirmation = _Confirmation(losses, held_out, confidence.tail)
     unweighted = Draws(losses.rows).unweighted
     for conditions, factor in zip(proposals, _adjustments(len(proposals)), strict=True):
