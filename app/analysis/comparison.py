@@ -24,8 +24,6 @@ from app.core.uncertainty.paired import Pair, paired_intervals
 from app.prepare.groups import Groups
 from app.prepare.sample import Sample
 
-USUAL_LEVEL = 0.95
-
 _NO_VERDICT = "Neither direction is better. The bounds and the p-value tell whether it changed."
 _UNADJUSTED = note(
     "unadjusted",
@@ -34,7 +32,7 @@ _UNADJUSTED = note(
 
 
 def compare(offered: Sequence[Metric], sample: Sample, question: Question) -> Comparison:
-    confidence = question.confidence or Confidence(USUAL_LEVEL)
+    confidence = question.confidence or Confidence()
     groups, group_notes = choose_groups(sample, question)
     selection = select(offered, sample.datasets, question)
     models = [sample.datasets, sample.baseline]

@@ -5,7 +5,6 @@ from typing import NotRequired
 import numpy as np
 from typing_extensions import TypedDict
 
-from app.analysis.comparison import USUAL_LEVEL
 from app.core import results
 from app.core.arrays import Floats
 from app.core.dataset import Datasets
@@ -79,7 +78,7 @@ def estimate(
         return estimates
     if not is_familiar.all():
         model = Grouping.of_chosen(scored.rows, is_familiar).apply(model)
-    found = _estimate(scorers, calibrator, model, confidence or Confidence(USUAL_LEVEL))
+    found = _estimate(scorers, calibrator, model, confidence or Confidence())
     for name, figures in found.items():
         for group, figure in zip(np.flatnonzero(is_familiar), figures, strict=True):
             estimates[name][group] = figure

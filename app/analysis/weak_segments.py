@@ -7,7 +7,6 @@ from typing import NotRequired
 import numpy as np
 
 from app.analysis.answers import Answer, Counted, with_sample_notes, with_units
-from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.feature_notes import feature_notes
 from app.analysis.question import Question
 from app.analysis.selection import select
@@ -70,7 +69,7 @@ class WeakSegments(Answer):
 
 
 def weak_segments(offered: Sequence[Metric], sample: Sample, question: Question) -> WeakSegments:
-    confidence = question.confidence or Confidence(USUAL_LEVEL)
+    confidence = question.confidence or Confidence()
     scorer = _scorer(offered, sample, question)
     kind = scorer.metric.data
     models: list[Datasets] = [

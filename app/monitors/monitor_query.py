@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.clock import END_OF_TIME
 from app.core.errors import InvalidInput
 from app.core.messages import listing, nearest, quote
+from app.core.uncertainty.bounds import USUAL_LEVEL
 from app.decoding.layout import Layout
 from app.decoding.query import Parameters, read_option
 from app.monitors.definition import Definition

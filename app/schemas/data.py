@@ -6,13 +6,12 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.catalog import Metric
 from app.core.columns import AnyColumn, Columns
 from app.core.errors import InvalidInput
 from app.core.options import RandomState
-from app.core.uncertainty.bounds import Confidence
+from app.core.uncertainty.bounds import USUAL_LEVEL, Confidence
 from app.prepare.data_options import DataOptions, Missing
 from app.schemas.body import Body
 from app.schemas.column_types import Groups, Keys, NumberList

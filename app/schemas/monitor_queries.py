@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.drift import USUAL_MIN_EFFECT
+from app.core.uncertainty.bounds import USUAL_LEVEL
 from app.prepare.data_options import DataOptions
 from app.schemas.batches import Timezone
 from app.schemas.classification_request import PosLabel

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from app.analysis.comparison import USUAL_LEVEL
 from app.analysis.question import Question
 from app.core.catalog import Metric
 from app.core.options import RandomState
+from app.core.uncertainty.bounds import USUAL_LEVEL
 from app.prepare.data_options import DataOptions
 from app.schemas.classification_request import TwoModels
 from app.schemas.column_types import Features, Numbers

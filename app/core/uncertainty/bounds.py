@@ -14,13 +14,15 @@ from app.core.results import OUT_OF_RANGE, Method
 from app.core.scorer import Scorer
 from app.core.scores import Flag, Scores
 
+USUAL_LEVEL = 0.95
+
 _RESAMPLED = ("jackknife", "sections", "unanimous")
 _MAXIMUM = "It has no honest interval, since new rows can always exceed the largest seen."
 
 
 @dataclass(frozen=True)
 class Confidence:
-    level: float
+    level: float = USUAL_LEVEL
     n_resamples: int | None = None  # by default, as many as the size of the data allows
     random_state: int = 0
 
