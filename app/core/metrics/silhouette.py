@@ -143,9 +143,11 @@ def _notes(group: Geometry, each: Floats) -> list[Note]:
 
 def _check_work(data: Points, sizes: Floats, metric: str) -> None:
     """Work is in multiply-adds of a matrix product; a pair costs about 16 on top of its own."""
-    per_pair = {"precomputed": 0, "manhattan": 30, "chebyshev": 30}.get(metric, 1) * data.width + 16
-    work = np.square(sizes.astype(np.float64)).sum() * per_pair
-    data.budget.spend(POINT_PAIRS, work)
+    n_pairs = np.square(sizes.astype(np.float64)).sum()
+    n_features = 0 if metric == "precomputed" else data.width
+    if metric in ("manhattan", "chebyshev"):  # these take longer, but no more memory
+        data.budget.check(POINT_PAIRS, n_pairs * (30 * n_features + 16))
+    data.budget.spend(POINT_PAIRS, n_pairs * (n_features + 16))
 
 
 def _check_distances(data: Points) -> None:
