@@ -57,6 +57,12 @@ def factorize(values: Array) -> tuple[Array, Ints]:
     return np.unique(values, return_inverse=True)
 
 
+def sorted_set(values: Ints) -> Ints:
+    """As `np.unique`, which takes several times as long to hash a few hundred values."""
+    ordered = np.sort(values)
+    return np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
+
+
 def combine(columns: list[Array]) -> tuple[Ints, Ints]:
     """Number the distinct combinations of coded columns, in order.
 
@@ -83,7 +89,7 @@ def row_sums(matrix: Array) -> Floats:
 
 def any_in_row(cells: Bools) -> Bools:
     """Whether anything in each row is true, for a column or a matrix."""
-    return cells if cells.ndim == 1 else row_sums(cells) > 0
+    return cells.ravel() if cells.size == len(cells) else row_sums(cells) > 0
 
 
 def mean_of_defined(parts: Floats, weight: Array | float = 1.0) -> Floats:

@@ -10,8 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats, Ints, any_in_row, combine, tally
+from app.core.arrays import IN_CACHE, Array, Bools, Floats, Ints, any_in_row, combine, tally
 from app.core.caching import cached
+
+BLOCK = 2 * IN_CACHE  # values that `mean_of` takes at once: fewer would cost more calls
 
 
 @dataclass(frozen=True)
@@ -129,22 +131,42 @@ class Rows:
 
     def add(self, values: Array) -> Floats:
         """Sums that ignore the weights."""
-        values = values if values.dtype.kind == "f" else values.astype(np.float64)
-        if values.ndim == 2 and values.shape[1] > 1 and self.n_groups == 1:
-            return np.ones((1, len(values))) @ values  # several times faster than a reduction
-        return np.add.reduceat(values, self.starts)
+        if self.n_groups == 1:
+            return _sum_of_all(values, None)
+        return np.add.reduceat(_as_floats(values), self.starts)
 
     def sum(self, values: Array) -> Floats:
-        if self.weight is None:
-            if values.dtype == bool and values.ndim == self.n_groups == 1:
-                return np.array([float(np.count_nonzero(values))])
-            return self.add(values)
         if self.n_groups == 1:
-            return self.weight[None] @ values
+            return _sum_of_all(values, self.weight)
+        if self.weight is None:
+            return self.add(values)
         return self.add((values.T * self.weight).T)
 
     def mean(self, values: Array) -> Floats:
         return (self.sum(values).T / self.total).T
+
+    def mean_of(self, term: Callable[..., Array], *columns: Array) -> Floats:
+        """The mean of `term(*columns)`, by blocks of rows whose temporaries stay in the cache.
+
+        Terms are like the first column. Another may be a single row, as `spread` gives.
+        """
+        step = BLOCK * len(self) // columns[0].size + 1
+        if step >= len(self):
+            return self.mean(term(*columns))
+        blocks = [slice(start, start + step) for start in range(0, len(self), step)]
+
+        def terms(block: slice) -> Array:
+            return term(*[each[block] if len(each) > 1 else each for each in columns])
+
+        if self.n_groups > 1:
+            whole = np.empty(columns[0].shape, columns[0].dtype)
+            for block in blocks:
+                whole[block] = terms(block)
+            return self.mean(whole)
+        weight = self.weight
+        sums = [_sum_of_all(terms(at), None if weight is None else weight[at]) for at in blocks]
+        mean: Floats = np.sum(sums, axis=0) / self.total
+        return mean
 
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.starts)
@@ -186,11 +208,6 @@ class Rows:
         bounds = self.bounds.tolist()
         return [(slice(bounds[first], bounds[end]), end - first) for first, end in pairwise(edges)]
 
-    def argsort(self, values: Floats) -> Ints:
-        order = self.within(np.argsort, values)
-        order += self.spread(self.starts)
-        return order
-
     def running(self, values: Floats) -> Floats:
         """The sum of each value and those before it in its group."""
         return self.within(lambda part: part.cumsum(axis=-1), values)
@@ -201,3 +218,19 @@ class Rows:
         after = np.roll(onwards, -1)
         after[self.bounds[1:] - 1] = 0
         return after
+
+
+def _as_floats(values: Array) -> Floats:
+    return values if values.dtype.kind == "f" else values.astype(np.float64)
+
+
+def _sum_of_all(values: Array, weight: Floats | None) -> Floats:
+    """As that of a single group."""
+    if weight is not None:
+        return weight[None] @ values
+    if values.ndim == 2 and values.shape[1] > 1:
+        return np.ones((1, len(values))) @ values  # several times faster than a reduction
+    if values.dtype == bool and values.ndim == 1:
+        return np.array([float(np.count_nonzero(values))])
+    sums: Floats = np.add.reduce(_as_floats(values), keepdims=True)
+    return sums

@@ -34,7 +34,12 @@ class Spans:
 
     @cached
     def sizes(self) -> Ints:
-        return np.diff(self.bounds)
+        return self.bounds[1:] - self.starts
+
+    @cached
+    def _common_size(self) -> int | None:
+        sizes = self.sizes
+        return int(sizes[0]) if len(sizes) and (sizes == sizes[0]).all() else None
 
     def owners(self) -> Ints:
         """The list that each item is in."""
@@ -62,6 +67,8 @@ class Spans:
 
     def where(self, kept: Array) -> "Spans":
         """The same lists, with only the items whose places are in `kept`, which is sorted."""
+        if size := self._common_size:
+            return Spans.of_sizes(np.bincount(kept // size, minlength=len(self)))
         return Spans(np.searchsorted(kept, self.bounds))
 
     def add(self, values: Array) -> Floats:
@@ -70,6 +77,8 @@ class Spans:
         if values.dtype == bool and values.all():
             return self.sizes.astype(dtype)
         sums = np.zeros(len(self), dtype)
+        if values.dtype == bool and not values.any():
+            return sums
         filled = self.sizes > 0
         sums[filled] = np.add.reduceat(values, self.starts[filled], dtype=dtype)
         return sums
@@ -80,7 +89,7 @@ class Spans:
         Lists of one size make a matrix, so the calls are as few as the distinct sizes.
         """
         sizes = self.sizes
-        if (sizes == sizes[0]).all():
+        if self._common_size is not None:
             return along_rows(values.reshape(len(self), sizes[0])).ravel()
         results = np.empty(len(values), along_rows(values[None, :1]).dtype)
         by_size = stable_order(sizes)

@@ -54,7 +54,7 @@ class Items:
         grades = np.zeros(len(self.grades))
         grades[graded] = judgements.grades
         ids = self.ids.take(rows) if self.ids and ties_by_id else None
-        return Rankings.of(lists, self.scores[rows], grades[rows], judgements, budget, ids)
+        return Rankings.of(lists, self.scores[rows], grades[rows], budget, judgements, ids)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from app.core.budget import Budget
 from app.core.columns import Columns, Lists, Numeric
 from app.core.dataset import Datasets
 from app.core.errors import InvalidInput
-from app.core.resources import COPIED_VALUES, RANKED_ITEMS
+from app.core.resources import RANKED_ITEMS
 from app.core.results import note
 from app.core.spans import Spans
 from app.core.summaries.queries import Queries
-from app.core.summaries.rankings import Judgements, Rankings
+from app.core.summaries.rankings import Rankings
 from app.prepare.cleaning import clean
 from app.prepare.data_options import DataOptions
 from app.prepare.frame import Frame
@@ -69,11 +69,8 @@ def _rank_rows(columns: Columns, options: DataOptions, budget: Budget) -> Ranked
     """For a row of grades, and one of scores, for each query."""
     frame, rows, _ = clean(columns, options, budget)
     lists, grades = _flat(frame, "y_true")
-    budget.spend(COPIED_VALUES, 2 * int(np.count_nonzero(grades)))
-    graded = np.flatnonzero(grades != 0)
-    judgements = Judgements(lists.where(graded), grades[graded])
     models = {
-        field: Rankings.of(lists, _scores(frame, field, lists), grades, judgements, budget)
+        field: Rankings.of(lists, _scores(frame, field, lists), grades, budget)
         for field in SCORE_FIELDS
         if field in frame
     }

@@ -7,7 +7,7 @@ import numpy as np
 from typing_extensions import Doc, TypedDict
 
 from app.core import results
-from app.core.arrays import Array, Bools, Floats, Ints
+from app.core.arrays import Array, Bools, Floats, Ints, sorted_set
 from app.core.catalog import Section
 from app.core.classes import Label
 from app.core.options import MaxPoints
@@ -184,7 +184,7 @@ def _thin(shown: Ints, x: Floats, y: Floats, max_points: int) -> Ints:
     length = from_zero((moves + np.zeros(len(shown) - 1)).cumsum())
     places = np.searchsorted(length, np.linspace(0, length[-1], max_points))
     places[-1] = len(shown) - 1
-    return shown[np.unique(places)]
+    return shown[sorted_set(places)]
 
 
 def from_zero(counts: Floats) -> Floats:
@@ -192,7 +192,7 @@ def from_zero(counts: Floats) -> Floats:
 
 
 def false_negatives(at: Thresholds) -> Floats:
-    return from_zero(at.positive[::-1].cumsum())[::-1]
+    return np.concatenate((at.n_positive, at.fn()))
 
 
 def _at_positives(at: Thresholds) -> Bools:

@@ -1,15 +1,18 @@
 """Regression metrics. Each is computed per output, then averaged as `multioutput` says."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
 from typing_extensions import Doc
 
-from app.core.arrays import IN_CACHE, Floats, any_in_row
+from app.core.arrays import Floats, any_in_row
 from app.core.catalog import LOSS, SKILL, Scale, Section
 from app.core.errors import InvalidInput
+from app.core.rows import BLOCK
 from app.core.scores import Flag, Median, Scores
 from app.core.summaries import tweedie
 from app.core.summaries.multioutput import (
@@ -21,7 +24,14 @@ from app.core.summaries.multioutput import (
     over_outputs,
     skill,
 )
-from app.core.summaries.residuals import Residuals, median, quantile, variance
+from app.core.summaries.residuals import (
+    Residuals,
+    absolute_error,
+    median,
+    pinball_loss,
+    quantile,
+    variance,
+)
 
 section = Section("regression")
 
@@ -87,7 +97,7 @@ def mean_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
 )
 def mean_absolute_percentage_error(data: Residuals, *, multioutput: Outputs = UNIFORM) -> Scores:
     """The mean of |error| / |truth|, as a fraction."""
-    return _mean_share(data, np.abs(data.y_true), multioutput)
+    return _mean_share(data, lambda y_true, _: np.abs(y_true), multioutput)
 
 
 @section.metric(Scale(0, 2, "lower"), is_mean=True)
@@ -95,7 +105,7 @@ def symmetric_mean_absolute_percentage_error(
     data: Residuals, *, multioutput: Outputs = UNIFORM
 ) -> Scores:
     """The mean of 2 |error| / (|truth| + |prediction|), as a fraction."""
-    return _mean_share(data, (np.abs(data.y_true) + np.abs(data.y_pred)) / 2, multioutput)
+    return _mean_share(data, lambda a, b: (np.abs(a) + np.abs(b)) / 2, multioutput)
 
 
 @section.metric(LOSS, undefined="Every target is 0.")
@@ -103,7 +113,7 @@ def weighted_absolute_percentage_error(
     data: Residuals, *, multioutput: Outputs = UNIFORM
 ) -> Scores:
     """The sum of |error| over the sum of |truth|, as a fraction."""
-    size = data.rows.mean(np.abs(data.y_true))
+    size = data.rows.mean_of(np.abs, data.y_true)
     return of_means(data, multioutput, np.divide, data.mean_absolute, size)
 
 
@@ -124,7 +134,7 @@ def mean_pinball_loss(
     data: Residuals, *, alpha: Alpha = 0.5, multioutput: Outputs = UNIFORM
 ) -> Scores:
     """The loss that a prediction of the `alpha` quantile minimises."""
-    return over_outputs(data, _pinball(data, data.error, alpha), multioutput)
+    return over_outputs(data, _pinball(data, data.y_pred, alpha), multioutput)
 
 
 @section.metric(LOSS, is_mean=True)
@@ -179,7 +189,9 @@ def explained_variance_score(
     data: Residuals, *, multioutput: ScoreOutputs = UNIFORM, force_finite: ForceFinite = True
 ) -> Scores:
     """R² that forgives a constant bias."""
-    error = data.rows.shift(data.y_pred) - data.rows.shift(data.y_true)
+    data.reserve_scratch(24 * data.n_cells)
+    error = data.rows.shift(data.y_pred)
+    error -= data.rows.shift(data.y_true)
     return skill(data, variance(data.rows, error), data.variance, multioutput, force_finite)
 
 
@@ -201,8 +213,8 @@ def d2_pinball_score(
 ) -> Scores:
     """The share of pinball loss that the model saves over predicting the `alpha` quantile."""
     best = data.by_output(lambda output: quantile(data.rows, output, alpha), data.y_true)
-    null_loss = _pinball(data, data.rows.spread(best) - data.y_true, alpha)
-    return skill(data, _pinball(data, data.error, alpha), null_loss, multioutput, force_finite)
+    null_loss = _pinball(data, data.rows.spread(best), alpha)
+    return skill(data, _pinball(data, data.y_pred, alpha), null_loss, multioutput, force_finite)
 
 
 @section.metric(SKILL, undefined=_NO_SPREAD + " A negative power needs a positive mean target.")
@@ -217,43 +229,56 @@ def d2_tweedie_score(
     loss = _deviance(data, power)
     rows = data.rows
     mean = data.rows.mean(data.y_true)
-    each = tweedie.deviance(data.y_true, rows.spread(mean), rows.centre(data.y_true), power)
-    null_loss = np.where((mean > 0) | (power == 0), rows.mean(each), np.nan)
+    columns = data.y_true, rows.spread(mean), rows.centre(data.y_true)
+    of_mean = rows.mean_of(partial(tweedie.deviance, power=power), *columns)
+    null_loss = np.where((mean > 0) | (power == 0), of_mean, np.nan)
     null_loss[data.variance == 0] = 0
     return skill(data, loss, null_loss, multioutput, force_finite)
 
 
-def _mean_share(data: Residuals, size: Floats, multioutput: Outputs) -> Scores:
-    has_zeros = size.min() == 0
-    exact_zero = (size == 0) & (data.absolute == 0) if has_zeros else None
-    share = np.divide(data.absolute, size, out=size)
-    if exact_zero is None:
-        return over_outputs(data, data.rows.mean(share), multioutput)
-    scores = over_outputs(data, data.rows.mean(np.where(exact_zero, 0, share)), multioutput)
+def _mean_share(
+    data: Residuals, size: Callable[[Floats, Floats], Floats], multioutput: Outputs
+) -> Scores:
+    """Of each error in a `size`, which is a function of the truth and the prediction."""
+
+    def share(y_true: Floats, y_pred: Floats) -> Floats:
+        error = absolute_error(y_true, y_pred)
+        error /= size(y_true, y_pred)
+        return error
+
+    mean = data.mean_of(share)
+    if not np.isnan(mean).any():
+        return over_outputs(data, mean, multioutput)
+    # Only 0/0 gives NaN, and `fmax` passes over it.
+    scores = over_outputs(data, data.mean_of(lambda *ys: np.fmax(share(*ys), 0)), multioutput)
     message = "A target of 0 that is predicted as 0 adds no error."
-    scores.flags.append(Flag(any_in_row(data.rows.max(exact_zero)), "zero_target", message))
+    scores.flags.append(Flag(any_in_row(np.isnan(mean)), "zero_target", message))
     return scores
 
 
 def _mean_square_of_logs(data: Residuals) -> Floats:
     data.reserve_scratch(24 * data.n_cells)
-    smaller = np.minimum(data.y_true, data.y_pred)
-    if smaller.min() <= -1:
-        for field, column in (("y_true", data.y_true), (data.field, data.y_pred)):
-            data.refuse(column <= -1, field, "A log error needs values above -1.")
-    # One logarithm of the ratio: the difference of two would cancel.
-    return data.rows.mean(np.square(np.log1p(data.absolute / (1 + smaller))))
+    for field, column in (("y_true", data.y_true), (data.field, data.y_pred)):
+        data.refuse(column <= -1, field, "A log error needs values above -1.")
+    return data.mean_of(_squared_log_error)
 
 
-def _pinball(data: Residuals, error: Floats, alpha: float) -> Floats:
+def _squared_log_error(y_true: Floats, y_pred: Floats) -> Floats:
+    """One logarithm of the ratio: the difference of two would cancel."""
+    growth = absolute_error(y_true, y_pred)
+    growth /= 1 + np.minimum(y_true, y_pred)
+    return np.square(np.log1p(growth, out=growth), out=growth)
+
+
+def _pinball(data: Residuals, y_pred: Floats, alpha: float) -> Floats:
     data.reserve_scratch(32 * data.n_cells)
-    return data.rows.mean(np.maximum((1 - alpha) * error, -alpha * error))
+    return data.rows.mean_of(lambda y, q: pinball_loss(q - y, alpha), data.y_true, y_pred)
 
 
 def _deviance(data: Residuals, power: float) -> Floats:
     if 0 < power < 1:
         raise InvalidInput("No Tweedie distribution has a power between 0 and 1.", "power")
-    data.reserve_scratch(32 * data.n_cells + 72 * min(data.n_cells, IN_CACHE + data.width))
+    data.reserve_scratch(32 * data.n_cells + 72 * min(data.n_cells, BLOCK + data.width))
     needs = f"The deviance of power {power:g} needs"
     if power != 0:
         data.refuse(data.y_pred <= 0, data.field, f"{needs} predictions above 0.")
@@ -261,4 +286,4 @@ def _deviance(data: Residuals, power: float) -> Floats:
         data.refuse(data.y_true <= 0, "y_true", f"{needs} targets above 0.")
     elif power >= 1:
         data.refuse(data.y_true < 0, "y_true", f"{needs} targets of 0 or more.")
-    return data.rows.mean(tweedie.deviance(data.y_true, data.y_pred, -data.error, power))
+    return data.mean_of(lambda y, mean: tweedie.deviance(y, mean, y - mean, power))

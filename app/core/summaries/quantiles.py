@@ -8,6 +8,7 @@ from app.core.arrays import Bools, Floats
 from app.core.caching import cached
 from app.core.dataset import Dataset
 from app.core.errors import UnsuitedData
+from app.core.summaries.residuals import pinball_loss
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,19 @@ class Quantiles(Dataset):
     def pinball(self) -> Floats:
         """Groups by levels."""
         levels = np.array(self.levels)
-        error = self.y_quantiles - self.y_true[:, None]
-        over = np.maximum(error, 0)
-        under = np.subtract(over, error, out=error)
-        loss: Floats = (1 - levels) * self.rows.mean(over) + levels * self.rows.mean(under)
-        return loss
+
+        def losses(y_quantiles: Floats, y_true: Floats) -> Floats:
+            error = np.subtract(y_quantiles, y_true, order="F")  # numpy is slow along short rows
+            return pinball_loss(error, levels)
+
+        return self.rows.mean_of(losses, self.y_quantiles, self.y_true[:, None])
 
     @cached
     def crosses(self) -> Bools:
         """Whether each group has a row in which a higher level has a lower quantile."""
-        cells = self.y_quantiles.ravel()  # numpy is slow along short rows
-        falls = np.append(cells[1:] < cells[:-1], False)
+        cells = self.y_quantiles.ravel()
+        falls = np.empty(len(cells), bool)
+        np.less(cells[1:], cells[:-1], out=falls[:-1])
         falls[len(self.levels) - 1 :: len(self.levels)] = False
         return np.logical_or.reduceat(falls, self.rows.starts * len(self.levels))
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Array, Bools, Floats, Ints
+from app.core.arrays import Array, Bools, Floats, Ints, tally
 from app.core.budget import Budget, Holding
 from app.core.caching import cached
 from app.core.resources import SCRATCH
+from app.core.sorting import is_sorted, sort_with_order
 from app.core.spans import Spans
 from app.core.texts import Texts
 
@@ -36,6 +37,7 @@ class Rankings:
     n_retrieved: Ints
     judgements: Judgements
     places: Spans  # each query's, in order
+    queries: Ints  # of the places
     ranks: Ints  # of the places, from 1
     place_grades: Floats  # in any one order of the ties
     ties: Spans  # over the places
@@ -47,27 +49,28 @@ class Rankings:
         lists: Spans,
         scores: Floats,
         grades: Floats,
-        judgements: Judgements,
         budget: Budget,
+        judgements: Judgements | None = None,
         ids: Texts | None = None,
     ) -> "Rankings":
-        """From the items that each query retrieved, in any order. `ids` break their ties."""
+        """From the items that each query retrieved, in any order. `ids` break their ties.
+
+        Without `judgements`, these are all the items that have a grade.
+        """
         budget.reserve(SCRATCH, _TO_SORT * lists.n_items)
-        order = _best_first(lists, scores)
-        budget.checkpoint()
-        firsts, ties = _graded_ties(lists, scores[order], (grades != 0)[order])
+        items, positions, ties = _find_places(lists, scores, grades != 0)
         holding = Holding(budget)
-        holding.add(_TO_PLACE * (ties.n_items + len(judgements.grades) + len(lists)))
-        is_untied = len(ties) == ties.n_items
-        positions = firsts if is_untied else ties.ranges(firsts)
-        items = positions if isinstance(order, slice) else order[positions]
+        n_graded = len(items) if judgements is None else len(judgements.grades)
+        holding.add(_TO_PLACE * (len(items) + n_graded + len(lists)))
         if ids is not None:
             items = items[_order_by_id(ties, ids.take(items), budget)]
             ties = Spans.regular(len(items), 1)
-        has_all_graded = is_untied and len(positions) == len(judgements.grades)
-        places = judgements.lists if has_all_graded else lists.where(positions)
-        ranks = positions - (lists.starts - 1).repeat(places.sizes)
-        return cls(lists.sizes, judgements, places, ranks, grades[items], ties, holding)
+        places = lists.where(positions)
+        queries = places.owners()
+        ranks = positions - (lists.starts - 1).take(queries)
+        place_grades = grades.take(items)
+        judgements = judgements or _judgements_among(places, place_grades)
+        return cls(lists.sizes, judgements, places, queries, ranks, place_grades, ties, holding)
 
     def reserve_for_scoring(self) -> None:
         """A step of its own, so that it can have the memory that ranking the items has freed."""
@@ -131,8 +134,8 @@ class Rankings:
     def relevant_above(self) -> Ints:
         """The relevant items that outscore each place."""
         before = np.concatenate(([0], self.place_grades > 0)).cumsum()
-        of_other_queries = before[self.places.starts].repeat(self.places.sizes)
-        above: Ints = self._for_each_place(before[self.ties.starts]) - of_other_queries
+        above: Ints = self._for_each_place(before.take(self.ties.starts))
+        above -= before.take(self.places.starts).take(self.queries)
         return above
 
     def last_tied_ranks(self) -> Ints:
@@ -140,7 +143,8 @@ class Rankings:
 
     def add_to_rank(self, values: Floats, k: Floats | int | None) -> Floats:
         """Each query's sum over its places, down to the rank `k`."""
-        return self.places.add(values if k is None else values * (self.ranks <= k))
+        counted = values if k is None else values * (self.ranks <= k)
+        return tally(self.queries, counted, len(self.places))
 
     @property
     def has_ties(self) -> bool:
@@ -159,29 +163,37 @@ class Rankings:
         return sums / self.n_tied if self.has_ties else sums
 
 
-def _best_first(lists: Spans, scores: Floats) -> Ints | slice:
-    """A run is mostly written in order, and then needs no sort."""
-    is_in_order = np.ones(len(scores) + 1, bool)
-    np.less_equal(scores[1:], scores[:-1], out=is_in_order[1:-1])
-    is_in_order[lists.bounds] = True
-    if is_in_order.all():
-        return slice(None)
-    order = lists.within(np.argsort, -scores)
-    order += lists.starts.repeat(lists.sizes)
-    return order
+def _find_places(lists: Spans, scores: Floats, is_graded: Bools) -> tuple[Ints, Ints, Spans]:
+    """Each place's item, its position once the lists are sorted, and the ties."""
+    if is_sorted(lists, scores, descending=True):  # as a run is mostly written
+        positions, ties = _graded_ties(lists, scores, is_graded)
+        return positions, positions, ties
+    order, scores = sort_with_order(lists, scores, descending=True)
+    positions, ties = _graded_ties(lists, scores, is_graded.take(order))
+    return order.take(positions), positions, ties
+
+
+def _judgements_among(places: Spans, grades: Floats) -> Judgements:
+    is_graded = grades != 0
+    if is_graded.all():
+        return Judgements(places, grades)
+    graded = np.flatnonzero(is_graded)
+    return Judgements(places.where(graded), grades.take(graded))
 
 
 def _graded_ties(lists: Spans, scores: Floats, is_graded: Bools) -> tuple[Ints, Spans]:
-    """Among sorted items, the runs of one score that hold a graded one: their starts and sizes."""
+    """Among sorted items, the runs of one score that hold a graded one, and their positions."""
     is_new = np.ones(len(scores) + 1, bool)
     np.not_equal(scores[1:], scores[:-1], out=is_new[1:-1])
     is_new[lists.bounds] = True
-    firsts = np.flatnonzero(is_graded)
     if not (is_graded > (is_new[:-1] & is_new[1:])).any():
-        return firsts, Spans.regular(len(firsts), 1)
+        positions = np.flatnonzero(is_graded)
+        return positions, Spans(np.arange(len(positions) + 1))
     bounds = np.flatnonzero(is_new)
     runs = np.flatnonzero(np.logical_or.reduceat(is_graded, bounds[:-1]))
-    return bounds[runs], Spans.of_sizes(bounds[runs + 1] - bounds[runs])
+    firsts = bounds.take(runs)
+    ties = Spans.of_sizes(bounds[1:].take(runs) - firsts)
+    return ties.ranges(firsts), ties
 
 
 def _order_by_id(ties: Spans, ids: Texts, budget: Budget) -> Ints:

@@ -11,6 +11,7 @@ from app.core.arrays import Floats, Ints, exact_dot, unit_scale
 from app.core.caching import cached
 from app.core.dataset import Dataset
 from app.core.rows import Rows
+from app.core.sorting import sort_with_order
 
 
 @dataclass(frozen=True)
@@ -23,23 +24,22 @@ class Residuals(Dataset):
     y_pred: Floats
     field: str = "y_pred"  # the predictions' name in the request
 
-    @cached
-    def error(self) -> Floats:
-        self.reserve_summary(8 * self.n_cells)
-        return self.y_pred - self.y_true
+    def mean_of(self, loss: Callable[[Floats, Floats], Floats]) -> Floats:
+        """For a function of the truth and the prediction."""
+        return self.rows.mean_of(loss, self.y_true, self.y_pred)
 
     @cached
     def absolute(self) -> Floats:
         self.reserve_summary(8 * self.n_cells)
-        return np.abs(self.error)
+        return absolute_error(self.y_true, self.y_pred)
 
     @cached
     def mean_absolute(self) -> Floats:
-        return self.rows.mean(self.absolute)
+        return self.mean_of(absolute_error)
 
     @cached
     def mean_square(self) -> Floats:
-        return self.rows.mean(np.square(self.error))
+        return self.mean_of(squared_error)
 
     @cached
     def variance(self) -> Floats:
@@ -48,7 +48,7 @@ class Residuals(Dataset):
     @cached
     def bias(self) -> Floats:
         """The mean error. Where the errors all but cancel, they are summed again exactly."""
-        bias = self.rows.mean(self.error)
+        bias = self.rows.mean_of(np.subtract, self.y_pred, self.y_true)
         rounding = 1e-15 * self.mean_absolute
         if bias.dtype == np.float64:
             for group, output in np.argwhere(rounding > np.maximum(1e-10 * np.abs(bias), 1e-13)):
@@ -69,32 +69,62 @@ class Residuals(Dataset):
         return exact_dot(terms, self.rows.weight[rows].repeat(2))
 
 
+def absolute_error(y_true: Floats, y_pred: Floats) -> Floats:
+    error: Floats = y_pred - y_true
+    return np.abs(error, out=error)
+
+
+def squared_error(y_true: Floats, y_pred: Floats) -> Floats:
+    error: Floats = y_pred - y_true
+    return np.square(error, out=error)
+
+
+def pinball_loss(error: Floats, level: Floats | float) -> Floats:
+    return np.maximum((1 - level) * error, -level * error)
+
+
 def variance(rows: Rows, values: Floats) -> Floats:
-    centred = rows.centre(values)
-    return rows.mean(np.square(centred, out=centred))
+    """Around the float that is nearest to the mean, less what that rounding adds."""
+    member = values[rows.heaviest]
+    offset = rows.mean_of(np.subtract, values, rows.spread(member))
+    nearest = member + offset
+    rounding = member - nearest + offset
+    square: Floats = rows.mean_of(squared_error, values, rows.spread(nearest))
+    square -= np.square(rounding)
+    return square
 
 
 def quantile(rows: Rows, values: Floats, level: float) -> Floats:
     """A value with at most `level` of its group's weight below it, and the rest at most above."""
     if rows.weight is None:
-        rank: Ints = np.maximum(np.ceil(level * rows.sizes).astype(np.intp) - 1, 0)
-        return rows.within(np.sort, values).take(rows.starts + rank)
-    order = rows.argsort(values)
-    return values[order[_first_reaching(rows, _balance(rows, rows.weight[order], level), 0)]]
+        parted = rows.within(lambda part: np.partition(part, _rank(level, part.shape[1])), values)
+        return parted.take(rows.starts + _rank(level, rows.sizes))
+    order, ordered = sort_with_order(rows, values)
+    return ordered[_first_reaching(rows, _balance(rows, rows.weight.take(order), level), 0)]
 
 
 def median(rows: Rows, values: Floats) -> Floats:
     """The middle value, or the mean of two where the weight splits exactly in half."""
     if rows.weight is None:
-        ordered = rows.within(np.sort, values)
-        low = rows.starts + (rows.sizes - 1) // 2
-        high = rows.starts + rows.sizes // 2
+        low, high = _middle(rows, values)
     else:
-        order = rows.argsort(values)
-        ordered = values[order]
-        low, high = _weighted_middle(rows, rows.weight[order])
-    middle: Floats = (ordered[low] + ordered[high]) / 2
+        order, ordered = sort_with_order(rows, values)
+        low, high = ordered.take(_weighted_middle(rows, rows.weight.take(order)))
+    middle: Floats = (low + high) / 2
     return middle
+
+
+def _rank(level: float, size: Ints | int) -> Ints:
+    rank: Ints = np.maximum(np.ceil(level * size).astype(np.intp) - 1, 0)
+    return rank
+
+
+def _middle(rows: Rows, values: Floats) -> tuple[Floats, Floats]:
+    parted = rows.within(lambda part: np.partition(part, part.shape[1] // 2), values)
+    highs = rows.starts + rows.sizes // 2
+    greatest_before = np.maximum.reduceat(parted, np.stack([rows.starts, highs], axis=1).ravel())
+    high = parted.take(highs)
+    return np.where(rows.sizes % 2, high, greatest_before[::2]), high
 
 
 def _balance(rows: Rows, weight: Floats, level: float) -> Floats:

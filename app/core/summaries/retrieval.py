@@ -28,14 +28,16 @@ def recall(rankings: Rankings, k: int) -> Floats:
 
 
 def r_precision(rankings: Rankings) -> Floats:
-    depths = rankings.n_relevant.repeat(rankings.places.sizes)
+    depths = rankings.n_relevant.take(rankings.queries)
     return rankings.add_to_rank(rankings.chances, depths) / rankings.n_relevant
 
 
 def average_precision(rankings: Rankings, k: int | None) -> Floats:
-    # Given a relevant item at a place, the others of its tie are spread evenly over the rest.
-    others = (rankings.relevant_tied - 1) / np.maximum(rankings.n_tied - 1, 1)
-    found = rankings.relevant_above + 1 + others * rankings.ties.offsets()
+    found: Floats = rankings.relevant_above + 1.0
+    if rankings.has_ties:
+        # Given a relevant item at a place, the others of its tie are spread evenly over the rest.
+        others = (rankings.relevant_tied - 1) / np.maximum(rankings.n_tied - 1, 1)
+        found = found + others * rankings.ties.offsets()
     return rankings.add_to_rank(rankings.chances * found / rankings.ranks, k) / rankings.n_relevant
 
 

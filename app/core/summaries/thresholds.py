@@ -8,8 +8,10 @@ import numpy as np
 from app.core.arrays import Array, Bools, Floats, Ints, tally, unit_scale
 from app.core.caching import cached
 from app.core.rows import Rows
+from app.core.sorting import sort_in_place, sort_with_order
 
 _MAGNITUDE = np.int64(2**63 - 1)
+_SPARE_BIT = np.int64(2**62)
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,9 @@ class Thresholds:
         if rows.weight is None and score.dtype == np.float64 and not locate:
             ordered, flags = _sort_with_flags(rows, score, is_positive)
         else:
-            order = rows.argsort(-score)
-            ordered = score[order]
-            flags = is_positive[order]
-            weight = None if rows.weight is None else rows.weight[order]
+            order, ordered = sort_with_order(rows, score, descending=True)
+            flags = is_positive.take(order)
+            weight = None if rows.weight is None else rows.weight.take(order)
         is_new = _starts_step(rows, ordered)
         n_steps = int(np.count_nonzero(is_new))
         reserve((24 if n_steps == len(rows) else 32) * n_steps)
@@ -75,7 +76,16 @@ class Thresholds:
         return self._running(self.negative)
 
     def tn(self) -> Floats:
-        return self.steps.remaining(self.negative)
+        if self.rows.weight is not None:
+            return self.steps.remaining(self.negative)
+        counts: Floats = self.steps.spread(self.n_negative) - self.fp()
+        return counts
+
+    def fn(self) -> Floats:
+        if self.rows.weight is not None:
+            return self.steps.remaining(self.positive)
+        counts: Floats = self.steps.spread(self.n_positive) - self.tp
+        return counts
 
     def _running(self, amounts: Floats) -> Floats:
         """Without weights they are counts, which add up ten times as fast as integers."""
@@ -102,11 +112,13 @@ class Thresholds:
         """Each row's step."""
         if self.step_of_row is not None:
             return self.step_of_row
-        order = self.rows.argsort(-self.row_score)
-        return _steps_of_rows(order, _starts_step(self.rows, self.row_score.take(order)))
+        order, ordered = sort_with_order(self.rows, self.row_score, descending=True)
+        return _steps_of_rows(order, _starts_step(self.rows, ordered))
 
     def roc_area(self) -> Floats:
-        return self.steps.add(self.negative * self.positives_above()) / self.n_negative
+        areas = self.positives_above()
+        areas *= self.negative
+        return self.steps.add(areas) / self.n_negative
 
     def average_precision(self) -> Floats:
         taken = self.fp()
@@ -125,7 +137,7 @@ def _starts_step(rows: Rows, ordered: Floats) -> Bools:
 
 def _steps_of_rows(order: Ints, is_new: Bools) -> Ints:
     steps = np.empty(len(order), np.intp)
-    steps[order] = is_new.cumsum() - 1
+    steps[order] = np.arange(len(order)) if is_new.all() else is_new.cumsum() - 1
     return steps
 
 
@@ -134,7 +146,7 @@ def _merge_ties(
 ) -> tuple[Rows, Floats, Floats, Floats]:
     if is_new.all():
         each = 1.0 if weight is None else weight
-        positive = flags * each
+        positive = flags.astype(np.float64) if weight is None else flags * weight
         return Rows(rows.bounds), score, positive, each - positive
     firsts = np.flatnonzero(is_new)
     if weight is None:
@@ -148,22 +160,19 @@ def _merge_ties(
 
 
 def _sort_with_flags(rows: Rows, score: Floats, flag: Bools) -> tuple[Floats, Array]:
-    """Sort scores downwards, each carrying its flag: three times as fast as an argsort.
+    """Sort scores downwards, each carrying its flag: faster still than `sort_with_order`.
 
     Scaled below 1 by a power of two, a float has a spare top bit in its exponent. Doubling the
     bits of its magnitude uses that up, keeps the order, and frees the lowest bit for the flag.
     """
     power = min(unit_scale(score), 0)
     bits = (score * -(2.0**power)).view(np.int64)
-    scratch = bits & _MAGNITUDE
-    bits += scratch
+    bits += bits & _MAGNITUDE
     bits += flag
-    bits = rows.within(np.sort, bits.view(np.float64)).view(np.int64)
+    bits = rows.within(sort_in_place, bits.view(np.float64)).view(np.int64)
     flags = (bits.astype(np.uint8) & 1).view(bool)
-    np.bitwise_and(bits, _MAGNITUDE, out=scratch)
-    bits -= scratch
-    scratch >>= 1
-    bits += scratch
+    bits >>= 1  # which copies the sign into the spare bit
+    bits &= ~_SPARE_BIT
     ordered = bits.view(np.float64)
     ordered /= -(2.0**power)
     return ordered, flags

@@ -11,6 +11,7 @@ import numpy as np
 
 from app.core.arrays import Floats, Ints
 from app.core.rows import Rows
+from app.core.sorting import sort_with_order
 from app.core.uncertainty import student
 from app.core.uncertainty.bounds import Bounds, Interval
 from app.core.uncertainty.draws import Draws
@@ -93,8 +94,7 @@ def _middle_range(rows: Rows, column: Floats, reach: Floats) -> tuple[Floats, In
         n_before = np.maximum(np.ceil(beyond) - 1, 0)
         n_after = n_before
     else:
-        order = rows.argsort(column)
-        ordered = column[order]
+        order, ordered = sort_with_order(rows, column)
         weight = rows.weight[order]
         n_before = rows.add(rows.running(weight) < rows.spread(beyond))
         n_after = rows.add(rows.remaining(weight) + weight < rows.spread(beyond))
