@@ -1,61 +1,49 @@
-"""The least that a request can take: receiving its body, a strict parse, and the bare formula."""
+"""What a missed target is held against: the least that its request can take."""
 
-import time
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
-import pyarrow as pa
-import simdjson
-from isal import igzip
-from pyarrow import csv, parquet
 
 from app.core.budget import Budget
 from app.operations.operation import OPERATIONS
 from benchmarks.bodies import Body
 from benchmarks.peers.calls import rapidstats_has, with_rapidstats, with_scikit_learn
 from benchmarks.servers import Server
-from benchmarks.timing import Call, in_process, race
+from benchmarks.timing import Call, in_process, race, verdict
 from benchmarks.workloads import Columns, Workload
 
-NEAR_THE_FLOOR = 1.2
+NEAR = "near the floor"
+OUT_OF_REACH = "out of reach"
 
+_NEAR_THE_FLOOR = 1.2
 _PATIENCE = 0.03
-_PARSER = simdjson.Parser()
 
 
-def _read_csv(text: bytes) -> Any:
-    options = csv.ReadOptions(block_size=min(max(len(text) // 4, 1 << 14), 1 << 20))
-    return csv.read_csv(pa.BufferReader(text), options)
+class Floor(NamedTuple):
+    bare: float  # seconds to receive the body, parse it strictly and run the bare formula
+    checked: float  # the same, with a schema, a check of the numbers and a line in the log
+
+    @classmethod
+    def of(cls, seconds: dict[str, float], formula: float) -> "Floor":
+        """From a race that had `floor_calls` in it."""
+        return cls(seconds["parse"] + formula, seconds["check"] + formula)
+
+    def verdict(self, ours: float, aim: float) -> str:
+        """`aim` is the seconds that the target allows."""
+        if ours <= aim:
+            return verdict(True)
+        if ours <= _NEAR_THE_FLOOR * self.bare:
+            return NEAR
+        is_beyond_any = self.checked > max(aim, _NEAR_THE_FLOOR * self.bare)
+        return OUT_OF_REACH if is_beyond_any else verdict(False)
 
 
-def _read_json(text: bytes) -> int:
-    """Nothing is taken out of the parsed document, which can only lower the floor."""
-    return len(_PARSER.parse(text))  # type: ignore[arg-type]
-
-
-# polars is quicker on CSV, but takes true for 1.0 and pads short rows.
-_STRICT_PARSERS: dict[str, Callable[[bytes], Any]] = {
-    "JSON": _read_json,
-    "records": _read_json,
-    "CSV": _read_csv,
-    "CSV gzip": lambda body: _read_csv(igzip.decompress(body)),
-    "NDJSON": _read_json,
-    "Arrow": lambda body: pa.ipc.open_stream(body).read_all(),
-    "Parquet": lambda body: parquet.ParquetFile(pa.BufferReader(body)).read(),
-}
-
-
-def intake_seconds(tuned: Server, body: Body, form: str, pause: float = 0) -> float:
-    def receive() -> tuple[float, bytes]:
-        time.sleep(pause)
-        return tuned.post("/receive", body.content, body.headers)
-
-    # simdjson takes no lines, and is far quicker than a parser that does.
-    text = b"[%b]" % b",".join(body.content.splitlines()) if form == "NDJSON" else body.content
-    parse = in_process(partial(_STRICT_PARSERS[form], text))
-    return sum(race({"part": call}, _PATIENCE)[0]["part"] for call in (receive, parse))
+def floor_calls(floor: Server, body: Body) -> dict[str, Call]:
+    return {
+        step: partial(floor.post, f"/{step}{body.query}", body.content, body.headers)
+        for step in ("parse", "check")
+    }
 
 
 def formula_seconds(work: Workload, columns: Columns) -> float:

@@ -2,25 +2,28 @@
 
 import argparse
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import geometric_mean
+from typing import NamedTuple
 
 import orjson
 
 from benchmarks.bodies import FORMATS, Body, encode
-from benchmarks.floors import NEAR_THE_FLOOR, formula_seconds, intake_seconds
+from benchmarks.floors import NEAR, OUT_OF_REACH, Floor, floor_calls, formula_seconds
 from benchmarks.peers.calls import rapidstats_has
 from benchmarks.servers import Server, running
-from benchmarks.timing import check_agreement, milliseconds, print_table, race, ratio, verdict
+from benchmarks.timing import Call, check_agreement, milliseconds, print_table, race, ratio, verdict
 from benchmarks.workloads import Columns, Workload, awkward_data, every_route
 
 SIZES = (100, 10_000, 1_000_000)
 _LARGE = 10_000
 _SLOWEST_PEER = 0.75  # seconds: one that is this slow on JSON is not run on each table format
 _PATIENCE = 0.06
+_CLOSE = 1.3  # times its target, below which a case is timed again, for longer
+_LONG_PATIENCE = 0.5
 _ENGINES = {"scikit-learn": {}, "rapidstats": {"x-engine": "rapidstats"}}
 
 
@@ -32,7 +35,7 @@ class Timing:
     ours: float
     tuned: float
     target: float  # the least ratio that this case should have, or 0
-    floor: float | None = None  # measured only where the target is missed
+    floor: Floor | None = None  # measured only where the case is close to its target
 
     @property
     def ratio(self) -> float:
@@ -43,8 +46,10 @@ class Timing:
         return self.ratio >= self.target
 
     @property
-    def is_near_the_floor(self) -> bool:
-        return self.floor is not None and self.ours <= NEAR_THE_FLOOR * self.floor
+    def verdict(self) -> str:
+        if self.floor is None:
+            return verdict(self.is_met)
+        return self.floor.verdict(self.ours, aim=self.tuned / self.target)
 
 
 def _target(work: Workload, columns: Columns, size: int, form: str) -> float:
@@ -57,47 +62,57 @@ def _target(work: Workload, columns: Columns, size: int, form: str) -> float:
     return 1.5 if is_all_floats else 2
 
 
+class Servers(NamedTuple):
+    ours: Server
+    tuned: Server
+    floor: Server
+
+
 class Contest:
-    def __init__(self, ours: Server, tuned: Server) -> None:
-        self._ours = ours
-        self._tuned = tuned
+    def __init__(self, servers: Servers) -> None:
+        self._servers = servers
         self._engines: dict[tuple[str, int], list[str]] = {}  # those still worth running
         self._formulas: dict[tuple[str, int], float] = {}
 
     def time(self, work: Workload, columns: Columns, data: Body, size: int, form: str) -> Timing:
         body = data.with_options(work.options)
         target = _target(work, columns, size, form)
-        timing = Timing(work.title, size, form, *self._race(work, body, size), target)
-        if timing.is_met:
+        seconds = self._race(work, body, size, {}, _PATIENCE)
+        timing = Timing(work.title, size, form, seconds["ours"], seconds["tuned"], target)
+        if timing.ratio >= _CLOSE * target:
             return timing
         if (work.title, size) not in self._formulas:
             self._formulas[work.title, size] = formula_seconds(work, columns)
-        floor = intake_seconds(self._tuned, body, form) + self._formulas[work.title, size]
-        return replace(timing, floor=floor)
+        floors = floor_calls(self._servers.floor, body)
+        seconds = self._race(work, body, size, floors, _LONG_PATIENCE)
+        floor = Floor.of(seconds, self._formulas[work.title, size])
+        return replace(timing, ours=seconds["ours"], tuned=seconds["tuned"], floor=floor)
 
-    def _race(self, work: Workload, body: Body, size: int) -> tuple[float, float]:
+    def _race(
+        self, work: Workload, body: Body, size: int, others: dict[str, Call], patience: float
+    ) -> dict[str, float]:
         has_both = rapidstats_has(work.name, work.shape, weighted=work.variant == "weights")
         engines = self._engines.get((work.title, size), list(_ENGINES)[: 1 + has_both])
         path = f"/v1/{work.route}{body.query}"
-        calls = {"ours": partial(self._ours.post, path, body.content, body.headers)}
+        calls = {"ours": partial(self._servers.ours.post, path, body.content, body.headers)}
         for engine in engines:
             headers = body.headers | _ENGINES[engine]
-            calls[engine] = partial(self._tuned.post, path, body.content, headers)
-        seconds, answers = race(calls, _PATIENCE)
+            calls[engine] = partial(self._servers.tuned.post, path, body.content, headers)
+        seconds, answers = race(calls | others, patience)
         answer = orjson.loads(answers["ours"])
         for engine in engines:
             check_agreement(f"{work.title} ({engine})", answer, orjson.loads(answers[engine]))
         tuned = min(seconds[engine] for engine in engines)
         self._engines[work.title, size] = [each for each in engines if seconds[each] < 1.5 * tuned]
-        return seconds["ours"], tuned
+        return seconds | {"tuned": tuned}
 
 
-def _warm_up(ours: Server, tuned: Server, n_rows: int) -> None:
+def _warm_up(servers: Servers, n_rows: int) -> None:
     """No case should pay for a side's first imports, or for the first growth of its heap."""
     work = next(every_route())
     columns = work.columns(max(n_rows, _LARGE), seed=0)
     for form in FORMATS:
-        Contest(ours, tuned).time(work, columns, encode(columns, form), n_rows, form)
+        Contest(servers).time(work, columns, encode(columns, form), n_rows, form)
 
 
 def measure(workloads: list[Workload], arguments: argparse.Namespace) -> Iterator[Timing]:
@@ -106,9 +121,10 @@ def measure(workloads: list[Workload], arguments: argparse.Namespace) -> Iterato
         for work in workloads:
             if n_rows := work.n_rows(size):
                 sharing_data[size, n_rows, work.data_key].append(work)
-    with running("scoreline") as ours, running("tuned") as tuned:
-        _warm_up(ours, tuned, max(arguments.sizes))
-        contest = Contest(ours, tuned)
+    with running("scoreline") as ours, running("tuned") as tuned, running("floor") as floor:
+        servers = Servers(ours, tuned, floor)
+        _warm_up(servers, max(arguments.sizes))
+        contest = Contest(servers)
         for (size, n_rows, _), works in sharing_data.items():
             columns = works[0].columns(n_rows, arguments.seed)
             for form in arguments.formats:
@@ -136,32 +152,29 @@ def print_means(timings: list[Timing], sizes: list[int], formats: list[str]) -> 
         by_size = ([each for each in found if each.size == size] for size in sizes)
         large = _mean_ratio([each for each in found if each.size >= _LARGE])
         target = 4 if form == "JSON" else 2
-        missed = [each for each in found if not each.is_met]
-        n_near = sum(each.is_near_the_floor for each in missed)
+        counts = Counter(each.verdict for each in found if each.target)
         return [
             form,
             *(ratio(_mean_ratio(each)) for each in by_size),
             f"{ratio(large)} of {target}: {verdict(large >= target)}" if large else "",
-            sum(each.is_met for each in found if each.target),
-            n_near,
-            len(missed) - n_near,
+            *(counts[each] for each in verdicts),
         ]
 
-    header = ["format", *(f"{size:,} rows" for size in sizes), f"from {_LARGE:,} rows"]
-    header += ["cases met", f"within {NEAR_THE_FLOOR} of the floor", "**missed**"]
+    verdicts = [verdict(True), NEAR, OUT_OF_REACH, verdict(False)]
+    header = ["format", *(f"{size:,} rows" for size in sizes), f"from {_LARGE:,} rows", *verdicts]
     print_table(header, map(line, formats))
 
 
 def print_misses(timings: list[Timing]) -> None:
     def line(each: Timing) -> list[object]:
         assert each.floor
-        times = map(milliseconds, (each.ours, each.tuned, each.floor))
-        outcome = "near the floor" if each.is_near_the_floor else verdict(False)
-        ratios = f"{each.ratio:.2f} of {each.target}", f"{each.ours / each.floor:.2f}"
-        return [each.title, f"{each.size:,}", each.form, *times, *ratios, outcome]
+        times = map(milliseconds, (each.ours, each.tuned, *each.floor))
+        ratios = f"{each.ratio:.2f} of {each.target}", f"{each.ours / each.floor.bare:.2f}"
+        return [each.title, f"{each.size:,}", each.form, *times, *ratios, each.verdict]
 
     missed = sorted((each for each in timings if not each.is_met), key=lambda each: each.ratio)
-    header = ["case", "rows", "format", "ms", "tuned", "floor", "ratio", "over the floor", ""]
+    times = ["ms", "tuned", "floor", "with checks"]
+    header = ["case", "rows", "format", *times, "ratio", "over the floor", ""]
     print_table(header, map(line, missed))
 
 

@@ -15,7 +15,7 @@ from sklearn import metrics as sk
 from threadpoolctl import threadpool_limits
 
 from benchmarks.bodies import Body, encode
-from benchmarks.floors import NEAR_THE_FLOOR, formula_seconds, intake_seconds
+from benchmarks.floors import Floor, floor_calls, formula_seconds
 from benchmarks.servers import ROOT, Server, running
 from benchmarks.timing import (
     Call,
@@ -57,16 +57,26 @@ class Request:
         body = self.body()
 
         def call() -> tuple[float, Any]:
-            time.sleep(self.pause)
             path = f"/v1/{self.work.route}{body.query}"
             seconds, answer = server.post(path, body.content, body.headers)
             return seconds, orjson.loads(answer)
 
-        return call
+        return self._paused(call)
 
-    def floor(self, tuned: Server) -> float:
-        intake = intake_seconds(tuned, self.body(), self.form, self.pause)
-        return intake + formula_seconds(self.work, self.work.columns(self.n_rows, seed=0))
+    def floor(self, server: Server) -> Floor:
+        calls = {
+            step: self._paused(call) for step, call in floor_calls(server, self.body()).items()
+        }
+        formula = formula_seconds(self.work, self.work.columns(self.n_rows, seed=0))
+        return Floor.of(race(calls, patience=0.1 if self.pause else 1)[0], formula)
+
+    def _paused(self, call: Call) -> Call:
+        def paused() -> tuple[float, Any]:
+            if self.pause:
+                time.sleep(self.pause)
+            return call()
+
+        return paused
 
 
 @dataclass(frozen=True)
@@ -153,7 +163,7 @@ def _against_rapidstats() -> Iterator[Duel]:
         yield Duel(title, Request(work, 100_000), "rapidstats' bootstrap", peer, 20, 1e-3)
 
 
-def _line(duel: Duel, ours: Server, tuned: Server) -> list[str]:
+def _line(duel: Duel, ours: Server, floor_server: Server) -> list[str]:
     calls = {"ours": duel.request.to(duel.server or ours), "peer": duel.peer}
     seconds, answers = race(calls, patience=0.1 if duel.request.pause else 1)
     if duel.tolerance:
@@ -161,9 +171,9 @@ def _line(duel: Duel, ours: Server, tuned: Server) -> list[str]:
     ratio = seconds["peer"] / seconds["ours"]
     outcome = verdict(ratio >= duel.target)
     if ratio < duel.target:
-        over = seconds["ours"] / duel.request.floor(tuned)
-        outcome = "near the floor" if over <= NEAR_THE_FLOOR else outcome
-        outcome += f": {over:.2f} times the floor"
+        floor = duel.request.floor(floor_server)
+        outcome = floor.verdict(seconds["ours"], aim=seconds["peer"] / duel.target)
+        outcome += f": {seconds['ours'] / floor.bare:.2f} times the floor"
     times = [milliseconds(seconds["ours"]), duel.peer_name, milliseconds(seconds["peer"])]
     return [duel.title, *times, f"{ratio:.3g}", f"{duel.target:.2g}", outcome]
 
@@ -180,8 +190,8 @@ def _duels(ours: Server) -> Iterator[Duel]:
 def main() -> None:
     if not _NEWEST.exists():
         print("Python 3.14 is not measured: `make test-newest` makes its environment.\n")
-    with running("scoreline") as ours, running("tuned") as tuned:
-        lines = (_line(duel, ours, tuned) for duel in _duels(ours))
+    with running("scoreline") as ours, running("floor") as floor:
+        lines = (_line(duel, ours, floor) for duel in _duels(ours))
         print_table(["work", "ms", "peer", "its ms", "ratio", "target", ""], lines)
 
 

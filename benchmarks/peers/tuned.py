@@ -29,13 +29,6 @@ async def live() -> None:
     return None
 
 
-@app.post("/receive")
-async def receive(request: Request) -> Response:
-    """The floor: nothing but taking the body in, without even joining its chunks."""
-    chunks = [chunk async for chunk in request.stream()]
-    return Response(b"%d" % len(chunks))
-
-
 @app.post("/v1/{_family}/{name}")
 async def score(request: Request) -> Response:
     body, headers = await request.body(), request.headers
