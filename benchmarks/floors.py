@@ -22,7 +22,7 @@ _PATIENCE = 0.03
 
 class Floor(NamedTuple):
     bare: float  # seconds to receive the body, parse it strictly and run the bare formula
-    checked: float  # the same, with a schema, a check of the numbers and a line in the log
+    checked: float  # the same, with the least of checks and a line in the log
 
     @classmethod
     def of(cls, seconds: dict[str, float], formula: float) -> "Floor":

@@ -1,7 +1,7 @@
 """The base of all summaries: validated columns over the same rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -27,8 +27,9 @@ class Dataset:
 
     @property
     def columns(self) -> dict[str, Array]:
-        values = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return {name: value for name, value in values if isinstance(value, np.ndarray)}
+        held = vars(self)
+        names = self.__dataclass_fields__
+        return {name: held[name] for name in names if isinstance(held.get(name), np.ndarray)}
 
     @property
     def width(self) -> int:

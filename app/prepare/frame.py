@@ -67,19 +67,19 @@ class Frame:
 
     def matrix(self, field: str) -> Array:
         """Rows first, and a plain column as a matrix of one."""
-        return self.array(field).reshape(self.n_rows, -1)
+        return self.numeric(field).array.reshape(self.n_rows, -1)
 
     def matrix_like(self, field: str, model: str) -> Array:
         """A matrix whose columns go with another's: by name if both have the same, or by place."""
-        matrix = self.matrix(field)
-        width = self.matrix(model).shape[1]
+        own = self.numeric(field)
+        other = self.numeric(model)
+        matrix = own.array.reshape(self.n_rows, -1)
+        width = other.array.size // self.n_rows
         if matrix.shape[1] != width:
             raise InvalidInput(
                 f"A row has {matrix.shape[1]} values, and one of {model} has {width}. Match them.",
                 field,
             )
-        own = self.numeric(field)
-        other = self.numeric(model)
         if own.names and other.names and set(own.names) == set(other.names):
             places = {name: place for place, name in enumerate(own.names)}
             return self.reordered(field, [places[name] for name in other.names])

@@ -1,7 +1,8 @@
 """A server that scores nothing. It shows what a request costs before any formula runs.
 
 `/parse` receives a body and parses it strictly. `/check` adds the least that the service
-promises, each as one library call: a query, a schema, finite numbers and a line in the log.
+promises, each in a line or two: a query, Arrow's size before it is unpacked, a schema, finite
+numbers, a JSON answer and a line in the log.
 """
 
 import os
@@ -19,8 +20,10 @@ from fastapi import FastAPI, Request, Response
 from isal import igzip
 from pyarrow import csv, parquet
 from pydantic import BaseModel, ConfigDict, field_validator
+from starlette.datastructures import Headers
 
 from app.capacity.allocator import Allocator
+from app.decoding.arrow import sizes
 
 app = FastAPI()
 Allocator(spare=sys.maxsize).tune()
@@ -50,26 +53,38 @@ async def live() -> None:
 
 @app.post("/parse")
 async def parse(request: Request) -> Response:
-    return Response(b"%d" % len(await _arrays(request)))
+    _arrays(await _receive(request), request.headers)
+    return Response()
 
 
 @app.post("/check")
 async def check(request: Request) -> Response:
     options = parse_qs(request.scope["query_string"].decode())
-    columns = _Columns(options=options, arrays=await _arrays(request))
+    body = await _receive(request)
+    if sizes.is_arrow(bytes(body[:8])) and _unpacked_size(body) > len(_BUFFER):
+        return Response(status_code=413)
+    columns = _Columns(options=options, arrays=_arrays(body, request.headers))
     request_id = os.urandom(8).hex()
     line = {"time": datetime.now(UTC), "request_id": request_id, "route": "/check", "status": 200}
     os.write(sys.stdout.fileno(), orjson.dumps(line) + b"\n")
-    return Response(b"%d" % len(columns.arrays), headers={"x-request-id": request_id})
+    answer = orjson.dumps({"value": len(columns.arrays)})
+    return Response(answer, headers={"x-request-id": request_id}, media_type="application/json")
 
 
-async def _arrays(request: Request) -> list[np.ndarray]:
+async def _receive(request: Request) -> memoryview:
     size = 0
     async for chunk in request.stream():
         _BUFFER[size : size + len(chunk)] = chunk
         size += len(chunk)
-    body = _BUFFER[:size]
-    headers = request.headers
+    return _BUFFER[:size]
+
+
+def _unpacked_size(body: Any) -> int:
+    """No library tells this, so it is the service's own reading of the headers."""
+    return sum(batch.size for batch in sizes.batches(body))
+
+
+def _arrays(body: memoryview, headers: Headers) -> list[np.ndarray]:
     if "content-encoding" in headers:
         body = memoryview(igzip.decompress(body))
     if "x-fields" not in headers:
