@@ -109,7 +109,7 @@ def test_parquet_ids_are_unpacked_only_if_that_is_safe(is_repeated):
     ids = ["x" * 1000] * 5000 if is_repeated else [f"d{number}" for number in range(5000)]
     for column in (ids, [ids], [[], ids]):
         file = ParquetFile(io.BytesIO(parquet({"item": column})), read_dictionary=[0])
-        size = plain_size(file, 0, Budget())
+        size = plain_size(file.reader, 0, Budget())
         assert size == 0 or sum(map(len, ids)) <= size < 200_000
         assert size or is_repeated or not column[0]
 
