@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     access_log: bool = True
 
     memory_bytes: ByteSize = Field(default_factory=lambda: ByteSize(container.memory()))
+    release_interval: Seconds = 300
     workers: int = Field(default_factory=_default_workers)
     threads: int = Field(default_factory=container.cpus)
     queue_timeout: Seconds = 10

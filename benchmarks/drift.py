@@ -34,7 +34,10 @@ def main() -> None:
     parser.add_argument("--census", help="NannyML's employment data as Parquet, with `chunk`")
     parser.add_argument("--rows", type=int, default=5_000_000, help="in the month of windows")
     options = parser.parse_args()
-    with running("scoreline") as server, httpx.Client(base_url=server.url, timeout=900) as http:
+    with (
+        running("scoreline", release_interval=1) as server,  # so that its memory can be weighed
+        httpx.Client(base_url=server.url, timeout=900) as http,
+    ):
         one_request(server, options.evidently)
         if options.census:
             census(http, options.census, options.nannyml)

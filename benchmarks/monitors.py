@@ -127,7 +127,7 @@ def main(arguments: Sequence[str] = ()) -> None:
 
 @contextmanager
 def _serving(**definition: Any) -> Iterator[Server]:
-    with running("scoreline") as server:
+    with running("scoreline", release_interval=1) as server:  # so that its memory can be weighed
         _call(server, "PUT", MONITOR, DEFINITION | definition)
         yield server
         if "SCORELINE_DATABASE_URL" in os.environ:

@@ -126,7 +126,8 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     n_rounds = max(round(arguments.seconds / _ROUND_SECONDS), 2)
-    with running("scoreline", arguments.workers, memory_bytes=arguments.memory * _MIB) as server:
+    settings = {"memory_bytes": arguments.memory * _MIB, "release_interval": 1}
+    with running("scoreline", arguments.workers, **settings) as server:
         _fill_monitor(server)
         findings = _soak(server, n_rounds)
     findings.show()

@@ -42,7 +42,7 @@ class Request:
     n_rows: int
     form: str = "JSON"
     has_null: bool = False
-    pause: float = 0  # seconds before each call, in which the service gives its memory back
+    pause: float = 0  # seconds before each call
 
     def body(self) -> Body:
         columns = self.work.columns(self.n_rows, seed=0)

@@ -57,7 +57,7 @@ class Admission:
         self.memory = Pool(usable, workers, margin=usable // 12)
         # Large bodies count here too, so that those that wait leave memory for their work.
         self.bodies = Pool(usable // 3, workers)
-        self.allocator = Allocator(spare=usable // 12 // workers)
+        self.allocator = Allocator(usable // 12 // workers, settings.release_interval)
         self.n_waiting_uploads = 0
 
         computing = max(2, settings.threads // workers)

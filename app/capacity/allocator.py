@@ -12,6 +12,7 @@ import mmap
 import os
 import platform
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,8 +32,10 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 class Allocator:
     """Keeps about `spare` bytes that no request has claimed, at most."""
 
-    def __init__(self, spare: int) -> None:
+    def __init__(self, spare: int, release_interval: float = 0) -> None:
         self._spare = min(spare, _MOST_SPARE)
+        self._release_interval = release_interval
+        self._next_release = 0.0
         self._users = 0
         self._timer: asyncio.TimerHandle | None = None
         self._at_rest = _resident()
@@ -48,7 +51,10 @@ class Allocator:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Freed memory goes back to the system a moment after the last user has left."""
+        """Freed memory goes back to the system a moment after the last user has left.
+
+        It does so once in an interval at most, or a client that polls would pay for it each time.
+        """
         self._users += 1
         if self._timer:
             self._timer.cancel()
@@ -57,7 +63,8 @@ class Allocator:
         finally:
             self._users -= 1
             if not self._users:
-                self._timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._rest)
+                delay = max(_IDLE_SECONDS, self._next_release - time.monotonic())
+                self._timer = asyncio.get_running_loop().call_later(delay, self._rest)
 
     def shed_excess(self) -> None:
         if _resident() > self._at_rest + self._spare:
@@ -67,6 +74,7 @@ class Allocator:
         gc.collect()
         _give_back()
         self._at_rest = _resident()
+        self._next_release = time.monotonic() + self._release_interval
 
 
 def _give_back() -> None:
