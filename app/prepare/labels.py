@@ -13,7 +13,7 @@ from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.core.results import Note, note
 from app.prepare.frame import Frame
-from app.prepare.values import GAP_WORDS, folded, read_value
+from app.prepare.values import GAP_WORDS, folded, read_value, spell_integers
 
 _WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,40})(?:\.0*)?")
 _NA_CLASS = note("na_class", 'Among text labels "NA" and "NaN" are classes. Send null for missing.')
@@ -81,12 +81,11 @@ class Vocabulary:
 
 
 def with_typed_labels(frame: Frame, fields: Sequence[str], vocabulary: Vocabulary) -> Frame:
-    is_typed = vocabulary.kind is int and all(
-        _are_integers(frame.coded(name).values) for name in fields
-    )
-    if is_typed:
+    cells = [cell for name in fields for cell in frame.coded(name).values]
+    if vocabulary.kind is int and _are_integers(cells):
         return frame
-    return frame.with_columns({name: frame.converted(name, vocabulary.of_cell) for name in fields})
+    convert = int if vocabulary.kind is int and spell_integers(cells) else vocabulary.of_cell
+    return frame.with_columns({name: frame.converted(name, convert) for name in fields})
 
 
 def class_notes(found: list[Label], listed: Sequence[Label]) -> list[Note]:
@@ -110,7 +109,7 @@ def count_labels(columns: Sequence[Coded]) -> Counter[Any]:
 
 
 def _common_kind(cells: list[Any], listed: Sequence[Any]) -> type[Label]:
-    if _are_integers(cells):
+    if _are_integers(cells) or spell_integers(cells):
         return int
     kinds: set[type] = set()
     for value in map(read_value, cells):

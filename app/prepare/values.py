@@ -17,6 +17,7 @@ NULL_WORDS = GAP_WORDS | {"<NA>", "NULL", "null", "\\N", "?"}
 
 _BOOLEANS = {"true": True, "false": False}
 _INTEGER = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,39}))(?:\.0*)?")
+_PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,39}+),)++")
 # With a point or a signed exponent, as R and Java write numbers. "1E5" may well be a name.
 _DECIMAL = re.compile(
     r"[-+]?(?:(?:0|[1-9][0-9]*)?\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9][eE][-+][0-9]+)"
@@ -56,6 +57,14 @@ def read_number(cell: Any, *, booleans: bool = False) -> float | None:
 def is_number(cell: str) -> bool:
     number = read_number(cell)
     return number is not None and math.isfinite(number)
+
+
+def spell_integers(cells: list[Any]) -> bool:
+    """Whether all are texts that `int` reads as `read_value` does, with no call for each."""
+    if set(map(type, cells)) != {str} or not _INTEGER.fullmatch(cells[0]):
+        return False
+    joined = ",".join(cells) + ","
+    return joined.count(",") == len(cells) and _PLAIN_INTEGERS.fullmatch(joined) is not None
 
 
 def is_blank(cell: Any) -> bool:

@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from app.core.budget import Budget
-from app.core.caching import cached
 from app.core.errors import InvalidInput, Unreadable
 from app.core.resources import CSV_CHUNKS, VALUES
 from app.decoding.arrow.to_numpy import numbers, single_letters
-from app.decoding.buffers import Buffer, use_threads
+from app.decoding.buffers import Buffer
 from app.decoding.csv.header import find_header, is_empty_row
 from app.decoding.csv.pieces import Lines, RowText
 from app.decoding.query import Mark
@@ -53,7 +52,7 @@ class Cells:
         self, numeric: set[int], textual: set[int], mark: Mark | None
     ) -> dict[int, pa.ChunkedArray]:
         """Most files pass at the first attempt. Others lose empty rows, and are read as text."""
-        as_text = dict.fromkeys(numeric | textual, pa.string())
+        as_text = dict.fromkeys([*numeric, *textual], pa.string())  # numbers show a blank at once
         typed = as_text | dict.fromkeys(numeric if mark else (), pa.float64())
         rows = RowText(self.body, self.header.end, self.separator, len(self.names), self.budget)
         if len(self.body) > self.budget.limits.max_cells:
@@ -67,7 +66,7 @@ class Cells:
         if table is None:
             table = self._parse(rows, as_text, None, block=len(self.body))
         # Only a quote, rightly or wrongly, makes one row of several lines.
-        if table is None or (self._has_quotes and table.num_rows < rows.n_lines()):
+        if table is None or (rows.has_quotes and table.num_rows < rows.n_lines()):
             self._check_rows()
         if table is None:
             raise Unreadable("The body is not valid CSV. Check its quotes and line breaks.")
@@ -93,11 +92,11 @@ class Cells:
     ) -> pa.Table | None:
         read_options = arrow_csv.ReadOptions(
             column_names=list(map(str, range(len(self.names)))),
-            use_threads=use_threads(self.body, self.budget),
+            use_threads=rows.is_worth_threads,
             block_size=min(block + 1, 1 << 30),
         )
         parse_options = arrow_csv.ParseOptions(
-            delimiter=self.separator, newlines_in_values=self._has_quotes
+            delimiter=self.separator, newlines_in_values=rows.has_quotes
         )
         convert_options = arrow_csv.ConvertOptions(
             check_utf8=False,
@@ -116,10 +115,6 @@ class Cells:
                 return None
 
         return rows.parse(parse, len(types))
-
-    @cached
-    def _has_quotes(self) -> bool:
-        return self.body.find(b'"', self.header.end) >= 0
 
     def _check_rows(self) -> None:
         for line, cells in self._rows(strict=True):
@@ -157,4 +152,4 @@ def _has_blank(column: pa.ChunkedArray) -> bool:
         return bool(column.null_count)
     if (letters := single_letters(column)) is not None:
         return bool(letters.min() <= ord(" "))
-    return not numbers(pc.binary_length(pc.ascii_trim_whitespace(column))).all()
+    return not numbers(pc.binary_length(column)).all() or pc.any(pc.ascii_is_space(column)).as_py()

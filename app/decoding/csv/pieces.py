@@ -8,13 +8,16 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from app.core.budget import Budget
+from app.core.caching import cached
 from app.core.resources import CSV_CHUNKS, PARSED, SCRATCH, VALUES
 from app.decoding.buffers import Buffer, count_byte, count_lines, line_spans
 from app.decoding.csv.header import LINE
 
+_WORTH_THREADS = 1 << 15  # bytes; without its pool, pyarrow starts a thread for each read
 _BYTES_FOR_A_THREAD = 4 << 20
 _BYTES_FOR_A_COLUMN = 7500  # that pyarrow reads
 _BYTES_FOR_A_CHUNK = 500  # a column's part of one block, however short
+_WORTH_A_CHUNK = 1 << 13  # bytes of a column's text
 _SEARCHED_AT_ONCE = 1 << 20
 _LONG_ROW = 1 << 16  # bytes
 
@@ -29,11 +32,20 @@ class RowText:
     width: int
     budget: Budget
 
+    @cached
+    def has_quotes(self) -> bool:
+        return self.text.find(b'"', self.start) >= 0
+
+    @property
+    def is_worth_threads(self) -> bool:
+        return self.budget.limits.threads > 1 and len(self.text) > _WORTH_THREADS
+
     @property
     def block_size(self) -> int:
-        """Enough blocks to share among threads, each with enough rows to repay its columns."""
-        shared = min(max(len(self.text) // 4, 1 << 16), 1 << 20)
-        return max(shared, _BYTES_FOR_A_CHUNK * self.width)
+        """A block for each thread, if it fits the cache and has rows to repay its columns."""
+        share = min(len(self.text) // self.budget.limits.threads, 1 << 20)
+        repaying = min(_WORTH_A_CHUNK * self.width, _BYTES_FOR_A_THREAD // 2)
+        return max(share, repaying, _BYTES_FOR_A_CHUNK * self.width, 1 << 16)
 
     def parse(self, parser: Callable[[pa.Buffer], pa.Table | None], n_read: int) -> pa.Table | None:
         """`parser` reads `n_read` of the columns, and gives None for rows that it cannot take."""
@@ -49,7 +61,7 @@ class RowText:
                 return None
             n_rows += table.num_rows
             self.budget.check(VALUES, n_rows * n_read)
-            self.budget.reserve(CSV_CHUNKS, sum(map(_footprint, table.columns)))
+            self.budget.reserve(CSV_CHUNKS, _footprint(table))
             tables.append(table)
             if may_cut_a_cell:
                 break
@@ -83,7 +95,7 @@ class RowText:
 
     def _is_whole(self, start: int, end: int, table: pa.Table | None, n_lines: int) -> bool:
         """Whether a piece surely ends with a row. Only in quotes is a line break part of a cell."""
-        if self.text.find(b'"', start, end) < 0:
+        if not self.has_quotes or self.text.find(b'"', start, end) < 0:
             return True
         if table is None or table.num_rows != n_lines:
             return False
@@ -125,8 +137,9 @@ class Lines:
         self._counted = self._end
 
 
-def _footprint(column: pa.ChunkedArray) -> int:
+def _footprint(table: pa.Table) -> int:
     """Text is read into room for a whole block and then shrunk, which leaves holes in the heap."""
-    size: int = column.get_total_buffer_size()
-    holes = size // 2 if column.type == pa.string() else 0
-    return size + holes + _BYTES_FOR_A_CHUNK * int(column.num_chunks)
+    size: int = table.get_total_buffer_size()
+    of_numbers = 8 * table.num_rows * table.schema.types.count(pa.float64())
+    n_chunks: int = table.num_columns * table.column(0).num_chunks
+    return size + (size - int(of_numbers)) // 2 + _BYTES_FOR_A_CHUNK * n_chunks

@@ -139,16 +139,17 @@ class Csv(Table):
         return column.map(lambda cell: None if cell in words else cell) if words else column
 
     def _is_numeric(self, pick: Pick) -> bool:
+        if pick.kind not in ("any", "feature", "features"):
+            return pick.kind == "numbers"
         firsts = [row[pick.position] for row in self.file.sample if pick.position < len(row)]
         if pick.kind == "any":
             return any(map(_FRACTION.match, firsts))
-        if pick.kind in ("feature", "features") and any(map(_AMOUNT.fullmatch, firsts)):
+        if any(map(_AMOUNT.fullmatch, firsts)):
             return True
-        if pick.kind == "features":
-            if self.file.separator == "," and self.query.decimal != ",":
-                firsts = [cell for cell in firsts if "," not in cell]  # such as a list, "1,5"
-            return any(map(_NUMBER.fullmatch, firsts)) and not any(map(_CODE.match, firsts))
-        return pick.kind == "numbers"
+        if self.file.separator == "," and self.query.decimal != ",":
+            firsts = [cell for cell in firsts if "," not in cell]  # such as a list, "1,5"
+        are_numbers = any(map(_NUMBER.fullmatch, firsts)) and not any(map(_CODE.match, firsts))
+        return pick.kind == "features" and are_numbers
 
     def _usual_mark(self) -> Mark | None:
         """Semicolons are what spreadsheets write where a point may set thousands apart."""

@@ -11,7 +11,7 @@ from app.core.messages import quote
 from app.decoding.csv.sheet import Sheet, Stray, is_filled
 from app.decoding.table import plain_name
 from app.prepare.data_options import IF_NO_CLASS
-from app.prepare.values import is_number, read_number
+from app.prepare.values import is_number, read_number, spell_integers
 
 _ERROR = re.compile(r"\s*#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|ERROR!|#{4,})\s*")
 _DATE_OR_PLACEHOLDER = re.compile(r"\s*(\d+([-/])\d+\2\d+|None|Null|N/A|n/a|[-.])\s*")
@@ -45,6 +45,8 @@ def false_classes(
 
 
 def _suspects(sheet: Sheet, column: Coded) -> Iterator[tuple[str, str]]:
+    if spell_integers(column.values):
+        return
     words = [label for label in column.values if _is_word(label)]
     yield from ((word, "is a spreadsheet's error") for word in words if _ERROR.fullmatch(word))
     if not words or len(column.values) == len(column):  # where all differ, none stands out

@@ -10,6 +10,7 @@ from app.core.budget import Budget
 from app.core.codes import looked_up
 from app.core.columns import Coded
 from app.core.resources import PARSED, SCRATCH
+from app.decoding.buffers import places_of
 from app.decoding.costs import json_cost
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def _pieces(text: memoryview, budget: Budget) -> "Iterator[pa.ChunkedArray]":
     every = np.frombuffer(text, np.uint8)
     done = 0
     for start in budget.paced(range(0, len(text), _SLICE)):
-        ends = np.flatnonzero(every[start : start + _SLICE] == ord(",")) + (start + 1)
+        ends = places_of(every[start : start + _SLICE] == ord(",")) + (start + 1)
         if start + _SLICE >= len(text):
             ends = np.append(ends, len(text))
         cuts = np.concatenate(([done], ends))

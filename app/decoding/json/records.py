@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from app.core.budget import Budget
 from app.core.errors import InvalidInput, Unreadable
 from app.core.resources import PARSED, SCRATCH, VALUES
-from app.decoding.buffers import Buffer, count_byte, count_lines, line_spans
+from app.decoding.buffers import Buffer, count_byte, line_spans
 from app.decoding.costs import is_wide, json_cost
 from app.decoding.json.document import read_json
 from app.decoding.table import Pick, RawColumn, Table, plain_name, spend_on_columns
@@ -20,8 +20,7 @@ _SLICE = 1 << 17
 _FEWEST_REGULAR = 1 << 15  # bytes, below which lists are as quick and spare importing pyarrow
 _LONGEST_REGULAR = 1 << 16  # bytes of the first record
 _SAMPLE = 1 << 11  # bytes after it, in which other keys are looked for
-_REGULAR_SLICE = 1 << 18  # for each eight keys
-_LONGEST_REGULAR_SLICE = 1 << 21
+_REGULAR_SLICE = 1 << 20
 _BYTES_FOR_A_VALUE = 40  # as a Python object, beside its text
 _FILLED_LINE = re.compile(rb"\S[^\r\n]*")
 _NOT_RECORDS = "Send an object of columns, or an object for each row."
@@ -58,8 +57,8 @@ class Records(Table):
     def _is_wanted(self, name: str) -> bool:
         return not self.wanted or plain_name(name) in self.wanted
 
-    def _load_regular(self) -> int:
-        """Gives the number of records. Raises ValueError if they are not regular."""
+    def _load_regular(self) -> None:
+        """Raises ValueError if the records are not regular."""
         from app.decoding.json.regular_records import RegularRecords
 
         end = self.body.rfind(b"}")
@@ -68,13 +67,12 @@ class Records(Table):
         between = self._BETWEEN.search(self.body, max(second - 20, 0), second + _SAMPLE)
         if not (opening and between and self._CLOSING.fullmatch(self.body, end)):
             raise ValueError("these are not several records")
-        records = RegularRecords(self.body[: between.end() + _SAMPLE], between[0], self.budget)
+        sample = self.body[: between.end() + _SAMPLE]
+        records = RegularRecords(sample, between[0], self.budget, as_lines=isinstance(self, Lines))
         spend_on_columns(len(records.names), self.budget)
-        size = min(_REGULAR_SLICE * max(len(records.names) // 8, 1), _LONGEST_REGULAR_SLICE)
-        pieces = _pieces(self.body, opening.end(), end, between[0], size)
+        pieces = _pieces(self.body, opening.end(), end, between[0])
         self.columns = records.read(pieces, self._is_wanted)
         self.names = records.names
-        return records.n_rows
 
     def _load(self) -> None:
         try:
@@ -138,12 +136,6 @@ class Lines(Records):
         line = next(islice(self.budget.paced(_FILLED_LINE.finditer(self.body)), row, None))
         return f"Line {self._line_number(line.start()):,}"
 
-    def _load_regular(self) -> int:
-        n_rows = super()._load_regular()
-        if n_rows != count_lines(self.body):
-            raise ValueError("a record has several lines")
-        return n_rows
-
     def _load(self) -> None:
         self._collect(self._batches())
 
@@ -180,9 +172,9 @@ class Lines(Records):
         return count_byte(memoryview(self.body)[:offset], b"\n") + 1
 
 
-def _pieces(body: Buffer, start: int, end: int, between: bytes, size: int) -> Iterator[memoryview]:
+def _pieces(body: Buffer, start: int, end: int, between: bytes) -> Iterator[memoryview]:
     """A cut that falls inside a string leaves a value that does not parse."""
-    while (cut := body.find(between, start + size, end)) >= 0:
+    while (cut := body.find(between, start + _REGULAR_SLICE, end)) >= 0:
         yield memoryview(body)[start:cut]
         start = cut + len(between)
     yield memoryview(body)[start:end]

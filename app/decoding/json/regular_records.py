@@ -17,26 +17,27 @@ from pydantic_core import from_json
 from app.core.arrays import Array, Ints
 from app.core.budget import Budget
 from app.core.resources import PARSED, SCRATCH, VALUES
+from app.decoding.buffers import places_of
 from app.decoding.costs import json_cost
 from app.decoding.json.document import read_items
 from app.decoding.table import RawColumn
 
 _KEY = re.compile(rb'[{,]\s*+("(?:[^"\\]++|\\.)*+"):( ?)')
 _NEXT_KEY = re.compile(rb',\s*+(?="(?:[^"\\]++|\\.)*+":)')
-_ABSENT = b"null"  # each piece begins with it, as its value 0
+_ABSENT = b"null"  # each piece begins with it, as its part 0
 _MOST_KEYS_SEARCHED = 32  # where records differ, each key takes a pass over all the values
 _BYTES_FOR_A_VALUE = 100  # of positions in a piece
 
 
 class _Values(NamedTuple):
-    lead_sizes: Ints  # of each value, up to its colon
-    numbers: Ints  # keys by rows: which of the piece's values stands there
+    edges: Ints  # of a piece's parts, which are values and leads in turn
+    places: Ints  # keys by rows: which part stands there
 
 
 class RegularRecords:
     """Raises ValueError for anything else, which the general reader then takes or explains."""
 
-    def __init__(self, sample: bytes, between: bytes, budget: Budget) -> None:
+    def __init__(self, sample: bytes, between: bytes, budget: Budget, *, as_lines: bool) -> None:
         """`between` is all that stands between a record's last value and the next one's key."""
         found = _KEY.findall(sample)
         keys = list(dict.fromkeys(key for key, _ in found))
@@ -50,6 +51,9 @@ class RegularRecords:
         self._later_leads = [
             (comma[0] if comma else b",") + key + b":" + self._space for key in keys
         ]
+        self._padding = bytes(max(map(len, self._first_leads + self._later_leads)))
+        self._as_lines = as_lines
+        self._check_breaks(self._later_leads[0])
         self._budget = budget
         self.n_rows = 0
 
@@ -62,33 +66,26 @@ class RegularRecords:
             n_rows, columns = self._gathered(piece)
             self.n_rows += n_rows
             self._budget.check(VALUES, self.n_rows * len(texts))
-            for name, items in zip(self.names, columns, strict=True):
+            self._budget.reserve(PARSED, sum(len(columns[name]) for name in texts) * 9 // 8)
+            for name, items in columns.items():
                 if name in texts:
-                    self._budget.reserve(PARSED, len(items) * 9 // 8)
                     texts[name] += items
                 else:
                     self._check_unread(items, n_rows)
         return {name: self._column(texts.pop(name)) for name in list(texts)}
 
-    def _gathered(self, piece: memoryview) -> tuple[int, list[memoryview]]:
+    def _gathered(self, piece: memoryview) -> tuple[int, dict[str, memoryview]]:
         """The number of records, and each key's values with a comma after each."""
         self._budget.reserve(SCRATCH, 4 * len(piece))
-        padding = bytes(max(map(len, self._first_leads + self._later_leads)))
-        text = np.frombuffer(bytearray().join([_ABSENT, self._between, piece, padding]), np.uint8)
-        colons = np.flatnonzero(text == ord(":"))
-        self._budget.reserve(SCRATCH, 4 * len(piece) + _BYTES_FOR_A_VALUE * len(colons))
-        starts = colons[text[colons - 1] == ord('"')] + (1 + len(self._space))
-        values = self._in_order(text, starts) or self._searched(text, starts)
-
-        bounds = np.zeros((len(starts) + 1, 2), np.int64)  # of each value and the byte after it
-        bounds[1:, 0] = starts
-        bounds[:-1, 1] = starts - values.lead_sizes + 1
-        bounds[-1, 1] = len(text) - len(padding) + 1
-        edges = bounds.ravel()
-        if edges[1] != len(_ABSENT) + 1 or (edges[1:] <= edges[:-1]).any():
-            raise ValueError("something stands where no value belongs")
-        text[bounds[:, 1] - 1] = ord(",")
-        return values.numbers.shape[1], _taken(text, edges, 2 * values.numbers)
+        text = np.frombuffer(bytearray().join([_ABSENT, self._between, piece, self._padding]), "B")
+        starts = places_of((text[:-1] == ord('"')) & (text[1:] == ord(":")))
+        self._budget.reserve(SCRATCH, 4 * len(piece) + _BYTES_FOR_A_VALUE * len(starts))
+        starts += 2 + len(self._space)
+        edges, places = self._in_order(text, starts) or self._searched(text, starts)
+        ends = edges[1::2]
+        text[ends] = ord(",")
+        ends += 1
+        return places.shape[1], dict(zip(self.names, _taken(text, edges, places), strict=True))
 
     def _in_order(self, text: Array, starts: Ints) -> _Values | None:
         """The usual case: each record has every key, in the same order."""
@@ -96,11 +93,11 @@ class RegularRecords:
         n_rows, n_left = divmod(len(starts), len(leads))
         if n_left or not n_rows:
             return None
-        for number, lead in enumerate(leads):
-            if _before(text, starts[number :: len(leads)], len(lead)).tobytes() != lead * n_rows:
-                return None
-        numbers = np.arange(1, len(starts) + 1).reshape(n_rows, -1).T
-        return _Values(np.tile(list(map(len, leads)), n_rows), numbers)
+        edges = self._edges(text, starts, np.tile(list(map(len, leads)), n_rows))
+        of_leads = np.arange(1, 2 * len(starts), 2)
+        if edges is None or b"".join(leads) * n_rows != bytes(*_taken(text, edges, of_leads[None])):
+            return None
+        return _Values(edges, of_leads.reshape(n_rows, -1).T + 1)
 
     def _searched(self, text: Array, starts: Ints) -> _Values:
         """R leaves out the key of a missing value."""
@@ -116,13 +113,23 @@ class RegularRecords:
         rows = (1 - is_later).cumsum() - 1
         n_cells = len(self.names) * (int(rows[-1]) + 1)
         self._budget.reserve(SCRATCH, 4 * len(text) + _BYTES_FOR_A_VALUE * n_cells)
-        numbers = np.zeros(n_cells, np.intp).reshape(len(self.names), -1)
-        numbers[keys, rows] = np.arange(1, len(starts) + 1)
-        if np.count_nonzero(numbers) < len(starts):
-            raise ValueError("a record has a key twice")
-        return _Values(np.array(list(map(len, leads)))[which], numbers)
+        places = np.zeros(n_cells, np.intp).reshape(len(self.names), -1)
+        places[keys, rows] = np.arange(2, 2 * len(starts) + 1, 2)
+        edges = self._edges(text, starts, np.array(list(map(len, leads)))[which])
+        if edges is None or np.count_nonzero(places) < len(starts):
+            raise ValueError("a record has a key twice, or a value where none belongs")
+        return _Values(edges, places)
+
+    def _edges(self, text: Array, starts: Ints, lead_sizes: Ints) -> Ints | None:
+        """None if such leads would overlap, or leave something before the first."""
+        edges = np.zeros(2 * len(starts) + 2, np.int64)
+        edges[1:-1:2] = starts - lead_sizes
+        edges[2::2] = starts
+        edges[-1] = len(text) - len(self._padding)
+        return edges if edges[1] == len(_ABSENT) and (edges[1:] >= edges[:-1]).all() else None
 
     def _column(self, items: bytearray) -> RawColumn:
+        self._check_breaks(items)
         items[-1] = ord("]")
         column: RawColumn = read_items(items, self._budget)
         if len(column) != self.n_rows:
@@ -131,9 +138,14 @@ class RegularRecords:
 
     def _check_unread(self, items: memoryview, n_rows: int) -> None:
         text = b"".join([b"[", items[:-1], b"]"])
+        self._check_breaks(text)
         self._budget.reserve(SCRATCH, json_cost(text))
         if len(from_json(text)) != n_rows:
             raise ValueError("a key has several values")
+
+    def _check_breaks(self, text: bytes | bytearray) -> None:
+        if self._as_lines and b"\n" in text:
+            raise ValueError("a record has several lines")
 
 
 def _before(text: Array, ends: Ints, size: int) -> Array:
