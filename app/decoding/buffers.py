@@ -25,7 +25,7 @@ def count_byte(text: Buffer | memoryview, byte: bytes) -> int:
 def places_of(is_mark: Bools) -> Ints:
     """As `np.flatnonzero`, which is slow on few marks. Packed eight to a byte, they are many."""
     packed = np.packbits(is_mark, bitorder="little")
-    (places,) = (packed != 0).nonzero()
+    places: Ints = (packed != 0).nonzero()[0]
     bits = packed[places]
     below = bits - 1
     if (bits & below).any():  # two marks share a byte

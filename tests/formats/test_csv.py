@@ -130,3 +130,18 @@ def test_labels_that_only_average_one_letter_are_read_whole(client):
     body = "y_true,y_pred\nab,a\n,b\nb,b\n"
     found = client.post("/v1/classification/confusion_matrix?missing=drop", content=body).json()
     assert (found["labels"], found["n_dropped"]) == (["a", "ab", "b"], 1)
+
+
+@pytest.mark.parametrize(
+    ("odd", "labels"),
+    [
+        ("-7", [-7, 1, 20]),
+        ("20.0", [1, 20]),
+        ("007", ["007", "1", "20"]),
+        ("1_0", ["1", "1_0", "20"]),
+        ("\u0663", ["1", "20", "\u0663"]),
+        ('"3,4,5"', ["1", "20", "3,4,5"]),
+    ],
+)
+def test_only_plain_digits_make_labels_whole_numbers(result, odd, labels):
+    assert result(MATRIX, f"y_true,y_pred\n1,20\n{odd},1\n20,{odd}\n1,1\n")["labels"] == labels

@@ -105,3 +105,11 @@ def test_any_damage(reader, wanted):
             for text in whole[:at] + inserted + whole[at:], whole[:at] + inserted + whole[at + 1 :]:
                 general = read(reader, text, quickly=False, wanted=wanted)
                 assert read(reader, text, quickly=True, wanted=wanted) == general, text
+
+
+@pytest.mark.parametrize("wanted", [(), ("y_true",)])
+@pytest.mark.parametrize("gap", [",\n", "\n,"])
+def test_lines_with_a_break_in_every_record_are_refused(gap, wanted):
+    text = "\n".join([f'{{"y_pred":1{gap}"y_true":2}}'] * 9)
+    assert read(records.Lines, text, quickly=True, wanted=wanted) is None
+    assert read(records.Lines, text.replace(gap, ","), quickly=True, wanted=wanted)
