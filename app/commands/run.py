@@ -1,7 +1,9 @@
 """Score a file as a route would, with no server."""
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import NoReturn
 
 _NOT_PASSED = 1
 _REFUSED = 2  # as for arguments that argparse refuses
@@ -39,12 +41,19 @@ def run(arguments: Namespace) -> None:
     except Refusal as refusal:
         for fault in refusal.faults:
             print(f"scoreline: {fault.message}", file=sys.stderr)
-        sys.exit(_REFUSED)
+        _exit(_REFUSED)
     except BadSettings as complaint:
         print(complaint, file=sys.stderr)
-        sys.exit(_REFUSED)
+        _exit(_REFUSED)
     sys.stdout.buffer.write(output)
-    sys.exit(0 if passed else _NOT_PASSED)
+    _exit(0 if passed else _NOT_PASSED)
+
+
+def _exit(status: int) -> NoReturn:
+    """A thread of pyarrow's that lets go of the file while Python shuts down aborts the process."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def _parameter(text: str) -> tuple[str, str]:
