@@ -70,7 +70,7 @@ class NumberParser:
     def _with_gaps(self, text: bytes) -> Array | None:
         n_gaps = 0
         for gap in _GAPS:
-            text, n_found = _with_stand_ins(text, gap)
+            text, n_found = _with_stand_ins(text, gap, _STAND_IN_TEXT)
             n_gaps += n_found
         values = self._without_gaps(text)
         if values is None:
@@ -80,15 +80,16 @@ class NumberParser:
         return values if np.count_nonzero(is_gap) == n_gaps and are_exact(values) else None
 
 
-def _with_stand_ins(text: bytes, gap: bytes) -> tuple[bytes, int]:
+def _with_stand_ins(text: bytes, gap: bytes, stand_in: bytes) -> tuple[bytes, int]:
     """Finding one letter is far quicker than finding a word, so that narrows the search."""
     start = text.find(gap[0])
     if start < 0:
         return text, 0
-    end = text.rfind(gap[0]) + len(gap)
-    between = text[start:end].split(gap)
+    end = min(text.rfind(gap[0]) + len(gap), len(text))
+    filled = text[start:end].replace(gap, stand_in)
+    n_gaps = (len(filled) - (end - start)) // (len(stand_in) - len(gap))
     view = memoryview(text)
-    return b"".join([view[:start], _STAND_IN_TEXT.join(between), view[end:]]), len(between) - 1
+    return b"".join([view[:start], filled, view[end:]]), n_gaps
 
 
 def are_exact(values: Array) -> bool:
@@ -110,7 +111,8 @@ def _digits_and_gaps(items: memoryview, budget: Budget) -> Coded | None:
     text = bytes(items)
     if _GAP_DIGIT in text or b"n" not in text:
         return None
-    digits = _strided(memoryview(text.replace(b"null", _GAP_DIGIT)), budget)
+    text, _ = _with_stand_ins(text, b"null", _GAP_DIGIT)
+    digits = _strided(memoryview(text), budget)
     if digits is None or digits.max() > 10:
         return None
     n_digits = int((digits * (digits < 10)).max()) + 1
