@@ -94,9 +94,11 @@ def any_in_row(cells: Bools) -> Bools:
 
 def mean_of_defined(parts: Floats, weight: Array | float = 1.0) -> Floats:
     """The weighted mean along the last axis, leaving out NaN."""
-    defined = ~np.isnan(parts)
-    weight = defined * weight
-    mean: Floats = (np.where(defined, parts, 0) * weight).sum(axis=-1) / weight.sum(axis=-1)
+    is_null = np.isnan(parts)
+    if np.count_nonzero(is_null) or np.ndim(weight) == 0:
+        weight = ~is_null * weight
+        parts = np.where(is_null, 0, parts)
+    mean: Floats = np.add.reduce(parts * weight, axis=-1) / np.add.reduce(weight, axis=-1)
     return mean
 
 

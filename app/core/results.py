@@ -11,6 +11,7 @@ from app.core.arrays import Array
 from app.core.classes import Averaging, Label
 
 OUT_OF_RANGE = "A value is beyond the range of a 64-bit float."
+_FEW = 30  # values, too few to repay numpy's calls
 
 Count = int | float | None  # a sum of weights: null only if it overflows
 Method = Literal[
@@ -123,17 +124,21 @@ def number(value: Any) -> float | None:
 
 def numbers(values: Array) -> list[Any]:
     """`number` for a whole array, as nested lists."""
-    if values.ndim == 1 and len(values) < 30:  # too few to repay numpy's calls
+    if values.ndim == 1 and len(values) < _FEW:
         return list(map(number, values.tolist()))
+    if values.dtype == np.float64 and np.count_nonzero(np.isfinite(values)) == values.size:
+        return values.tolist()  # type: ignore[no-any-return]
     with np.errstate(all="ignore"):
         plain = values.astype(np.float64, copy=False)
-    finite = np.isfinite(plain)
-    listed: list[Any] = (plain if finite.all() else np.where(finite, plain, None)).tolist()  # type: ignore[call-overload]
+    listed: list[Any] = np.where(np.isfinite(plain), plain, None).tolist()  # type: ignore[call-overload]
     return listed
 
 
 def counts(values: Array) -> list[Any]:
     """`numbers` for sums of weights, which read better as integers when they are whole."""
+    if values.ndim == 1 and len(values) < _FEW:
+        few = numbers(values)
+        return list(map(int, few)) if all(map(_is_whole, few)) else few
     whole = _as_integers(values)
     listed: list[Any] = numbers(values) if whole is None else whole.tolist()
     return listed
@@ -142,6 +147,10 @@ def counts(values: Array) -> list[Any]:
 def count_matrix(values: Array) -> Sequence[Sequence[Count]]:
     whole = _as_integers(values)
     return numbers(values) if whole is None else CountMatrix(whole)
+
+
+def _is_whole(value: float | None) -> bool:
+    return value is not None and value < 2**53 and value.is_integer()
 
 
 def _as_integers(values: Array) -> Array | None:

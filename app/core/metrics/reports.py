@@ -8,8 +8,9 @@ from annotated_types import Ge, Le
 from typing_extensions import Doc, TypedDict
 
 from app.core import results
+from app.core.arrays import Floats
 from app.core.catalog import Section
-from app.core.classes import Averaging, Label
+from app.core.classes import Label
 from app.core.errors import InvalidInput
 from app.core.metrics import classification
 from app.core.metrics.report_text import DIGITS, report_text
@@ -98,17 +99,14 @@ def classification_report(
     labels = data.classes.shown
     counts = data.shown_counts
     data.budget.spend(RECORDS, 2 * len(labels) + 8)
-    support = results.counts(counts.actual.sum(axis=1))[0]
-    rates = dict(zip(_RATES, results.numbers(_ALL_RATES.of(counts, zero_division)), strict=True))
-    flags: list[Flag] = []
+    support = results.counts(counts.sum(counts.actual))[0]
+    by_class = _ALL_RATES.by_class(data, zero_division)
+    rates = dict(zip(_RATES, results.numbers(by_class.parts), strict=True))
+    macro = by_class.averaged("macro")
+    flags = list(macro.flags)
 
-    def line(average: Averaging) -> ReportLine:
-        parts = _RATES.values() if average == "samples" else [_ALL_RATES]
-        each = [rate.averaged(data, average, zero_division) for rate in parts]
-        if average in ("macro", "samples"):
-            flags.extend(flag for scores in each for flag in scores.flags)
-        values = (value for scores in each for value in scores.value.tolist())
-        precision, recall, f1_score = map(results.number, values)
+    def line(values: Floats) -> ReportLine:
+        precision, recall, f1_score = results.numbers(values)
         if None in (precision, recall, f1_score):
             flags.append(Flag(np.array([True]), "undefined", "An average is 0/0."))
         return {"precision": precision, "recall": recall, "f1_score": f1_score, "support": support}
@@ -122,13 +120,15 @@ def classification_report(
             **rates,
             support=results.counts(counts.actual[0]),
         ),
-        "macro_avg": line("macro"),
-        "weighted_avg": line("weighted"),
-        "micro_avg": line("micro"),
+        "macro_avg": line(macro.value),
+        "weighted_avg": line(by_class.averaged("weighted").value),
+        "micro_avg": line(by_class.averaged("micro").value),
         "notes": [],
     }
     if data.classes.multilabel:
-        report["samples_avg"] = line("samples")
+        by_row = [rate.averaged(data, "samples", zero_division) for rate in _RATES.values()]
+        flags.extend(flag for scores in by_row for flag in scores.flags)
+        report["samples_avg"] = line(np.concatenate([scores.value for scores in by_row]))
     report["notes"] = _distinct_notes(flags) + results.overflow_notes([support])
     return report
 

@@ -37,14 +37,15 @@ class Counts:
 
     def __getitem__(self, classes: int | slice) -> "Counts":
         """One class, or the first few."""
-        return Counts(*(each[:, classes] for each in self.all_four))
+        at = slice(None), classes
+        return Counts(self.tp[at], self.fp[at], self.fn[at], self.tn[at])
 
     @property
     def all_four(self) -> tuple[Floats, Floats, Floats, Floats]:
         return self.tp, self.fp, self.fn, self.tn
 
     def sum(self, by_class: Array) -> Floats:
-        sums: Floats = by_class.sum(axis=1)
+        sums: Floats = np.add.reduce(by_class, axis=1)
         return sums
 
     def any(self, by_class: Bools) -> Bools:

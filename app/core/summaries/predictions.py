@@ -82,7 +82,8 @@ class Predictions(Dataset):
         if self._has_small_table:
             table = self.table
             tp = table.diagonal(axis1=1, axis2=2)
-            errors = table * (1 - np.eye(n))
+            errors = table.copy()
+            errors.reshape(-1, n * n)[:, :: n + 1] = 0  # the diagonal
             fp = errors.sum(axis=1)
             fn = errors.sum(axis=2)
         else:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from app.core.arrays import Bools, Floats
+from app.core.arrays import Array, Bools, Floats
+from app.core.classes import Averaging
 from app.core.errors import InvalidInput
 from app.core.messages import listing
 from app.core.options import Average, ZeroDivision, with_zero_division
+from app.core.rows import Rows
 from app.core.scores import RARE, Flag, Scores
 from app.core.summaries.class_counts import Counts
 from app.core.summaries.predictions import Predictions
@@ -27,7 +30,7 @@ class Rate:
 
     def averaged(self, data: Predictions, asked: Average, zero_division: ZeroDivision) -> Scores:
         if zero_division == "skip":
-            return replace(self, undefined_is_zero=False).averaged(data, asked, None)
+            return self._skipping.averaged(data, asked, None)
         classes = data.classes
         if asked == "auto" and classes.undecided and not classes.macro_for_two:
             raise InvalidInput(
@@ -41,68 +44,115 @@ class Rate:
         elif average == "samples":
             scores = self._over_rows(data, zero_division)
         else:
-            scores = self._over_classes(data, average, zero_division, by_class=asked == "none")
+            scores = self.by_class(data, zero_division, all_parts=asked == "none").averaged(average)
         pos_label = classes.pos_label if average == "binary" else None
         scores.choices = {"average": average, "pos_label": pos_label}
         scores.parts_asked = asked == "none"
         return scores
 
+    def by_class(
+        self, data: Predictions, zero_division: ZeroDivision, *, all_parts: bool = False
+    ) -> "ClassRates":
+        """Of several groups, each has a figure for every class only if `all_parts` asks for it."""
+        if zero_division == "skip":
+            return self._skipping.by_class(data, None, all_parts=all_parts)
+        return ClassRates(self, data, zero_division, has_parts=all_parts or data.rows.n_groups == 1)
+
+    def flag(self, applies: Bools, part: str) -> Flag:
+        treatment = "counts as 0 in" if self.undefined_is_zero else "is left out of"
+        return Flag(applies, "undefined_part", f"A {part}'s 0/0 {treatment} the average.")
+
+    @property
+    def _skipping(self) -> "Rate":
+        return replace(self, undefined_is_zero=False)
+
     def _of_positive(self, data: Predictions, zero_division: ZeroDivision) -> Scores:
         counts = data.compact_counts[data.classes.require_positive("average 'binary'")]
-        trials = np.add(*self.terms(counts)) if self.is_proportion else None
-        return Scores(self.of(counts, zero_division), trials=trials)
+        counted, rest = self.terms(counts)
+        trials = counted + rest if self.is_proportion else None
+        return Scores(_share(counted, rest, zero_division), trials=trials)
 
     def _over_rows(self, data: Predictions, zero_division: ZeroDivision) -> Scores:
         rates = self.of(data.counts_by_row, zero_division)
         undefined = np.isnan(rates)
         counted = data.rows.sum(~undefined | self.undefined_is_zero)
         value = data.rows.sum(np.where(undefined, 0, rates)) / counted
-        return Scores(value, [self._flag(data.rows.max(undefined), "row")])
+        return Scores(value, [self.flag(data.rows.max(undefined), "row")])
 
-    def _over_classes(
-        self, data: Predictions, average: str, zero_division: ZeroDivision, *, by_class: bool
-    ) -> Scores:
-        """Of several groups, each has a figure for every class only if `by_class` asks for it."""
-        has_parts = by_class or data.rows.n_groups == 1
-        counts = data.shown_counts if has_parts else data.compact_counts[: data.classes.n_shown]
-        counted, rest = self.terms(counts)
-        parts = _share(counted, rest, zero_division)
-        present = counts.present
-        included = present | (zero_division is not None)
-        is_null = np.isnan(parts)
-        flags = [] if included.all() else [Flag(counts.any(~included), "absent_class", _ABSENT)]
-        if is_null.any():
-            applies = counts.any(is_null & present)
-            own = Flag(applies, "undefined_part", _NULL)
-            flags.append(own if average == "micro" else self._flag(applies, "class"))
+
+class ClassRates:
+    """A rate for each class, and what its averages share."""
+
+    def __init__(
+        self, rate: Rate, data: Predictions, zero_division: ZeroDivision, *, has_parts: bool
+    ) -> None:
+        self.rate = rate
+        self.data = data
+        self.zero_division = zero_division
+        self.has_parts = has_parts
+        self.counts = (
+            data.shown_counts if has_parts else data.compact_counts[: data.classes.n_shown]
+        )
+        self.counted, self.rest = rate.terms(self.counts)
+        self.parts = _share(self.counted, self.rest, zero_division)
+        self.included = self.counts.present | (zero_division is not None)
+        self.is_null = np.isnan(self.parts)
+        self.has_absent = np.count_nonzero(self.included) < self.included.size
+        self.has_null = np.count_nonzero(self.is_null) > 0
+
+    def averaged(self, average: Averaging) -> Scores:
+        counts = self.counts
         if average == "micro":
-            value = _share(
-                counts.sum(counted * included), counts.sum(rest * included), zero_division
-            )
+            value = self._pooled()
         else:
-            filled = np.where(is_null, 0, parts) if self.undefined_is_zero else parts
-            value = counts.mean(filled, counts.actual if average == "weighted" else included)
-            if average == "weighted":
-                flags.append(Flag(~counts.any(counts.actual > 0), "no_support", _NO_SUPPORT))
-            if zero_division is not None:  # scikit-learn's answer when no class has support
-                value = np.where(np.isnan(value), counts.mean(parts), value)
-        scores = Scores(value, flags, parts if has_parts else None, data.classes.shown)
-        if average not in ("micro", "weighted") and self.undefined_is_zero:
-            scores.bias = lambda: (
-                value - counts.mean(filled, included & ~self._unseen(counts, data))
-            )
+            value = self._mean(counts.actual if average == "weighted" else self.included)
+        parts = self.parts if self.has_parts else None
+        scores = Scores(value, self._flags(average), parts, self.data.classes.shown)
+        if average == "macro" and self.rate.undefined_is_zero:
+            # Scores live long, so they keep only what this needs.
+            mean = partial(counts.mean, self._filled)
+            included = self.included
+            unseen = partial(_unseen, self.rate, counts, self.data.rows)
+            scores.bias = lambda: value - mean(included & ~unseen())
         return scores
 
-    def _unseen(self, counts: Counts, data: Predictions) -> Bools:
-        """The rare classes that count as 0, or as `zero_division`, for want of rows."""
-        rows_per_weight = counts.spread(data.rows.n_samples / data.rows.total)
-        is_rare = counts.present & ((counts.actual + counts.fp) * rows_per_weight < RARE)
-        unseen: Bools = is_rare & ((counts.actual == 0) | np.isnan(self.of(counts)))
-        return unseen
+    def _pooled(self) -> Floats:
+        terms = self.counted, self.rest
+        counted, rest = (each * self.included if self.has_absent else each for each in terms)
+        return _share(self.counts.sum(counted), self.counts.sum(rest), self.zero_division)
 
-    def _flag(self, applies: Bools, part: str) -> Flag:
-        treatment = "counts as 0 in" if self.undefined_is_zero else "is left out of"
-        return Flag(applies, "undefined_part", f"A {part}'s 0/0 {treatment} the average.")
+    def _mean(self, weight: Array) -> Floats:
+        value = self.counts.mean(self._filled, weight)
+        if self.zero_division is None:
+            return value
+        # scikit-learn's answer when no class has support
+        return np.where(np.isnan(value), self.counts.mean(self.parts), value)
+
+    @property
+    def _filled(self) -> Floats:
+        has_zeros = self.has_null and self.rate.undefined_is_zero
+        return np.where(self.is_null, 0, self.parts) if has_zeros else self.parts
+
+    def _flags(self, average: Averaging) -> list[Flag]:
+        counts = self.counts
+        flags = []
+        if self.has_absent:
+            flags.append(Flag(counts.any(~self.included), "absent_class", _ABSENT))
+        if self.has_null:
+            applies = counts.any(self.is_null & counts.present)
+            own = Flag(applies, "undefined_part", _NULL)
+            flags.append(own if average == "micro" else self.rate.flag(applies, "class"))
+        if average == "weighted":
+            flags.append(Flag(counts.sum(counts.actual) == 0, "no_support", _NO_SUPPORT))
+        return flags
+
+
+def _unseen(rate: Rate, counts: Counts, rows: Rows) -> Bools:
+    """The rare classes that count as 0, or as `zero_division`, for want of rows."""
+    rows_per_weight = counts.spread(rows.n_samples / rows.total)
+    is_rare = counts.present & ((counts.actual + counts.fp) * rows_per_weight < RARE)
+    unseen: Bools = is_rare & ((counts.actual == 0) | np.isnan(rate.of(counts)))
+    return unseen
 
 
 def _share(counted: Floats, rest: Floats, zero_division: ZeroDivision) -> Floats:
