@@ -97,8 +97,12 @@ def _bins(data: Scored, n_bins: int, strategy: str) -> _Bins:
     else:
         data.reserve_scratch(100 * len(rows))
         codes = _quantile_bins(rows, probability, n_bins)
-    failed, observed = np.hsplit(rows.tally(codes + n_bins * outcome, 2 * n_bins), 2)
-    return _Bins(failed + observed, rows.tally(codes, n_bins, probability), observed)
+    predicted = rows.tally(codes, n_bins, probability)
+    codes += codes
+    codes += outcome
+    by_outcome = rows.tally(codes, 2 * n_bins)
+    observed = by_outcome[:, 1::2]
+    return _Bins(by_outcome[:, ::2] + observed, predicted, observed)
 
 
 def _variance(events: Floats, bins: _Bins) -> Floats:

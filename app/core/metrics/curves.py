@@ -167,7 +167,7 @@ def _curves(
         shown = _thin(shown, x, y, max_points)
         data.budget.spend(RECORDS, len(shown))
         data.budget.spend(NUMBERS, len(shown) * len(columns))
-        listed = {name: results.numbers(values[shown]) for name, values in columns.items()}
+        listed = {name: results.numbers(values.take(shown)) for name, values in columns.items()}
         if classes.positive is None:
             listed["label"] = [classes.labels[code]] * len(shown)
         threshold = np.where(shown > 0, at.score[shown - 1] + 0.0, np.inf)
@@ -180,8 +180,12 @@ def _thin(shown: Ints, x: Floats, y: Floats, max_points: int) -> Ints:
     """Keep both ends and even steps along the line, which bounds how far it can stray."""
     if len(shown) <= max_points:
         return shown
-    moves = sum(np.abs(np.diff(axis[shown])) for axis in (x, y) if not np.isnan(axis[-1]))
-    length = from_zero((moves + np.zeros(len(shown) - 1)).cumsum())
+    length = np.zeros(len(shown))
+    for axis in x, y:
+        if not np.isnan(axis[-1]):
+            moves = np.diff(axis.take(shown))
+            length[1:] += np.abs(moves, out=moves)
+    length.cumsum(out=length)
     places = np.searchsorted(length, np.linspace(0, length[-1], max_points))
     places[-1] = len(shown) - 1
     return shown[sorted_set(places)]

@@ -58,9 +58,6 @@ def best_threshold(
     data.reserve_scratch(96 * len(data.rows))
     tn = np.concatenate((at.n_negative, at.tn()))
     c = Counts(from_zero(at.tp), from_zero(at.fp()), false_negatives(at), tn)
-    precision = PRECISION.of(c)
-    recall = RECALL.of(c)
-    fpr = c.fp / (c.fp + c.tn)
     criterion = _criterion(
         criterion,
         {
@@ -71,16 +68,20 @@ def best_threshold(
         },
     )
     merits: dict[Criterion, Callable[[], Floats]] = {
-        "fbeta": lambda: np.where(c.actual > 0, f_measure(beta).of(c), np.nan),
-        "youden": lambda: recall - fpr,
+        "fbeta": lambda: f_measure(beta).of(c) if at.n_positive[0] else np.full(len(tn), np.nan),
+        "youden": lambda: RECALL.of(c) - _fpr(c),
         "cost": lambda: -(c.fp * (cost_fp or 0) + c.fn * (cost_fn or 0)) / data.rows.total,
-        "recall_at_precision": lambda: _meeting(recall, precision, min_precision or 0),
-        "precision_at_recall": lambda: _meeting(precision, recall, min_recall or 0),
-        "recall_at_fpr": lambda: _meeting(recall, -fpr, -(max_false_positive_rate or 0)),
+        "recall_at_precision": lambda: _meeting(RECALL.of(c), PRECISION.of(c), min_precision or 0),
+        "precision_at_recall": lambda: _meeting(PRECISION.of(c), RECALL.of(c), min_recall or 0),
+        "recall_at_fpr": lambda: _meeting(RECALL.of(c), -_fpr(c), -(max_false_positive_rate or 0)),
     }
     merit = merits[criterion]()
-    best = _first_best(merit, precision if min_precision else recall if min_recall else None)
-    found = [np.nan if best is None else each[best] for each in (merit, precision, recall, fpr)]
+    tie_break = PRECISION.of(c) if min_precision else RECALL.of(c) if min_recall else None
+    best = _first_best(merit, tie_break)
+    found: list[Floats | float] = [np.nan] * 4
+    if best is not None:
+        there = Counts(*(each[best] for each in c.all_four))
+        found = [merit[best], PRECISION.of(there), RECALL.of(there), _fpr(there)]
     value, at_precision, at_recall, at_fpr = map(results.number, found)
     return {
         "threshold": results.number(at.score[best - 1] + 0.0) if best else None,
@@ -108,15 +109,20 @@ def _criterion(
     return chosen
 
 
+def _fpr(c: Counts) -> Floats:
+    rate: Floats = c.fp / (c.fp + c.tn)
+    return rate
+
+
 def _meeting(merit: Floats, other: Floats, least: float) -> Floats:
     return np.where(other >= least - 1e-14 * abs(least), merit, np.nan)
 
 
 def _first_best(merit: Floats, tie_break: Floats | None) -> int | None:
     """The highest threshold among those that are best to within rounding."""
-    if np.isnan(merit).all():
+    top = np.fmax.reduce(merit)
+    if np.isnan(top):
         return None
-    top = np.nanmax(merit)
     best = np.flatnonzero(merit >= top - 1e-14 * abs(top))
     return int(best[0] if tie_break is None else best[tie_break[best].argmax()])
 
