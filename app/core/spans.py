@@ -45,6 +45,10 @@ class Spans:
         """The list that each item is in."""
         return np.arange(len(self)).repeat(self.sizes)
 
+    def owners_of(self, places: Ints) -> Ints:
+        """The same for only some of the items, whose places are sorted."""
+        return places // self._common_size if self._common_size else self.where(places).owners()
+
     def offsets(self) -> Ints:
         """Each item's place in its list."""
         return self.ranges(np.zeros(len(self), np.intp))
@@ -67,8 +71,6 @@ class Spans:
 
     def where(self, kept: Array) -> "Spans":
         """The same lists, with only the items whose places are in `kept`, which is sorted."""
-        if size := self._common_size:
-            return Spans.of_sizes(np.bincount(kept // size, minlength=len(self)))
         return Spans(np.searchsorted(kept, self.bounds))
 
     def add(self, values: Array) -> Floats:

@@ -12,6 +12,9 @@ VALUES = {
     "distinct": lambda random: random.normal(size=N),
     "tied": lambda random: random.integers(-3, 3, N).astype(float),
     "a few bits apart": lambda random: 1 - random.integers(50, size=N) * 2.0**-53,
+    "a few of them close": lambda random: np.minimum(
+        1.1 * random.random(N), 1 - random.integers(50, size=N) * 2.0**-53
+    ),
     "rounded differences": lambda random: random.random(N).round(2) - random.random(N).round(2),
     "around zero": lambda random: random.choice([0.0, -0.0, 5e-324, -5e-324, 1e-320], N),
     "extreme": lambda random: random.choice([-1, 1 - 2.0**-53, 1], N) * np.finfo(float).max,
@@ -29,12 +32,13 @@ PARTS = {
 @pytest.mark.parametrize("kind", VALUES)
 def test_each_part_is_sorted_to_the_last_bit(kind, parts, descending):
     values = VALUES[kind](np.random.default_rng(0))
-    order, ordered = sort_with_order(PARTS[parts], values, descending=descending)
+    order, ordered, is_new = sort_with_order(PARTS[parts], values, descending=descending)
     part = Spans(PARTS[parts].bounds).owners()
     expected = np.lexsort((-values if descending else values, part))
     assert ordered.tolist() == values[expected].tolist() == values[order].tolist()
     assert sorted(order) == list(range(N))
     assert (part[order] == part).all()
+    assert is_new.tolist() == [True, *((ordered[1:] != ordered[:-1]) | (part[1:] != part[:-1]))]
 
 
 @pytest.mark.parametrize("shape", [(), (1,), (3,)])

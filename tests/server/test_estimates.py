@@ -46,6 +46,7 @@ def shapes():
         "probability": [
             {"y_true": labels(2), "y_score": random.random(N)},
             {"y_true": labels(2), "y_score": random.random(N).round(5)},
+            {"y_true": labels(2), "y_score": 1 - 1e-11 * random.random(N)},
             {"y_true": labels(10, N // 10), "y_score": random.dirichlet(np.ones(10), N // 10)},
             {"y_true": labels(2, wide), "y_score": random.random(wide)},
         ],
@@ -53,6 +54,7 @@ def shapes():
         "ranking": [
             {"y_true": labels(2, wide), "y_score": random.random(wide)},
             {"y_true": labels(2, wide), "y_score": random.random(wide).round(2)},
+            {"y_true": labels(2, wide), "y_score": 1 - 1e-15 * random.random(wide)},
         ],
         "clustering": [
             {"labels_true": labels(10), "labels_pred": labels(10)},

@@ -10,13 +10,14 @@ from app.core.arrays import Array, Bools, Floats, Ints, tally
 from app.core.budget import Budget, Holding
 from app.core.caching import cached
 from app.core.resources import SCRATCH
-from app.core.sorting import is_sorted, sort_with_order
+from app.core.sorting import is_sorted, sort_with_order, starts_of_ties
 from app.core.spans import Spans
 from app.core.texts import Texts
 
 _TO_SORT = 42  # bytes for each item
 _TO_ORDER_BY_ID = 160  # bytes for each tied item, beside its id
-_TO_PLACE = 24  # bytes for each place, each graded item and each query
+_TO_PLACE = 34  # bytes for each place
+_TO_JUDGE = 24  # bytes for each graded item and each query
 _TO_SCORE = 40  # bytes more for each of those
 
 
@@ -61,12 +62,12 @@ class Rankings:
         items, positions, ties = _find_places(lists, scores, grades != 0)
         holding = Holding(budget)
         n_graded = len(items) if judgements is None else len(judgements.grades)
-        holding.add(_TO_PLACE * (len(items) + n_graded + len(lists)))
+        holding.add(_TO_PLACE * len(items) + _TO_JUDGE * (n_graded + len(lists)))
         if ids is not None:
             items = items[_order_by_id(ties, ids.take(items), budget)]
             ties = Spans.regular(len(items), 1)
-        places = lists.where(positions)
-        queries = places.owners()
+        queries = lists.owners_of(positions)
+        places = Spans.of_sizes(np.bincount(queries, minlength=len(lists)))
         ranks = positions - (lists.starts - 1).take(queries)
         place_grades = grades.take(items)
         judgements = judgements or _judgements_among(places, place_grades)
@@ -100,7 +101,7 @@ class Rankings:
 
     @cached
     def n_found(self) -> Floats:
-        return self.places.add(self.place_grades > 0)
+        return self.places.add(self._is_relevant)
 
     @cached
     def has_negative_grades(self) -> Bools:
@@ -112,6 +113,10 @@ class Rankings:
         return self.judgements.lists.add(self.judgements.grades != 1) > 0
 
     @cached
+    def _is_relevant(self) -> Bools:
+        return self.place_grades > 0
+
+    @cached
     def gains(self) -> Floats:
         """The grade to expect at each place."""
         return self._mean_over_ties(self.place_grades)
@@ -119,7 +124,7 @@ class Rankings:
     @cached
     def chances(self) -> Floats:
         """That each place holds a relevant item."""
-        return self._mean_over_ties(self.place_grades > 0)
+        return self._mean_over_ties(self._is_relevant)
 
     @cached
     def n_tied(self) -> Ints:
@@ -128,15 +133,17 @@ class Rankings:
 
     @cached
     def relevant_tied(self) -> Floats:
-        return self._sum_over_ties(self.place_grades > 0)
+        return self._sum_over_ties(self._is_relevant)
 
     @cached
     def relevant_above(self) -> Ints:
         """The relevant items that outscore each place."""
-        before = np.concatenate(([0], self.place_grades > 0)).cumsum()
-        above: Ints = self._for_each_place(before.take(self.ties.starts))
-        above -= before.take(self.places.starts).take(self.queries)
-        return above
+        before = np.concatenate(([0], self._is_relevant)).cumsum()
+        above = (
+            self._for_each_place(before.take(self.ties.starts)) if self.has_ties else before[:-1]
+        )
+        own: Ints = above - before.take(self.places.starts).take(self.queries)
+        return own
 
     def last_tied_ranks(self) -> Ints:
         return self._for_each_place(self.ranks[self.ties.bounds[1:] - 1])
@@ -166,10 +173,10 @@ class Rankings:
 def _find_places(lists: Spans, scores: Floats, is_graded: Bools) -> tuple[Ints, Ints, Spans]:
     """Each place's item, its position once the lists are sorted, and the ties."""
     if is_sorted(lists, scores, descending=True):  # as a run is mostly written
-        positions, ties = _graded_ties(lists, scores, is_graded)
+        positions, ties = _graded_ties(starts_of_ties(lists, scores), is_graded)
         return positions, positions, ties
-    order, scores = sort_with_order(lists, scores, descending=True)
-    positions, ties = _graded_ties(lists, scores, is_graded.take(order))
+    order, _, is_new = sort_with_order(lists, scores, descending=True)
+    positions, ties = _graded_ties(is_new, is_graded.take(order))
     return order.take(positions), positions, ties
 
 
@@ -181,12 +188,10 @@ def _judgements_among(places: Spans, grades: Floats) -> Judgements:
     return Judgements(places.where(graded), grades.take(graded))
 
 
-def _graded_ties(lists: Spans, scores: Floats, is_graded: Bools) -> tuple[Ints, Spans]:
+def _graded_ties(is_new: Bools, is_graded: Bools) -> tuple[Ints, Spans]:
     """Among sorted items, the runs of one score that hold a graded one, and their positions."""
-    is_new = np.ones(len(scores) + 1, bool)
-    np.not_equal(scores[1:], scores[:-1], out=is_new[1:-1])
-    is_new[lists.bounds] = True
-    if not (is_graded > (is_new[:-1] & is_new[1:])).any():
+    is_new = np.append(is_new, True)
+    if is_new.all() or not (is_graded > (is_new[:-1] & is_new[1:])).any():
         positions = np.flatnonzero(is_graded)
         return positions, Spans(np.arange(len(positions) + 1))
     bounds = np.flatnonzero(is_new)

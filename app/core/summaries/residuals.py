@@ -99,7 +99,7 @@ def quantile(rows: Rows, values: Floats, level: float) -> Floats:
     if rows.weight is None:
         parted = rows.within(lambda part: np.partition(part, _rank(level, part.shape[1])), values)
         return parted.take(rows.starts + _rank(level, rows.sizes))
-    order, ordered = sort_with_order(rows, values)
+    order, ordered, _ = sort_with_order(rows, values)
     return ordered[_first_reaching(rows, _balance(rows, rows.weight.take(order), level), 0)]
 
 
@@ -108,7 +108,7 @@ def median(rows: Rows, values: Floats) -> Floats:
     if rows.weight is None:
         low, high = _middle(rows, values)
     else:
-        order, ordered = sort_with_order(rows, values)
+        order, ordered, _ = sort_with_order(rows, values)
         low, high = ordered.take(_weighted_middle(rows, rows.weight.take(order)))
     middle: Floats = (low + high) / 2
     return middle

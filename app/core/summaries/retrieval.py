@@ -15,7 +15,8 @@ def normalised_gain(rankings: Rankings, k: int | None) -> Floats:
     graded, grades = rankings.judgements
     best = -graded.within(np.sort, -grades)
     ranks = graded.offsets() + 1
-    ideal = graded.add(np.where(ranks <= (k or np.inf), best / np.log2(ranks + 1), 0))
+    gains = best / np.log2(ranks + 1)
+    ideal = graded.add(gains if k is None else gains * (ranks <= k))
     return discounted_gain(rankings, k) / ideal
 
 

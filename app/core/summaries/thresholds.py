@@ -8,7 +8,7 @@ import numpy as np
 from app.core.arrays import Array, Bools, Floats, Ints, tally, unit_scale
 from app.core.caching import cached
 from app.core.rows import Rows
-from app.core.sorting import sort_in_place, sort_with_order
+from app.core.sorting import sort_in_place, sort_with_order, starts_of_ties
 
 _MAGNITUDE = np.int64(2**63 - 1)
 _SPARE_BIT = np.int64(2**62)
@@ -45,11 +45,11 @@ class Thresholds:
         step_of_row = None
         if rows.weight is None and score.dtype == np.float64 and not locate:
             ordered, flags = _sort_with_flags(rows, score, is_positive)
+            is_new = starts_of_ties(rows, ordered)
         else:
-            order, ordered = sort_with_order(rows, score, descending=True)
+            order, ordered, is_new = sort_with_order(rows, score, descending=True)
             flags = is_positive.take(order)
             weight = None if rows.weight is None else rows.weight.take(order)
-        is_new = _starts_step(rows, ordered)
         n_steps = int(np.count_nonzero(is_new))
         reserve((24 if n_steps == len(rows) else 32) * n_steps)
         if locate and order is not None:
@@ -112,8 +112,8 @@ class Thresholds:
         """Each row's step."""
         if self.step_of_row is not None:
             return self.step_of_row
-        order, ordered = sort_with_order(self.rows, self.row_score, descending=True)
-        return _steps_of_rows(order, _starts_step(self.rows, ordered))
+        order, _, is_new = sort_with_order(self.rows, self.row_score, descending=True)
+        return _steps_of_rows(order, is_new)
 
     def roc_area(self) -> Floats:
         areas = self.positives_above()
@@ -126,13 +126,6 @@ class Thresholds:
         precision = np.divide(self.tp, taken, out=taken)
         precision *= self.positive
         return self.steps.add(precision) / self.n_positive
-
-
-def _starts_step(rows: Rows, ordered: Floats) -> Bools:
-    is_new = np.empty(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
-    is_new[rows.starts] = True
-    return is_new
 
 
 def _steps_of_rows(order: Ints, is_new: Bools) -> Ints:

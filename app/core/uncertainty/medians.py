@@ -94,7 +94,7 @@ def _middle_range(rows: Rows, column: Floats, reach: Floats) -> tuple[Floats, In
         n_before = np.maximum(np.ceil(beyond) - 1, 0)
         n_after = n_before
     else:
-        order, ordered = sort_with_order(rows, column)
+        order, ordered, _ = sort_with_order(rows, column)
         weight = rows.weight[order]
         n_before = rows.add(rows.running(weight) < rows.spread(beyond))
         n_after = rows.add(rows.remaining(weight) + weight < rows.spread(beyond))
