@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import httpx
 import numpy as np
 import orjson
 import polars as pl
@@ -21,9 +22,18 @@ class Case:
     table: Table
     form: str
     probe: int = 100_000  # rows, in a request that is far from the limit
+    has_store: bool = False  # whether the server has been keeping a monitor
 
     def body(self, n_rows: int) -> bytes:
         return _WRITERS[self.form](self.table(n_rows, np.random.default_rng(0)))
+
+
+def fits(response: httpx.Response) -> bool:
+    """Memory is the only reason for a refusal that is expected."""
+    if response.status_code == 413 and "SCORELINE_MEMORY_BYTES" in response.text:
+        return False
+    assert response.status_code == 200, response.text
+    return True
 
 
 def amounts(n: int, random: np.random.Generator) -> Columns:
@@ -189,4 +199,5 @@ CASES = [
     ),
     Case("ranking, 100 items a query", "ranking/evaluate", ranked_items, "CSV"),
     Case("drift, 5 features", "drift/evaluate?group_by=month&reference=0", months, "Parquet"),
+    Case("scores, beside a monitor", _CLASSIFICATION, scores, "JSON", has_store=True),
 ]

@@ -15,7 +15,8 @@ USUAL_MIN_EFFECT = 0.1
 FEW_ROWS = 100  # on either side, below which only a large change can show
 
 _FALSE_ALARM_RATE = 0.05  # of a window, over all its columns
-_SCRATCH_PER_ROW = 56
+_TO_PROFILE = 56  # bytes for each row
+_TO_COMPARE = 40
 _SELDOM_REPEATS = (
     "The column is text that seldom repeats, so little change can show. If it is meant to be "
     "numbers, remove the text among them."
@@ -48,13 +49,13 @@ class DriftTest:
         self._budget = budget
 
     def profile(self, reference: Column) -> Profile:
-        self._budget.reserve(SCRATCH, _SCRATCH_PER_ROW * len(reference))
+        self._budget.reserve(SCRATCH, _TO_PROFILE * len(reference))
         self._budget.spend(PROFILES, len(reference))
         with np.errstate(all="ignore"):
             return profile(reference)
 
     def drift(self, name: str, reference: Profile, window: Column) -> ColumnDrift:
-        self._budget.reserve(SCRATCH, _SCRATCH_PER_ROW * len(window))
+        self._budget.reserve(SCRATCH, _TO_COMPARE * len(window))
         with np.errstate(all="ignore"):
             change = reference.change(window)
         effect = change.histograms.stability_index()

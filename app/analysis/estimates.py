@@ -13,7 +13,7 @@ from app.core.estimates.calibrator import LEAST_OF_A_CLASS, LEAST_ROWS, Calibrat
 from app.core.estimates.expectation import expected, scored_of
 from app.core.estimates.simulation import Simulation
 from app.core.grouping import Grouping
-from app.core.resources import EXPECTED_CELLS
+from app.core.resources import EXPECTED_CELLS, SCRATCH
 from app.core.scorer import Scorer
 from app.core.scores import Scores
 from app.core.summaries.predictions import Predictions
@@ -88,15 +88,8 @@ def estimate(
 def _estimate(
     scorers: list[Scorer], calibrator: Calibrator, model: Datasets, confidence: Confidence
 ) -> Estimates:
-    scored = scored_of(model)
-    rows = scored.rows
-    scored.budget.spend(EXPECTED_CELLS, scored.y_score.size * max(scored.width, 2))
-    chances = calibrator.chances(scored)
-    weights = chances if rows.weight is None else chances * rows.weight[:, None]
-    datasets = expected(model, np.arange(len(rows)), rows.bounds, weights)
-    outcomes = {scorer.name: _score(scorer, datasets) for scorer in scorers}
-    del datasets
-
+    rows = scored_of(model).rows
+    outcomes = _outcomes(scorers, calibrator, model)
     estimates = {
         name: [no_estimate(reason)] * rows.n_groups
         for name, reason in outcomes.items()
@@ -104,11 +97,27 @@ def _estimate(
     }
     scores = {name: each for name, each in outcomes.items() if isinstance(each, Scores)}
     if suited := [scorer for scorer in scorers if scorer.name in scores]:
-        simulation = Simulation(calibrator, model, chances)
+        simulation = Simulation(calibrator, model)
         margins = confidence.z * simulation.deviations(suited, confidence.random_state)
         for scorer, margin in zip(suited, margins, strict=True):
             estimates[scorer.name] = _figures(scorer, scores[scorer.name], margin)
     return estimates
+
+
+def _outcomes(
+    scorers: list[Scorer], calibrator: Calibrator, model: Datasets
+) -> dict[str, Scores | str]:
+    scored = scored_of(model)
+    rows = scored.rows
+    n_outcomes = max(scored.width, 2)
+    scored.budget.check(EXPECTED_CELLS, scored.y_score.size * n_outcomes)
+    scored.budget.reserve(SCRATCH, 16 * (n_outcomes + 1) * len(rows))
+    weights = calibrator.chances(scored)
+    if rows.weight is not None:
+        weights *= rows.weight[:, None]
+    datasets = expected(model, np.arange(len(rows)), rows.bounds, weights)
+    del weights
+    return {scorer.name: _score(scorer, datasets) for scorer in scorers}
 
 
 def _score(scorer: Scorer, datasets: Datasets) -> Scores | str:

@@ -25,6 +25,8 @@ POLL_SECONDS = 0.005  # another process may free the memory, and it cannot wake 
 _LIBRARIES = 64 << 20  # their code, which the workers share
 _IDLE_WORKER = 128 << 20  # schemas, caches, connections, and the work done on the event loop
 _LEAST_USABLE = 64 << 20
+_OPEN_STORE = 24 << 20  # the database libraries, and the readers' caches
+_MOST_STORE_CACHE = 48 << 20
 _CLIENT_CHECK_SECONDS = 0.05
 
 
@@ -59,6 +61,8 @@ class Admission:
         self.bodies = Pool(usable // 3, workers)
         self.allocator = Allocator(usable // 12 // workers, settings.release_interval)
         self.n_waiting_uploads = 0
+        self.store_cache = min(usable // 32 // workers, _MOST_STORE_CACHE)  # of SQLite's writer
+        self._for_store = min(_OPEN_STORE + self.store_cache, (usable - _LEAST_USABLE) // workers)
 
         computing = max(2, settings.threads // workers)
         self._lanes: dict[LaneName, Lane] = {
@@ -72,6 +76,10 @@ class Admission:
     def assign_worker(self, worker: int) -> None:
         self.memory.assign_worker(worker)
         self.bodies.assign_worker(worker)
+
+    def make_room_for_store(self) -> None:
+        """Only a worker that opens the monitors' store pays for it."""
+        self.memory.set_aside(self._for_store)
 
     async def run(
         self, lane: LaneName, work: Callable[[Budget], T], client: Client, body_size: int

@@ -36,6 +36,9 @@ class CountingBudget(Budget):
         for resource in resources:
             self._reserved.pop(resource, None)
 
+    def release_all(self) -> None:
+        self._reserved.clear()
+
     def reserved(self, resource: Resource) -> int:
         return self._reserved.get(resource, 0)
 

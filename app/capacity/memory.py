@@ -11,16 +11,30 @@ SMALL_BODY = 1 << 19  # about a millisecond of work
 class Pool:
     def __init__(self, size: int, n_workers: int, margin: int = 0) -> None:
         """Only small requests may take the last `margin` bytes, so large ones never block them."""
-        self.size = size
+        self._size = size
         self.margin = margin
-        self.most = size - margin  # for one request
         self._taken = Counters(n_workers, 1)
+        self._set_aside = Counters(n_workers, 1)
         self._lock = threading.Lock()
 
     def assign_worker(self, worker: int) -> None:
         """Count this process as that worker. What a dead one of that number held is freed."""
-        self._taken.assign_worker(worker)
-        self._taken.own[0] = 0
+        for counters in (self._taken, self._set_aside):
+            counters.assign_worker(worker)
+            counters.own[0] = 0
+
+    def set_aside(self, n_bytes: int) -> None:
+        """This worker keeps so much for good, so no request may wait for it."""
+        self._set_aside.own[0] = n_bytes
+
+    @property
+    def size(self) -> int:
+        return self._size - self._set_aside.total(0)
+
+    @property
+    def most(self) -> int:
+        """For one request."""
+        return self.size - self.margin
 
     @property
     def free(self) -> int:

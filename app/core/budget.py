@@ -1,5 +1,6 @@
 """What one request may use. Work is handed a budget, and asks it before it allocates."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
@@ -58,6 +59,15 @@ class Budget:
     def release(self, *resources: Resource) -> None:
         """What these took has been freed, so their memory can serve the steps that follow."""
 
+    def release_all(self) -> None:
+        """Between pieces of work that leave nothing to each other."""
+
+    def allocate(self, n_bytes: int, make: Callable[[], T]) -> T:
+        """Make an array, or an object of arrays, with memory reserved for as long as it lives."""
+        holding = Holding(self)
+        holding.add(n_bytes)
+        return holding.tied_to(make())
+
     def reserved(self, resource: Resource) -> int:  # noqa: ARG002
         return 0
 
@@ -83,6 +93,10 @@ class Holding:
 
     def add(self, n_bytes: int) -> None:
         self._budget.reserve(self._resource, n_bytes)
+
+    def tied_to(self, owner: T) -> T:
+        weakref.finalize(owner, lambda _: None, self)
+        return owner
 
     def __del__(self) -> None:
         self._budget.release(self._resource)

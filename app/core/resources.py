@@ -102,7 +102,6 @@ EXPECTED_CELLS = Resource(
     "scores, once for each class that a row may have",
     "max_cells",
     "Estimate fewer rows at once.",
-    _bytes_each(80),
 )
 
 # Searching for weak segments
@@ -121,8 +120,7 @@ ANSWER_BYTES = Resource("bytes of the answer", memory=lambda n: 1.5 * n + min(n 
 # Monitors
 QUERY_ROWS = Resource("rows", "max_query_rows", "Ask for a shorter range.")
 STORED_ROWS = Resource("stored rows")  # their size depends on the monitor
-STORED_FEATURES = Resource("stored features")
-STORED_IDS = Resource("stored ids", memory=_bytes_each(300))
+STORED_BLOCKS = Resource("bytes of the blocks that are being read")
 SEGMENT_VALUES = Resource(
     "values of one segment", "max_groups", "A segment is for a few kinds of row, not for ids."
 )
@@ -136,4 +134,6 @@ SERIES_POINTS = Resource(
     _bytes_each(600),
 )
 
+# A monitor's query makes one sample after another, and what these took goes with each.
+SAMPLE_PARTS = (VALUES, COPIED_VALUES, GROUPED_VALUES, DEALT_ROWS, UNEQUAL_DRAWS, REPLICA_ROWS)
 ANSWER_PARTS = (RECORDS, NUMBERS, COUNTS, SERIES_POINTS, DRIFT_ROWS)

@@ -125,6 +125,7 @@ def _store_of(app: FastAPI) -> "Store":
         if not hasattr(state, "store"):
             from app.monitors.store import Store
 
-            state.store = Store(state.settings)
+            state.admission.make_room_for_store()
+            state.store = Store(state.settings, state.admission.store_cache)
     store: Store = state.store
     return store

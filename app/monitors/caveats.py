@@ -49,7 +49,7 @@ def with_caveats(answer: A, rows: StoredRows, records: Array) -> A:
     answer = _with_status(answer, statuses[NO_KEY])
     answer["notes"] += future_notes(records)
     if len(records) and "groups" in answer:
-        statuses |= _statuses(rows, RecordGroups.of(records, rows.binned_keys(records)))
+        statuses |= _statuses(rows, rows.binned_groups(records))
         groups = [_with_status(each, statuses[frozen(each["key"])]) for each in answer["groups"]]
         answer = extended(answer, {"groups": groups})
     doubtful = {key for key, status in statuses.items() if status.why_provisional}
@@ -73,7 +73,9 @@ def search_with_caveats(answer: WeakSegments, status: LabelStatus) -> WeakSegmen
 
 
 def label_status(rows: StoredRows, records: Array) -> LabelStatus:
-    return _statuses(rows, RecordGroups.of(records, {}))[NO_KEY] if len(records) else LabelStatus()
+    if not len(records):
+        return LabelStatus()
+    return _statuses(rows, RecordGroups.of(records, {}, rows.budget))[NO_KEY]
 
 
 def future_notes(records: Array) -> list[Note]:

@@ -6,17 +6,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.analysis.estimates import SMALL_REFERENCE, Estimates, calibrate, estimate, no_estimate
-from app.core.arrays import Array, Bools, any_in_row, factorize
+from app.core.arrays import Array, Bools, any_in_row
+from app.core.codes import encode
+from app.core.dataset import Datasets
 from app.core.errors import InvalidInput
 from app.core.estimates.calibrator import LEAST_ROWS, Calibrator
 from app.core.probabilities import outside_unit, rows_not_summing_to_one
 from app.monitors.provisional import are_young, has_skewed_labels
-from app.monitors.record_groups import FrozenKey, RecordGroups, frozen
+from app.monitors.record_groups import FrozenKey, RecordGroups, frozen, taken
 from app.monitors.reference import Reference
 from app.monitors.scoring import Scoring
-from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.storage.stored_records import has_label
+from app.monitors.stored_rows import StoredRows
 from app.prepare.groups import Key
 
 _MOST_REFERENCE_SCORES = 500_000
@@ -71,35 +73,39 @@ class Estimation:
         calibrator = self._reference.summary(groups.keys[batch[0]]) or SMALL_REFERENCE
         if isinstance(calibrator, str):
             return {each.name: [no_estimate(calibrator)] * len(batch) for each in self._scorers}
-        index = np.concatenate([groups.members[group] for group in batch])
-        records = groups.records.take(index)
-        records["y_true"] = 0  # it is not read, but has to be a class
-        _, codes = factorize(groups.codes[index])
-        model = self._scoring.datasets(records, codes, self._rows.budget)
+        model = self._datasets(groups, batch)
         return estimate(self._scorers, calibrator, model, self._rows.query.question.confidence)
 
+    def _datasets(self, groups: RecordGroups, batch: list[int]) -> Datasets:
+        index = np.concatenate([groups.members[group] for group in batch])
+        records = taken(groups.records, index, self._rows.budget)
+        records["y_true"] = 0  # it is not read, but has to be a class
+        _, codes = encode(groups.codes[index])
+        return self._scoring.datasets(records, codes, self._rows.budget)
+
     def _calibrators(self, groups: RecordGroups) -> Iterator[Calibrator | str]:
-        for members in self._rows.budget.paced(groups.members):
-            yield self._calibrator(groups.records.take(members))
+        for group in self._rows.budget.paced(range(len(groups))):
+            yield self._calibrator(groups.records_of(group))
 
     def _calibrator(self, records: Array) -> Calibrator | str:
         """Or the reason why these rows of the reference give none."""
         monitor = self._rows.monitor
-        settled = _settled(monitor, records)
-        known = labelled(settled)
-        if len(known) < LEAST_ROWS:
+        budget = self._rows.budget
+        settled = self._rows.where(records, _are_settled(monitor, records))
+        n_labelled = np.count_nonzero(has_label(settled))
+        if n_labelled < LEAST_ROWS:
             return SMALL_REFERENCE if len(settled) == len(records) else _YOUNG_REFERENCE
-        if has_skewed_labels(monitor, settled):
+        if has_skewed_labels(monitor, settled, budget):
             return _SKEWED_REFERENCE
-        reference = self._scoring.datasets(known, np.zeros(len(known), np.intp), self._rows.budget)
+        reference = self._scoring.datasets(settled, np.zeros(n_labelled, np.int8), budget)
         return calibrate(reference) or SMALL_REFERENCE
 
 
-def _settled(monitor: Monitor, records: Array) -> Array:
-    """Without the young rows while they wait for labels, as the first to come are not typical."""
+def _are_settled(monitor: Monitor, records: Array) -> Bools:
+    """Not the young rows while they wait for labels, as the first to come are not typical."""
     is_young = are_young(monitor.definition, records)
-    n_waiting = np.count_nonzero(is_young & np.isnan(records["y_true"]))
-    return where(records, ~is_young) if n_waiting > _FEW_WAITING * len(records) else records
+    n_waiting = np.count_nonzero(is_young & ~has_label(records))
+    return ~is_young if n_waiting > _FEW_WAITING * len(records) else np.ones(len(records), bool)
 
 
 def _batches(groups: RecordGroups) -> list[list[int]]:

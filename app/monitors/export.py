@@ -3,28 +3,30 @@
 All pages are read from one snapshot, since a row that is sent again may move to another page.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic_core import to_json
 from sqlalchemy import Connection
 
-from app.core.arrays import Array, Floats, Ints
+from app.core.arrays import Array, Floats
 from app.core.budget import Budget
-from app.core.resources import QUERY_ROWS, STORED_IDS, STORED_ROWS
+from app.core.resources import SCRATCH, STORED_BLOCKS, STORED_ROWS
 from app.monitors.row_selection import RowSelection
 from app.monitors.storage import dictionary
-from app.monitors.storage.blocks import NO_ADDRESSES, joined, where
+from app.monitors.storage.blocks import joined, where
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.stored_features import StoredFeatures, as_text
 from app.monitors.storage.stored_ids import StoredIds
 from app.monitors.storage.stored_records import StoredRecords, is_row
-from app.monitors.stored_rows import labelled
-from app.prepare.classification_sample import USUAL_THRESHOLD
+from app.monitors.worst_rows import Ranked, next_round
 from app.schemas.row_queries import ListedRows
 
-_CELLS_IN_A_PAGE = 200_000
-_BYTES_FOR_A_CELL = 250  # as a Python object, in a record, and as text
+_BYTES_IN_A_PAGE = 24 << 20
+_BYTES_FOR_A_CELL = 110  # as a Python object, in a record, and as text
+_COPIES_OF_TEXT = 3  # while a page is written
 
 
 class RowColumn(NamedTuple):
@@ -33,6 +35,7 @@ class RowColumn(NamedTuple):
 
 
 Page = dict[str, RowColumn]
+_Read = tuple[Array, "Export | None"]  # records, and how to go on if more may follow
 
 
 @dataclass(frozen=True)
@@ -41,76 +44,62 @@ class Export:
 
     monitor: Monitor
     text_features: list[str]
+    row_bytes: int  # the most that one takes in a page, apart from its id
+    block_bytes: int  # to read a page
     selection: RowSelection
+    is_by_error: bool
     n_left: int
     next_address: int = 0
-    ranked: Ints | None = None  # the addresses that are left, if their order is not the stored one
+    ranked: Ranked | None = None  # by error: the last row that was sent, and some that follow it
 
     @classmethod
     def begin(
-        cls,
-        connection: Connection,
-        monitor: Monitor,
-        selection: RowSelection,
-        declared: ListedRows,
-        budget: Budget,
+        cls, connection: Connection, monitor: Monitor, selection: RowSelection, declared: ListedRows
     ) -> "Export":
-        features = monitor.definition.features
-        texts = [name for name in features if dictionary.codes(connection, monitor, name)]
-        export = cls(monitor, texts, selection, min(declared.limit or 2**62, 2**62))
-        if declared.order == "worst":
-            return replace(export, ranked=export._worst(connection, budget))
-        return export
+        definition = monitor.definition
+        names = definition.segments + definition.features
+        longest = {name: _longest(dictionary.codes(connection, monitor, name)) for name in names}
+        texts = [name for name in definition.features if longest[name]]
+        n_text_bytes = _size(names) + sum(longest.values()) + 2 * _longest(definition.labels or [])
+        row_bytes = _BYTES_FOR_A_CELL * _width(monitor) + _COPIES_OF_TEXT * n_text_bytes
+        n_rows = min(declared.limit or 2**62, 2**62)
+        block_bytes = _memory_to_read(connection, monitor)
+        return cls(
+            monitor, texts, row_bytes, block_bytes, selection, declared.order == "worst", n_rows
+        )
 
     def page(self, connection: Connection, budget: Budget) -> tuple[Page, "Export | None"]:
         """The next rows, and what is left after them."""
-        monitor = self.monitor
-        definition = monitor.definition
-        width = 5 + monitor.inputs.n_scores + len(definition.segments + definition.features)
-        size = min(_CELLS_IN_A_PAGE // width + 1, self.n_left)
-        budget.reserve(STORED_ROWS, size * width * _BYTES_FOR_A_CELL)
-        rest: Export | None = None
-        if self.ranked is None:
-            records = self._following(connection, size, budget)
-            if len(records) == size < self.n_left:
-                following = int(records["address"][-1]) + 1
-                rest = replace(self, n_left=self.n_left - size, next_address=following)
-        else:
-            records = StoredRecords(connection, monitor).at(self.ranked[:size])
-            if len(self.ranked) > size:
-                rest = replace(self, ranked=self.ranked[size:])
-        page = _own_columns(connection, monitor, records)
-        return page | self._other_columns(connection, records), rest
+        size = min(_BYTES_IN_A_PAGE // self.row_bytes + 1, self.n_left)
+        budget.reserve(STORED_BLOCKS, self.block_bytes)
+        read = self._worst if self.is_by_error else self._following
+        records, rest = read(connection, size, budget)
+        budget.reserve(STORED_ROWS, len(records) * self.row_bytes)
+        page = _own_columns(connection, self.monitor, records)
+        budget.reserve(SCRATCH, (1 + _COPIES_OF_TEXT) * _size(page["id"].values))
+        page |= self._other_columns(connection, records)
+        has_more = 0 < len(records) < self.n_left
+        return page, replace(rest, n_left=self.n_left - len(records)) if rest and has_more else None
 
-    def _following(self, connection: Connection, size: int, budget: Budget) -> Array:
+    def _following(self, connection: Connection, size: int, budget: Budget) -> _Read:
         monitor = self.monitor
         parts = [np.empty(0, monitor.record)]
         n_rows = 0
         for part in budget.paced(self.selection.records(connection, monitor, self.next_address)):
-            parts.append(where(part, is_row(part)))
+            parts.append(where(part, is_row(part))[: size - n_rows].copy())
             n_rows += len(parts[-1])
-            if n_rows >= size:
-                break
-        return joined(parts)[:size]
+            if n_rows == size:
+                return joined(parts), replace(self, next_address=int(parts[-1]["address"][-1]) + 1)
+        return joined(parts), None
 
-    def _worst(self, connection: Connection, budget: Budget) -> Ints:
-        """Equal errors keep their stored order. Memory follows the limit, if there is one."""
-        addresses = [NO_ADDRESSES]
-        errors = [np.empty(0)]
-        n_held = 0
-        for part in budget.paced(self.selection.records(connection, self.monitor)):
-            records = labelled(where(part, is_row(part)))
-            addresses.append(records["address"].copy())
-            errors.append(_errors(self.monitor, records))
-            n_held += len(records)
-            budget.check(QUERY_ROWS, n_held)
-            budget.reserve(STORED_IDS, 64 * n_held)
-            if n_held > 2 * self.n_left:
-                largest = _largest(addresses, errors, self.n_left)
-                addresses = [largest[0]]
-                errors = [largest[1]]
-                n_held = self.n_left
-        return _largest(addresses, errors, self.n_left)[0]
+    def _worst(self, connection: Connection, size: int, budget: Budget) -> _Read:
+        if self.ranked and len(self.ranked.errors) > 1:
+            ranked = self.ranked.take(slice(1, None))
+        else:
+            parts = self.selection.records(connection, self.monitor)
+            ranked = next_round(self.monitor, parts, self.ranked, self.n_left, budget)
+        records = StoredRecords(connection, self.monitor).at(ranked.addresses[:size])
+        return records, replace(self, ranked=ranked.take(slice(len(records) - 1, None)))
 
     def _other_columns(self, connection: Connection, records: Array) -> Page:
         monitor = self.monitor
@@ -127,6 +116,27 @@ class Export:
             else:
                 page[name] = _numbers(cells)
         return page
+
+
+def _memory_to_read(connection: Connection, monitor: Monitor) -> int:
+    records = StoredRecords(connection, monitor)
+    n_rows = records.totals().n_rows or 0
+    return max(
+        each.memory_to_read(n_rows) for each in (records, StoredFeatures(connection, monitor))
+    )
+
+
+def _width(monitor: Monitor) -> int:
+    definition = monitor.definition
+    return 5 + monitor.inputs.n_scores + len(definition.segments + definition.features)
+
+
+def _size(value: object) -> int:
+    return len(to_json(value))
+
+
+def _longest(values: Iterable[object]) -> int:
+    return max(map(_size, values), default=0)
 
 
 def _own_columns(connection: Connection, monitor: Monitor, records: Array) -> Page:
@@ -156,29 +166,3 @@ def _numbers(values: Floats) -> RowColumn:
     cells = values.astype(object)
     cells[np.isnan(values)] = None
     return RowColumn(float, cells.tolist())
-
-
-def _errors(monitor: Monitor, records: Array) -> Floats:
-    """The absolute error, or else how little the true class scored, or else 1 for a wrong class."""
-    definition = monitor.definition
-    truth = records["y_true"]
-    scores = records["y_score"]
-    errors: Floats
-    if definition.labels is None:
-        errors = np.abs(truth - records["y_pred"][:, 0])
-    elif monitor.inputs.n_scores > 1:
-        errors = -scores[np.arange(len(records)), truth.astype(np.intp)]
-    elif monitor.inputs.n_scores:
-        threshold = definition.threshold
-        are_probabilities = threshold is None or 0 < threshold < 1
-        margins = scores[:, 0] - (USUAL_THRESHOLD if are_probabilities else threshold)
-        errors = np.where(truth == definition.classes.positive, -margins, margins)
-    else:
-        errors = (truth != records["y_pred"][:, 0]).astype(np.float64)
-    return errors
-
-
-def _largest(addresses: list[Ints], errors: list[Floats], n: int) -> tuple[Ints, Floats]:
-    every = np.concatenate(errors)
-    order = np.argsort(-every, kind="stable")[:n]
-    return np.concatenate(addresses)[order], every[order]

@@ -8,21 +8,20 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.analysis.label_bias import FEWEST_ROWS
-from app.core.arrays import Array, factorize
+from app.core.arrays import Array, count_codes
 from app.core.budget import Budget
 from app.core.clock import SECOND, as_datetime, latest_present, now
+from app.core.codes import encode
 from app.core.errors import LimitExceeded
 from app.monitors.label_free_gauges import label_free_gauges, model_label
 from app.monitors.monitor_query import trailing_query
 from app.monitors.provisional import has_skewed_labels, label_delay
-from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import Scoring, possible_metrics
 from app.monitors.scrape import Gauge, Scrape
 from app.monitors.storage import registry
-from app.monitors.storage.blocks import where
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.stored_records import StoredRecords
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.storage.stored_records import StoredRecords, has_label
+from app.monitors.stored_rows import StoredRows
 from app.operations.families import MONITORING
 from app.prepare.times import duration
 from app.schemas.monitors import MonitorPage
@@ -44,6 +43,7 @@ def add_windows(scrape: Scrape, connection: Connection, budget: Budget) -> None:
         if name in monitors and not scrape.is_finished:
             with suppress(LimitExceeded):
                 scrape.add_window(name, _trailing_window(connection, monitors[name], budget))
+            budget.release_all()
 
 
 def _last_past_time(connection: Connection, monitor: Monitor, page: MonitorPage) -> datetime | None:
@@ -95,25 +95,24 @@ def _measured(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
         yield "samples", {}, 0
         yield "unlabelled", {}, 0
         return
-    models = RecordGroups.of(records, rows.keys(records))
-    for key, members in zip(models.keys, models.members, strict=True):
-        own = records if len(models) == 1 else records.take(members)
-        for name, labels, value in _of_model(rows, scoring, own):
+    models = rows.groups(records)
+    for group, key in enumerate(models.keys):
+        for name, labels, value in _of_model(rows, scoring, models.records_of(group)):
             yield name, labels | model_label(key), value
 
 
 def _of_model(rows: StoredRows, scoring: Scoring, records: Array) -> Iterator[Gauge]:
     """A provisional figure is left out, so that no alert can fire on it."""
     definition = rows.monitor.definition
-    known = labelled(records)
-    is_provisional = has_skewed_labels(rows.monitor, records)
-    yield "samples", {}, len(known)
-    yield "unlabelled", {}, len(records) - len(known)
+    n_labelled = int(np.count_nonzero(has_label(records)))
+    is_provisional = has_skewed_labels(rows.monitor, records, rows.budget)
+    yield "samples", {}, n_labelled
+    yield "unlabelled", {}, len(records) - n_labelled
     yield "provisional", {}, is_provisional
-    if is_provisional or not len(known):
+    if is_provisional or not n_labelled:
         return
-    one_group = np.zeros(len(known), np.intp)
-    for name, (figure,) in scoring.figures(known, one_group, rows.budget).items():
+    one_group = np.zeros(n_labelled, np.int8)
+    for name, (figure,) in scoring.figures(records, one_group, rows.budget).items():
         yield "metric", {"metric": name}, figure["value"]
     for segment in definition.segments:
         if segment != definition.model_segment:
@@ -124,17 +123,19 @@ def _by_segment(
     rows: StoredRows, scoring: Scoring, records: Array, segment: str
 ) -> Iterator[Gauge]:
     keys = rows.segment(records, segment)
-    has_label = ~np.isnan(records["y_true"])
-    sizes = np.bincount(keys.codes[has_label], minlength=len(keys.values))
+    is_known = has_label(records)
+    sizes = count_codes(keys.codes[is_known], len(keys.values))
     largest = np.argsort(-sizes, kind="stable")[:_MOST_SEGMENT_VALUES]
-    is_shown = np.isin(keys.codes, largest) & has_label
-    shown, groups = factorize(keys.codes[is_shown])
-    figures = scoring.figures(where(records, is_shown), groups, rows.budget)
-    is_mixed = np.bincount(keys.codes) - sizes >= FEWEST_ROWS
+    is_shown = np.isin(keys.codes, largest)
+    shown, groups = encode(keys.codes[is_shown & is_known])
+    figures = scoring.figures(rows.where(records, is_shown), groups, rows.budget)
+    is_mixed = count_codes(keys.codes, len(sizes)) - sizes >= FEWEST_ROWS
     for group, code in enumerate(shown):
         labels = {"segment": segment, "value": keys.values[code] or ""}
         yield "segment_samples", labels, sizes[code]
-        if is_mixed[code] and has_skewed_labels(rows.monitor, where(records, keys.codes == code)):
+        if is_mixed[code] and has_skewed_labels(
+            rows.monitor, rows.where(records, keys.codes == code), rows.budget
+        ):
             continue
         for name, each in figures.items():
             yield "segment_metric", {**labels, "metric": name}, each[group]["value"]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from app.analysis.drift import USUAL_MIN_EFFECT
 from app.monitors.estimation import Estimation, can_estimate
-from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import Scoring
 from app.monitors.scrape import Gauge
 from app.monitors.stored_drift import StoredDrift
@@ -24,7 +23,7 @@ def label_free_gauges(rows: StoredRows, scoring: Scoring) -> Iterator[Gauge]:
     records = rows.sample(_MOST_ROWS)
     if not len(records):
         return
-    groups = RecordGroups.of(records, rows.keys(records))
+    groups = rows.groups(records)
     models = list(map(model_label, groups.keys))
     drifts = StoredDrift(rows, [], USUAL_MIN_EFFECT, _MOST_ROWS).drifts(groups)
     for model, columns in zip(models, drifts, strict=True):

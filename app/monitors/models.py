@@ -1,15 +1,25 @@
 """The models of one monitor: keeping them apart, and pairing two on the ids that both scored."""
 
+import sys
+from itertools import chain, count, repeat
+
+import numpy as np
+
 from app.analysis.answers import Comparison
-from app.core.arrays import Array
+from app.core.arrays import Array, Ints
+from app.core.budget import Holding
 from app.core.errors import InvalidInput
 from app.core.messages import listing, quote
+from app.core.resources import SCRATCH
 from app.monitors.caveats import with_caveats
 from app.monitors.monitor_query import FILTER
+from app.monitors.record_groups import taken
 from app.monitors.scoring import Scoring
 from app.monitors.segment_filter import MISSING
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.stored_rows import StoredRows
 from app.prepare.groups import as_key, sorted_keys
+
+_TO_INDEX_AN_ID = 100  # bytes in a dictionary while it grows, beside the text
 
 
 def require_models_apart(rows: StoredRows, records: Array, remedy: str) -> bool:
@@ -27,8 +37,7 @@ def require_models_apart(rows: StoredRows, records: Array, remedy: str) -> bool:
 def compare_models(rows: StoredRows, scoring: Scoring, model: str, baseline: str) -> Comparison:
     """A pair has the time, the segments and the weight of the model's row."""
     records, others = paired_records(rows, model, baseline)
-    known = labelled(records)
-    answer = scoring.compare(known, labelled(others), rows.labelled_keys(records), rows.budget)
+    answer = scoring.compare(records, others, rows.labelled_keys(records), rows.budget)
     return with_caveats(answer, rows, records)
 
 
@@ -40,7 +49,31 @@ def paired_records(rows: StoredRows, model: str, baseline: str) -> tuple[Array, 
     if ours == theirs:
         raise InvalidInput("This is the model itself. Name another.", "baseline")
     every = rows.read_all()
-    return rows.paired(rows.of_model(every, ours), rows.of_model(every, theirs))
+    return in_step(rows, rows.of_model(every, ours), rows.of_model(every, theirs))
+
+
+def in_step(rows: StoredRows, records: Array, others: Array) -> tuple[Array, Array]:
+    """Two models' records of the same ids. Both get the first one's label, if it has one."""
+    places = _places_of_ids(rows, records, others)
+    pair = rows.where(records, places >= 0), taken(others, places[places >= 0], rows.budget)
+    ours, theirs = (each["y_true"] for each in pair)
+    np.copyto(ours, theirs, where=np.isnan(ours))
+    theirs[:] = ours
+    return pair
+
+
+def _places_of_ids(rows: StoredRows, records: Array, others: Array) -> Ints:
+    """For each record, the place of its id among the others, or -1."""
+    rows.budget.reserve(SCRATCH, 32 * len(records))
+    holding = Holding(rows.budget)
+    known: dict[str | None, int] = {}
+    places = count()
+    for ids in rows.ids(others):
+        holding.add(sum(map(sys.getsizeof, ids)) + _TO_INDEX_AN_ID * len(ids))
+        known.update(zip(ids, places, strict=False))
+    known.pop(None, None)
+    own_ids = chain.from_iterable(rows.ids(records))
+    return np.fromiter(map(known.get, own_ids, repeat(-1)), np.intp, len(records))
 
 
 def _check_query(rows: StoredRows) -> None:

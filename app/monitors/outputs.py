@@ -1,8 +1,12 @@
 """What a model said of each stored row, as plain columns."""
 
+from functools import partial
+
 from app.core.arrays import Array
+from app.core.budget import Budget
 from app.core.columns import Coded, Column, Numeric
 from app.core.estimates.calibrator import top_score
+from app.core.resources import SCRATCH
 from app.monitors.storage.monitor import Monitor
 
 
@@ -12,9 +16,13 @@ def output_names(monitor: Monitor) -> list[str]:
     return [name for name, does in has.items() if does]
 
 
-def outputs(monitor: Monitor, records: Array) -> dict[str, Column]:
+def outputs(monitor: Monitor, records: Array, budget: Budget) -> dict[str, Column]:
+    budget.reserve(SCRATCH, records["y_score"].nbytes + 16 * len(records))
     read = {"y_score": _score, "y_pred": _prediction}
-    return {name: read[name](monitor, records) for name in output_names(monitor)}
+    return {
+        name: budget.allocate(8 * len(records), partial(read[name], monitor, records))
+        for name in output_names(monitor)
+    }
 
 
 def _score(monitor: Monitor, records: Array) -> Column:

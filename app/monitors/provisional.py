@@ -10,6 +10,7 @@ from app.monitors.definition import Definition
 from app.monitors.outputs import outputs
 from app.monitors.record_groups import RecordGroups
 from app.monitors.storage.monitor import Monitor
+from app.monitors.storage.stored_records import has_label
 from app.prepare.times import duration
 
 _UNLIKE = (
@@ -35,12 +36,12 @@ def why_provisional(monitor: Monitor, groups: RecordGroups, budget: Budget) -> l
     has_young = np.bincount(groups.codes[is_young], minlength=len(groups)) > 0
     reasons = [_TOO_YOUNG if each else None for each in has_young.tolist()]
     is_mixed = np.min(groups.counts(frequency_weights=False), axis=0) >= FEWEST_ROWS
-    for group in budget.paced(np.flatnonzero(is_mixed & ~has_young)):
-        if has_skewed_labels(monitor, groups.records.take(groups.members[group])):
+    for group in budget.paced(np.flatnonzero(is_mixed & ~has_young).tolist()):
+        if has_skewed_labels(monitor, groups.records_of(group), budget):
             reasons[group] = _UNLIKE
     return reasons
 
 
-def has_skewed_labels(monitor: Monitor, records: Array) -> bool:
-    has_label = ~np.isnan(records["y_true"])
-    return not has_label.all() and are_unlike(outputs(monitor, records).values(), has_label)
+def has_skewed_labels(monitor: Monitor, records: Array, budget: Budget) -> bool:
+    is_known = has_label(records)
+    return not is_known.all() and are_unlike(outputs(monitor, records, budget).values(), is_known)

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from app.core.clock import END_OF_TIME
 from app.monitors.definition import TimeRange
 from app.monitors.record_groups import FrozenKey, RecordGroups, frozen
@@ -16,6 +14,7 @@ from app.prepare.times import duration
 S = TypeVar("S")
 
 _FEWEST_ROWS = 20  # in a window that is more than strays
+_ENOUGH_TIMES = 2 * _FEWEST_ROWS  # to see past any strays
 
 
 class Reference(Generic[S]):
@@ -29,7 +28,7 @@ class Reference(Generic[S]):
         self._summarise = summarise
         self._definition = rows.monitor.definition
         self._earliest: dict[str | None, list[int]] = defaultdict(list)  # times, by model
-        self._scan = rows.times_by_model()
+        self._scan = rows.earliest_times(_ENOUGH_TIMES)
         self._summaries: dict[str | None, dict[FrozenKey, S]] = {}
 
     def summary(self, key: Key) -> S | None:
@@ -48,12 +47,10 @@ class Reference(Generic[S]):
         return TimeRange(start, min(start + window, END_OF_TIME))
 
     def _earliest_times(self, model: str | None) -> list[int]:
-        """Enough of them to see past any strays, in order."""
-        enough = 2 * _FEWEST_ROWS
-        while len(self._earliest[model]) < enough and (found := next(self._scan, None)):
+        while len(self._earliest[model]) < _ENOUGH_TIMES and (found := next(self._scan, None)):
             its_model, times = found
             kept = self._earliest[its_model]
-            kept += np.sort(times)[: enough - len(kept)].tolist()
+            kept += times[: _ENOUGH_TIMES - len(kept)]
         return self._earliest[model]
 
     def _model(self, key: Key) -> str | None:
@@ -65,7 +62,7 @@ class Reference(Generic[S]):
         records = rows.sample(self._most_rows, lambda part: rows.of_model(part, self._model(key)))
         if not len(records):
             return {}
-        groups = RecordGroups.of(records, rows.keys(records))
+        groups = rows.groups(records)
         return dict(zip(map(frozen, groups.keys), self._summarise(groups), strict=True))
 
 

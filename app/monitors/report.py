@@ -16,7 +16,8 @@ from app.monitors.models import require_models_apart
 from app.monitors.monitor_query import FILTER
 from app.monitors.record_groups import RecordGroups, frozen
 from app.monitors.scoring import NO_LABELS, Scoring
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.storage.stored_records import has_label
+from app.monitors.stored_rows import StoredRows
 from app.prepare.groups import Key
 
 _MOST_UNASKED_SCORES = 1_000_000  # counted once for each class that a row may have
@@ -34,14 +35,12 @@ def report(rows: StoredRows, scoring: Scoring, wants_estimates: bool | None) -> 
     segment = rows.monitor.definition.model_segment
     remedy = f"Choose one with {FILTER}{segment}=NAME, or add {segment} to group_by."
     is_of_one_model = require_models_apart(rows, records, remedy)
-    known = labelled(records)
-    answer = scoring.report(known, rows.labelled_keys(records), rows.budget)
+    answer = scoring.report(records, rows.labelled_keys(records), rows.budget)
     if not is_of_one_model:
-        groups = RecordGroups.of(records, rows.binned_keys(records))
-        answer = _without_overall_figures(answer, groups)
+        answer = _without_overall_figures(answer, rows.binned_groups(records))
     if wants_estimates and len(records):
         _RangeEstimates(rows, scoring, records, is_asked=True).add_to(answer, is_of_one_model)
-    elif wants_estimates is None and len(known) < len(records) and _is_cheap(rows, records):
+    elif wants_estimates is None and not has_label(records).all() and _is_cheap(rows, records):
         with suppress(LimitExceeded):  # what was not asked for must not cost the report
             _RangeEstimates(rows, scoring, records, is_asked=False).add_to(answer, is_of_one_model)
     return with_caveats(answer, rows, records)
@@ -68,15 +67,14 @@ class _RangeEstimates:
     def _add_by_group(self, answer: Evaluation) -> None:
         groups, estimates = self._estimate(self._rows.by_model())
         if estimates:
-            asked = RecordGroups.of(self._records, self._rows.keys(self._records))
-            _add_unlabelled_groups(answer, asked)
+            _add_unlabelled_groups(answer, self._rows.groups(self._records))
             names = self._rows.query.group_by
             places = {tuple(map(key.get, names)): place for place, key in enumerate(groups.keys)}
             for group in answer["groups"]:
                 _add(group, estimates, places[tuple(group["key"].values())])
 
     def _estimate(self, rows: StoredRows) -> tuple[RecordGroups, Estimates]:
-        groups = RecordGroups.of(self._records, rows.keys(self._records))
+        groups = rows.groups(self._records)
         estimation = Estimation(rows, self._scoring)
         if self._is_asked or any(map(estimation.is_calibrated, groups.keys)):
             rows.budget.spend(RECORDS, len(groups) * len(self._scoring.selection.scalars))

@@ -4,27 +4,31 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from app.analysis.answers import Comparison, Evaluation
 from app.analysis.comparison import compare, comparison_of_nothing
 from app.analysis.evaluation import evaluate, evaluation_of_nothing
 from app.analysis.selection import select
 from app.analysis.windows import WindowFigure, window_figures
-from app.core.arrays import Array, Ints, factorize
+from app.core.arrays import Array, factorize
 from app.core.budget import Budget
 from app.core.catalog import Metric
+from app.core.codes import Codes, code_type
 from app.core.columns import Coded, Column, Numeric
 from app.core.dataset import Dataset, Datasets
 from app.core.errors import InvalidInput, UnsuitedRows
 from app.core.grouping import Grouping
 from app.core.metrics import CATALOG
 from app.core.probabilities import outside_unit
+from app.core.resources import GROUPED_VALUES, SAMPLE_PARTS, SCRATCH
 from app.core.results import note
 from app.core.summaries.predictions import Predictions
 from app.core.summaries.residuals import Residuals
 from app.core.summaries.scored import Scored
 from app.monitors.monitor_query import MonitorQuery
 from app.monitors.storage.monitor import Monitor
+from app.monitors.storage.stored_records import has_label
 from app.operations.families import FAMILIES, MONITORING
 from app.prepare.classification_sample import USUAL_THRESHOLD, classification_sample
 from app.prepare.data_options import DataOptions
@@ -45,7 +49,10 @@ _NEEDS_THRESHOLD = "Scores outside [0, 1] need a threshold. Add one to the query
 
 
 class Scoring:
-    """A query's metrics and options, checked against its monitor once and used on many rows."""
+    """A query's metrics and options, checked against its monitor once and used on many rows.
+
+    Records that have no label are passed over. Keys and groups are those of the others.
+    """
 
     def __init__(self, monitor: Monitor, query: MonitorQuery) -> None:
         self._monitor = monitor
@@ -60,13 +67,13 @@ class Scoring:
             self._classes = replace(classes, has_unknown=monitor.definition.keeps_unknown)
 
     def report(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Evaluation:
-        if not len(records):
+        if not has_label(records).any():
             empty = evaluation_of_nothing(self._question, note("no_rows", NO_LABELS))
             return {**empty, "n_units": 0} if self._resample_by else empty
         return evaluate(self._offered, self.sample(records, keys, budget), self._question)
 
     def sample(self, records: Array, keys: Mapping[str, Coded], budget: Budget) -> Sample:
-        """Of one or more labelled records."""
+        """At least one of the records has a label."""
         sample = self._sample(records, keys, self._options, budget)
         fault = _wrong_side(sample.datasets)
         return self._without_scores(sample, fault) if fault else sample
@@ -75,27 +82,25 @@ class Scoring:
         self, records: Array, baseline: Array, keys: Mapping[str, Coded], budget: Budget
     ) -> Comparison:
         """Two models' records of the same ids, in step."""
-        if not len(records):
+        if not has_label(records).any():
             return comparison_of_nothing(self._question, note("no_rows", _NO_PAIRS))
         sample = self._sample(records, keys, self._options, budget, baseline)
         if fault := _wrong_side(sample.datasets) or _wrong_side(sample.baseline):
             sample = self._without_scores(sample, fault)
         return compare([each for each in self._offered if each.is_scalar], sample, self._question)
 
-    def datasets(self, records: Array, groups: Ints, budget: Budget) -> Datasets:
-        sample = self._sample(records, {}, self._options, budget)
-        return Grouping.by_codes(sample.rows, groups).apply(sample.datasets)
+    def datasets(self, records: Array, groups: Codes, budget: Budget) -> Datasets:
+        return _in_groups(self._sample(records, {}, self._options, budget), groups, budget)
 
     def figures(
-        self, records: Array, groups: Ints, budget: Budget
+        self, records: Array, groups: Codes, budget: Budget
     ) -> dict[str, list[WindowFigure]]:
         """Each metric's figure in each group. `groups` numbers them from 0, with none left out."""
         options = self._options
         guesses_threshold = self._has_only_a_score() and options.threshold is None
         if guesses_threshold:
             options = replace(options, threshold=USUAL_THRESHOLD)
-        sample = self._sample(records, {}, options, budget)
-        datasets = Grouping.by_codes(sample.rows, groups).apply(sample.datasets)
+        datasets = _in_groups(self._sample(records, {}, options, budget), groups, budget)
         unsuited = _unsuited_rows(datasets, guesses_threshold=guesses_threshold)
         return window_figures(self.selection.scalars, datasets, self._question.confidence, unsuited)
 
@@ -118,6 +123,8 @@ class Scoring:
         budget: Budget,
         baseline: Array | None = None,
     ) -> Sample:
+        budget.release(*SAMPLE_PARTS)
+        budget.reserve(SCRATCH, records.nbytes)
         columns = self._columns(records) | {GROUP_BY + name: each for name, each in keys.items()}
         if baseline is not None:
             theirs = self._columns(baseline)
@@ -136,18 +143,24 @@ class Scoring:
     def _columns(self, records: Array) -> dict[str, Column]:
         """Copies, since arithmetic on a field of packed records is slow."""
         inputs = self._monitor.inputs
-        target_type = np.float64 if self._classes is None else np.intp
-        arrays = {"y_true": records["y_true"].astype(target_type)}
+        is_known = has_label(records)
+        known = slice(None) if is_known.all() else is_known
+
+        def copied(cells: Array, kind: DTypeLike = np.float64) -> Array:
+            return np.require(cells[known], kind, ["C_CONTIGUOUS", "OWNDATA"])
+
+        target_type = np.float64 if self._classes is None else code_type(len(self._classes) + 1)
+        arrays = {"y_true": copied(records["y_true"], target_type)}
         if inputs.has_y_pred:
-            arrays["y_pred"] = records["y_pred"][:, 0].astype(target_type)
+            arrays["y_pred"] = copied(records["y_pred"][:, 0], target_type)
         if inputs.n_scores:
             scores = records["y_score"]
-            arrays["y_score"] = (scores[:, 0] if inputs.n_scores == 1 else scores).copy()
-        if self._options.frequency_weights or (records[WEIGHT] != 1).any():
-            arrays[WEIGHT] = records[WEIGHT].copy()
+            arrays["y_score"] = copied(scores[:, 0] if inputs.n_scores == 1 else scores)
+        if self._options.frequency_weights or ((records[WEIGHT] != 1) & is_known).any():
+            arrays[WEIGHT] = copied(records[WEIGHT])
         columns: dict[str, Column] = {field: Numeric(array) for field, array in arrays.items()}
         if self._resample_by:
-            used, codes = factorize(self._monitor.segment_codes(records, self._resample_by))
+            used, codes = factorize(self._monitor.segment_codes(records, self._resample_by)[known])
             columns[RESAMPLE_BY] = Coded(codes, used.tolist())
         return columns
 
@@ -184,6 +197,15 @@ def _with_definition(options: DataOptions, monitor: Monitor) -> DataOptions:
     if options.threshold is None and not monitor.inputs.has_y_pred:
         options = replace(options, threshold=monitor.definition.threshold)
     return options
+
+
+def _in_groups(sample: Sample, groups: Codes, budget: Budget) -> Datasets:
+    rows = sample.rows
+    if not groups.any():
+        return sample.datasets
+    n_reordered = sum(each is not None for each in (rows.weight, rows.unit))
+    budget.spend(GROUPED_VALUES, (2 + n_reordered) * len(rows))
+    return Grouping.by_codes(rows, groups).apply(sample.datasets)
 
 
 def _unsuited_rows(

@@ -8,15 +8,16 @@ import numpy as np
 from app.analysis.answers import extended
 from app.analysis.estimates import Estimated
 from app.analysis.windows import WindowFigure, undefined
-from app.core.arrays import combine, factorize
+from app.core.arrays import combine
+from app.core.codes import encode
 from app.core.errors import InvalidInput
-from app.core.resources import SERIES_POINTS
+from app.core.resources import NUMBERS, RECORDS, SCRATCH, SERIES_POINTS
 from app.monitors.estimation import Estimation
 from app.monitors.monitor_query import MonitorQuery
 from app.monitors.provisional import why_provisional
 from app.monitors.record_groups import RecordGroups
 from app.monitors.scoring import NO_LABELS, Scoring
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.stored_rows import StoredRows
 from app.monitors.timeline import Timeline, Windows
 from app.prepare.groups import Key
 from app.schemas.monitor_queries import SeriesParameters
@@ -39,6 +40,7 @@ class Series:
         for windows in self._timeline:
             self._budget.spend(SERIES_POINTS, len(points) + len(windows.groups) * len(self._names))
             points += self._points(windows)
+            self._budget.release(RECORDS, NUMBERS)  # only the points stay
         return points
 
     def _points(self, windows: Windows) -> Iterator[SeriesPoint]:
@@ -77,9 +79,9 @@ class Series:
         groups = windows.groups
         if not groups.has_label.any():
             return {name: {} for name in self._names}
-        scored, codes = factorize(groups.codes[groups.has_label])
+        scored, codes = encode(groups.codes[groups.has_label])
         budget = self._budget.with_share_of_resampling(windows.share)
-        figures = self._scoring.figures(labelled(groups.records), codes, budget)
+        figures = self._scoring.figures(groups.records, codes, budget)
         return {
             name: dict(zip(scored.tolist(), each, strict=True)) for name, each in figures.items()
         }
@@ -90,6 +92,7 @@ class Series:
         if segment is None:
             return []
         units = self._rows.segment(groups.records, segment).codes
+        self._budget.reserve(SCRATCH, 72 * len(units))
         distinct, _ = combine([groups.codes, units, groups.has_label.astype(np.intp)])
         counted = groups.codes[distinct[groups.has_label[distinct]]]
         counts: list[int] = np.bincount(counted, minlength=len(groups)).tolist()

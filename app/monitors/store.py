@@ -45,8 +45,8 @@ from app.settings import Settings
 
 
 class Store:
-    def __init__(self, settings: Settings) -> None:
-        database = Database(settings.database_url.get_secret_value())
+    def __init__(self, settings: Settings, cache_bytes: int) -> None:
+        database = Database(settings.database_url.get_secret_value(), cache_bytes)
         self.database = database
         self._housekeeping = Housekeeping(database)
         self._max_monitors = settings.max_monitors
@@ -91,13 +91,13 @@ class Store:
         return write_batches(self.database, self.monitor(name), batches, budget)
 
     def export(
-        self, name: str, declared: ListedRows, given: Parameters, snapshot: Snapshot, budget: Budget
+        self, name: str, declared: ListedRows, given: Parameters, snapshot: Snapshot
     ) -> Export:
         found = self.monitor(name)
         with snapshot.reading() as connection:
             monitor = found.current(connection)
             selection = RowSelection.of(declared, given, monitor.definition)
-            return Export.begin(connection, monitor, selection, declared, budget)
+            return Export.begin(connection, monitor, selection, declared)
 
     def erase(self, name: str, declared: ChosenRows, given: Parameters, budget: Budget) -> Erasure:
         monitor = self.monitor(name)
@@ -163,7 +163,7 @@ class Store:
     ) -> WeakSegments:
         with self._rows(name, declared, given, budget) as rows:
             search = StoredSearch.read(rows, declared)
-        return search.run(budget)
+        return search.run()
 
     def scrape_counts(self, scrape: Scrape) -> None:
         """It waits for no housekeeping, which `scrape_windows` does."""

@@ -9,7 +9,7 @@ from app.analysis.drift import FEW_ROWS, ColumnDrift, DriftTest, untested
 from app.core.arrays import Array
 from app.core.columns import Coded, Column
 from app.core.drift.profiles import Profile, TextProfile
-from app.core.resources import DRIFT_ROWS, SERIES_POINTS
+from app.core.resources import DRIFT_ROWS, SCRATCH, SERIES_POINTS
 from app.monitors.monitor_query import column_names
 from app.monitors.outputs import output_names, outputs
 from app.monitors.record_groups import RecordGroups
@@ -115,9 +115,10 @@ class StoredDrift:
     def _columns(self, records: Array, text: Collection[str] | None) -> dict[str, Column]:
         segments = [name for name in self.names if name in self._definition.segments]
         features = [name for name in self.names if name in self._definition.features]
-        columns = outputs(self._rows.monitor, records)
+        columns = self._rows.features(records, features, text)
         columns |= {name: self._rows.segment(records, name) for name in segments}
-        columns |= self._rows.features(records, features, text)
+        columns |= outputs(self._rows.monitor, records, self._rows.budget)
+        self._rows.budget.release(SCRATCH)
         return {name: columns[name] for name in self.names}
 
     def _chosen(self, asked: Sequence[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """The records that a query asks for, read from one snapshot of the database."""
 
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -10,33 +12,36 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from app.core.arrays import Array, Ints
-from app.core.budget import Budget
+from app.core.arrays import IN_CACHE, Array, Bools
+from app.core.budget import Budget, Holding
 from app.core.caching import cached
 from app.core.clock import END_OF_TIME, HOUR
+from app.core.codes import code_type
 from app.core.columns import Coded, Column
-from app.core.resources import QUERY_ROWS, SCRATCH, STORED_FEATURES, STORED_IDS, STORED_ROWS
+from app.core.resources import QUERY_ROWS, SCRATCH, STORED_BLOCKS
 from app.core.steps import FixedStep, Step
 from app.monitors.monitor_query import MonitorQuery
+from app.monitors.record_groups import RecordGroups, chosen
 from app.monitors.segment_filter import SegmentFilter
 from app.monitors.storage import dictionary
-from app.monitors.storage.blocks import joined, where
+from app.monitors.storage.blocks import joined
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.stored_features import StoredFeatures, as_numbers, as_text, is_text
 from app.monitors.storage.stored_ids import StoredIds
-from app.monitors.storage.stored_records import Hour, StoredRecords
+from app.monitors.storage.stored_records import Hour, StoredRecords, has_label
 from app.prepare.bins import binned
 from app.prepare.weights import WEIGHT
 
-_BYTES_TO_GROUP = 16  # for each row; the core reserves what scoring takes
-_BYTES_AT_ONCE = 1 << 27  # between checkpoints, unless an hour has more
+_TO_LOOK_UP = 32  # bytes for each row, to sort addresses or to number values
+_TO_SPELL = 42  # likewise, to find a feature's distinct texts
 _PART_BYTES = 1 << 22  # of rows at a time, unless a window is larger
+_MOST_UNCOUNTED_BYTES = 1 << 24
 _HOURLY = FixedStep(HOUR)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread any run of addresses evenly
 
 
 class Part(NamedTuple):
-    """A range of whole windows, and about how many rows it has."""
+    """A range of whole windows, and no fewer rows than it has."""
 
     start: int
     end: int
@@ -56,7 +61,7 @@ class StoredRows:
         self._blocks = StoredRecords(connection, monitor)
         self.hours = self._blocks.hours(query.start, query.end)
         budget.check(QUERY_ROWS, self.n_rows)
-        self._texts = cache(partial(dictionary.texts, connection, monitor))
+        self._texts = cache(partial(_texts, connection, monitor, Holding(budget)))
         self._filtered = SegmentFilter(connection, monitor, query.filters).apply
 
     @cached
@@ -79,22 +84,14 @@ class StoredRows:
     def by_model(self) -> "StoredRows":
         return self.grouped_by(self.query.group_by)
 
-    def times_by_model(self) -> Iterator[tuple[str | None, Ints]]:
-        """The times of each model's rows, whatever the query asks for, a few hours at a time.
+    def earliest_times(self, n: int) -> Iterator[tuple[str | None, list[int]]]:
+        """Each model's first `n` in a few hours, then in the next few, whatever the query asks for.
 
         Rows are read only as far as the caller goes on.
         """
-        segment = self.monitor.definition.model_segment
         hours = self._blocks.hours(0, END_OF_TIME)
-        for part in self.budget.paced(self._parts(hours, 0, END_OF_TIME, _HOURLY)):
-            self._reserve(part.n_rows)
-            records = self._blocks.read(part.start, part.end)
-            if segment is None:
-                yield None, records["timestamp"]
-                continue
-            models = self.segment(records, segment)
-            for code, model in enumerate(models.values):
-                yield model, records["timestamp"][models.codes == code]
+        for part in self._parts(hours, 0, END_OF_TIME, _HOURLY):
+            yield from self._earliest_times(part, n).items()
 
     def models(self) -> list[str]:
         segment = self.monitor.definition.model_segment
@@ -105,31 +102,54 @@ class StoredRows:
         if segment is None:
             return records
         is_model = np.array([text == model for text in self._texts(segment)])
-        return where(records, is_model[self.monitor.segment_codes(records, segment)])
+        return self.where(records, is_model[self.monitor.segment_codes(records, segment)])
 
     def parts(self, step: Step) -> Iterator[Part]:
         """Ranges of a few whole windows, or of one that is large."""
         return self._parts(self.hours, self.query.start, self.query.end, step)
 
     def sample(self, most: int, keep: Callable[[Array], Array] = lambda records: records) -> Array:
-        """All that `keep` returns, or `most` of them spread evenly, read a part at a time."""
-        kept = np.empty(0, self.monitor.record)
-        for part in self.budget.paced(self.parts(_HOURLY)):
-            kept = joined([kept, keep(self.read(part.start, part.end, part.n_rows + len(kept)))])
-            if len(kept) > 2 * most:
-                kept = _even_sample(kept, most)
-        return _even_sample(kept, most)
+        """All that `keep` returns, or `most` of them spread evenly."""
+        size = self.monitor.record.itemsize
+        kept = [np.empty(0, self.monitor.record)]
+        n_kept = 0
+        for piece in self._pieces(Part(self.query.start, self.query.end, self.n_rows)):
+            kept.append(keep(self._filtered(piece)))
+            n_kept += len(kept[-1])
+            self.budget.reserve(SCRATCH, n_kept * (3 * size + 16))
+            if n_kept > 2 * most:
+                kept = [_even_sample(joined(kept), most)]
+                n_kept = most
+        sample = self.budget.allocate(
+            min(n_kept, most) * size, lambda: _even_sample(joined(kept), most)
+        )
+        self.budget.release(SCRATCH)
+        return sample
 
     def read_all(self) -> Array:
-        return self.read(self.query.start, self.query.end, self.n_rows)
+        return self.read(Part(self.query.start, self.query.end, self.n_rows))
 
-    def read(self, start: int, end: int, n_rows: int) -> Array:
-        """The records that pass the filters, in a range that has about `n_rows`."""
-        self._reserve(n_rows)
-        if n_rows * self.monitor.record.itemsize <= _BYTES_AT_ONCE:
-            return self._filtered(self._blocks.read(start, end))
-        spans = self.budget.paced(pairwise([start, *self._cuts(start, end), end]))
-        return joined([self._filtered(self._blocks.read(*span)) for span in spans])
+    def read(self, part: Part) -> Array:
+        """The records that pass the filters. Where they may be many, they are counted first."""
+        size = part.n_rows * self.monitor.record.itemsize
+        if self.query.filters and size > _MOST_UNCOUNTED_BYTES:
+            size = sum(self._filtered(piece).nbytes for piece in self._pieces(part))
+        room = self.budget.allocate(size, lambda: np.empty(size, np.uint8))
+        end = 0
+        for piece in map(self._filtered, self._pieces(part)):
+            room[end : end + piece.nbytes] = piece.view(np.uint8)
+            end += piece.nbytes
+        return room[:end].view(self.monitor.record)
+
+    def where(self, records: Array, wanted: Bools) -> Array:
+        return chosen(records, wanted, self.budget)
+
+    def groups(self, records: Array) -> RecordGroups:
+        """By the columns of `group_by`."""
+        return RecordGroups.of(records, self.keys(records), self.budget)
+
+    def binned_groups(self, records: Array) -> RecordGroups:
+        return RecordGroups.of(records, self.binned_keys(records), self.budget)
 
     def keys(self, records: Array) -> dict[str, Coded]:
         """The columns of `group_by`."""
@@ -150,13 +170,20 @@ class StoredRows:
 
     def labelled_keys(self, records: Array) -> dict[str, Coded]:
         """The `binned_keys` of those records that have a label."""
-        index = np.flatnonzero(~np.isnan(records["y_true"]))
-        keys = self.binned_keys(records) if len(index) else {}
-        return {name: column.take(index) for name, column in keys.items()}
+        is_known = has_label(records)
+        keys = self.binned_keys(records) if is_known.any() else {}
+        return {
+            name: Coded.compact(each.codes[is_known], each.values) for name, each in keys.items()
+        }
 
     def segment(self, records: Array, name: str) -> Coded:
         """Of at least one record. A value that is missing is None."""
-        return Coded.compact(self.monitor.segment_codes(records, name), self._texts(name))
+        texts = self._texts(name)
+        self.budget.reserve(SCRATCH, _TO_LOOK_UP * len(records))
+        return self.budget.allocate(
+            code_type(len(texts)).itemsize * len(records),
+            lambda: Coded.compact(self.monitor.segment_codes(records, name), texts),
+        )
 
     def features(
         self, records: Array, names: Sequence[str], text: Collection[str] | None = None
@@ -166,34 +193,42 @@ class StoredRows:
         By default a feature is text if over a tenth of its values in these records are, so that a
         stray word does not hide how numbers change.
         """
-        self.budget.reserve(STORED_FEATURES, len(records) * (8 * len(names) + 80))
-        stored = StoredFeatures(self._connection, self.monitor).at(records["address"], names)
+        blocks = StoredFeatures(self._connection, self.monitor)
+        self.budget.reserve(STORED_BLOCKS, blocks.memory_to_read(self.n_rows))
+        self.budget.reserve(SCRATCH, _TO_LOOK_UP * len(records))
+        stored = self.budget.allocate(
+            8 * len(names) * len(records), lambda: blocks.at(records["address"], names)
+        )
+        self.budget.release(STORED_BLOCKS)
         columns: dict[str, Column] = {}
         for name, cells in self.budget.paced(zip(names, stored, strict=True)):
             wants_text = _has_much_text(cells) if text is None else name in text
-            columns[name] = as_text(cells, self._texts(name)) if wants_text else as_numbers(cells)
+            columns[name] = self._as_text(name, cells) if wants_text else as_numbers(cells)
         return columns
 
-    def paired(self, records: Array, others: Array) -> tuple[Array, Array]:
-        """Two models' records of the same ids, in step. Both get the first one's label, if any."""
-        self.budget.spend(STORED_IDS, len(records) + len(others))
-        ids = StoredIds(self._connection, self.monitor)
-        known = {id: place for place, id in enumerate(ids.at(others["address"]).tolist())}
-        known.pop(None, None)
-        self.budget.checkpoint()
-        own_ids = ids.at(records["address"]).tolist()
-        places = np.array([known.get(id, -1) for id in own_ids], np.intp)
-        pair = records.compress(places >= 0), others.take(places[places >= 0])
-        ours, theirs = (each["y_true"] for each in pair)
-        np.copyto(ours, theirs, where=np.isnan(ours))
-        theirs[:] = ours
-        return pair
+    def ids(self, records: Array) -> Iterator[list[str | None]]:
+        """Those of a few records at a time."""
+        stored = StoredIds(self._connection, self.monitor)
+        for start in self.budget.paced(range(0, len(records), IN_CACHE)):
+            yield stored.at(records["address"][start : start + IN_CACHE]).tolist()
 
-    def _reserve(self, n_rows: int) -> None:
-        n_keys = len(self.query.group_by)
-        n_copies = 3 if n_keys else 2  # all rows, those with a label, and those of the keys shown
-        bytes_per_row = n_copies * self.monitor.record.itemsize + 16 * n_keys + _BYTES_TO_GROUP
-        self.budget.reserve(STORED_ROWS, n_rows * bytes_per_row)
+    def _as_text(self, feature: str, cells: Array) -> Coded:
+        self.budget.reserve(SCRATCH, _TO_SPELL * len(cells))
+        return self.budget.allocate(cells.nbytes, lambda: as_text(cells, self._texts(feature)))
+
+    def _pieces(self, part: Part) -> Iterator[Array]:
+        self.budget.reserve(STORED_BLOCKS, self._blocks.memory_to_read(part.n_rows))
+        yield from self.budget.paced(self._blocks.read(part.start, part.end))
+        self.budget.release(STORED_BLOCKS)
+
+    def _earliest_times(self, part: Part, n: int) -> dict[str | None, list[int]]:
+        segment = self.monitor.definition.model_segment
+        earliest: dict[str | None, list[int]] = defaultdict(list)
+        for piece in filter(len, self._pieces(part)):
+            for model in self.segment(piece, segment).values if segment else [None]:
+                times = self.of_model(piece, model)["timestamp"]
+                earliest[model] = sorted(earliest[model] + np.sort(times)[:n].tolist())[:n]
+        return earliest
 
     def _parts(self, hours: list[Hour], start: int, end: int, step: Step) -> Iterator[Part]:
         row_bytes = self.monitor.record.itemsize + 8 * len(self.monitor.definition.features)
@@ -211,19 +246,13 @@ class StoredRows:
         if hours:
             yield Part(start, end, n_rows + hours[-1].n_rows)
 
-    def _cuts(self, start: int, end: int) -> Iterator[int]:
-        """Times that divide a long range into reads of whole hours."""
-        size = 0
-        for hour in self.hours:
-            if start < hour.first_time < end and size >= _BYTES_AT_ONCE:
-                yield hour.first_time // HOUR * HOUR
-                size = 0
-            if hour.last_time >= start:
-                size += hour.n_rows * self.monitor.record.itemsize
 
-
-def labelled(records: Array) -> Array:
-    return where(records, ~np.isnan(records["y_true"]))
+def _texts(
+    connection: Connection, monitor: Monitor, holding: Holding, name: str
+) -> list[str | None]:
+    texts = dictionary.texts(connection, monitor, name)
+    holding.add(sum(map(sys.getsizeof, texts)) + sys.getsizeof(texts))
+    return texts
 
 
 def _even_sample(records: Array, most: int) -> Array:

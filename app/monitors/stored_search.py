@@ -4,17 +4,19 @@ from dataclasses import dataclass, replace
 
 from app.analysis.weak_segments import WeakSegments, weak_segments
 from app.core.arrays import Array
-from app.core.budget import Budget
 from app.core.columns import Column, FeatureColumns
 from app.core.errors import InvalidInput
+from app.core.resources import VALUES
 from app.core.results import Note, note
 from app.monitors.caveats import LabelStatus, future_notes, label_status, search_with_caveats
 from app.monitors.models import known_model, paired_records, require_models_apart
 from app.monitors.monitor_query import column_names
 from app.monitors.scoring import NO_LABELS, Scoring
-from app.monitors.stored_rows import StoredRows, labelled
+from app.monitors.storage.stored_records import has_label
+from app.monitors.stored_rows import StoredRows
 from app.operations.families import FAMILIES
 from app.prepare.features import to_feature
+from app.prepare.sample import Sample
 from app.schemas.monitor_queries import SearchParameters
 
 
@@ -23,36 +25,43 @@ class StoredSearch:
     """All that a search needs of the store, so that it can run once the snapshot is closed."""
 
     rows: StoredRows
-    records: Array
-    baseline: Array | None  # the other model's records, in step
-    features: FeatureColumns
+    scoring: Scoring
+    sample: Sample | None  # of the labelled rows, if there are any
     labels: LabelStatus
     notes: list[Note]
 
     @classmethod
     def read(cls, rows: StoredRows, declared: SearchParameters) -> "StoredSearch":
         names = _feature_names(rows, declared.features)
+        scoring = Scoring(rows.monitor, rows.query)
         records, others = _records(rows, declared)
-        known = labelled(records)
-        baseline = None if others is None else labelled(others)
-        features = _features(rows, known, names) if len(known) else {}
         labels = label_status(rows, records)
-        return cls(rows, known, baseline, features, labels, future_notes(records))
+        notes = future_notes(records)
+        records = rows.where(records, has_label(records))
+        sample = _sample(rows, scoring, records, others, names) if len(records) else None
+        return cls(rows, scoring, sample, labels, notes)
 
-    def run(self, budget: Budget) -> WeakSegments:
-        scoring = Scoring(self.rows.monitor, self.rows.query)
-        answer = self._search(scoring, budget) if len(self.records) else _nothing_found(scoring)
+    def run(self) -> WeakSegments:
+        answer = self._search(self.sample) if self.sample else _nothing_found(self.scoring)
         answer["notes"] += self.notes
         return search_with_caveats(answer, self.labels)
 
-    def _search(self, scoring: Scoring, budget: Budget) -> WeakSegments:
-        sample = replace(scoring.sample(self.records, {}, budget), features=self.features)
-        if self.baseline is not None:
-            theirs = scoring.sample(self.baseline, {}, budget).datasets
-            baseline = {kind: replace(data, rows=sample.rows) for kind, data in theirs.items()}
-            sample = replace(sample, baseline=baseline)
+    def _search(self, sample: Sample) -> WeakSegments:
         family = FAMILIES[self.rows.monitor.definition.task]
         return weak_segments(family.searchable, sample, self.rows.query.question)
+
+
+def _sample(
+    rows: StoredRows, scoring: Scoring, records: Array, others: Array | None, names: list[str]
+) -> Sample:
+    features = _features(rows, records, names)
+    sample = replace(scoring.sample(records, {}, rows.budget), features=features)
+    if others is None:
+        return sample
+    theirs = scoring.sample(others, {}, rows.budget)
+    rows.budget.reserve(VALUES, 2 * rows.budget.reserved(VALUES))  # for both samples
+    baseline = {kind: replace(data, rows=sample.rows) for kind, data in theirs.datasets.items()}
+    return replace(sample, baseline=baseline)
 
 
 def _nothing_found(scoring: Scoring) -> WeakSegments:
@@ -76,7 +85,8 @@ def _features(rows: StoredRows, records: Array, names: list[str]) -> FeatureColu
 
 def _as_feature(rows: StoredRows, records: Array, segment: str) -> Column:
     """A segment is stored as text, but one of many numbers is searched as ranges."""
-    return to_feature(rows.segment(records, segment), codes=True)
+    keys = rows.segment(records, segment)
+    return rows.budget.allocate(8 * len(keys), lambda: to_feature(keys, codes=True))
 
 
 def _feature_names(rows: StoredRows, asked: list[str]) -> list[str]:

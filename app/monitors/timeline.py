@@ -7,10 +7,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from app.analysis.answers import extended
-from app.core.arrays import Ints
+from app.core.arrays import Array, Ints
 from app.core.caching import cached
 from app.core.clock import as_datetime
 from app.core.errors import InvalidInput
+from app.core.resources import SCRATCH
 from app.core.steps import FixedStep, Step
 from app.monitors.monitor_query import FILTER
 from app.monitors.record_groups import RecordGroups
@@ -44,13 +45,10 @@ class Timeline:
     def __iter__(self) -> Iterator[Windows]:
         parts = list(self._rows.parts(self._step))
         for part in self._rows.budget.paced(parts):
-            records = self._rows.read(*part)
+            records = self._rows.read(part)
             if len(records):
-                numbers = self._step.numbers(records["timestamp"])
-                groups = RecordGroups.of(records, self._rows.keys(records), numbers)
-                starts = map(self._step.start, numbers[groups.examples].tolist())
                 share = min(max(part.n_rows / self._rows.n_rows, 1 / len(parts)), 1)
-                yield Windows(groups, list(map(as_datetime, starts)), share)
+                yield self._windows(records, share)
 
     def most_windows(self) -> int:
         return self._most_windows(self._step)
@@ -65,6 +63,14 @@ class Timeline:
         taken = {*row, *reserved, *(model if model_segment != "model" else ())}
         columns = {FILTER + name if name in taken else name: value for name, value in key.items()}
         return extended(row, model | columns)
+
+    def _windows(self, records: Array, share: float) -> Windows:
+        keys = self._rows.keys(records)
+        self._rows.budget.reserve(SCRATCH, 24 * len(records))
+        numbers = self._step.numbers(records["timestamp"])
+        groups = RecordGroups.of(records, keys, self._rows.budget, numbers)
+        starts = map(self._step.start, numbers[groups.examples].tolist())
+        return Windows(groups, list(map(as_datetime, starts)), share)
 
     def _read_step(self, declared: WindowParameters) -> Step:
         text = self._auto_step() if declared.step == "auto" else declared.step

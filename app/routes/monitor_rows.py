@@ -57,7 +57,7 @@ async def list_rows(
         return writer.write(page, is_last=rest is None), rest
 
     def begin(store: "Store", budget: Budget) -> _Piece:
-        export = store.export(name, declared, parameters_of(request), snapshot, budget)
+        export = store.export(name, declared, parameters_of(request), snapshot)
         return next_piece(export, store, budget)
 
     async def pieces(piece: bytes, rest: "Export | None") -> AsyncIterator[bytes]:

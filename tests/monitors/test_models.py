@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from app.core.budget import Budget
+from app.monitors.models import in_step
 from app.monitors.monitor_query import trailing_query
 from app.monitors.stored_rows import StoredRows
 from tests.monitors.support import BINARY, DAY, REGRESSION, START, Monitor, ok, refusal
@@ -137,7 +138,7 @@ def test_any_of_the_stored_records_lead_to_their_features_and_their_pairs(each_s
         records = random.permutation(rows.read_all())
         columns = rows.features(records, ["parity", "n"])
         is_a = np.array(rows.segment(records, "model").tolist()) == "a"
-        one, other = rows.paired(records[is_a], records[~is_a])
+        one, other = in_step(rows, records[is_a], records[~is_a])
         forced = rows.features(records[:1], ["parity", "n"], text={"n"})
     ids = records["y_pred"][:, 0].astype(int)
     assert columns["n"].array.tolist() == ids.tolist()

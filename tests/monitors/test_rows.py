@@ -25,7 +25,8 @@ PETS = {"task": "classification", "labels": ["dog", "cat", "NA"]}
 
 @pytest.fixture(autouse=True)
 def _small_pages(monkeypatch):
-    monkeypatch.setattr("app.monitors.export._CELLS_IN_A_PAGE", 1000)
+    monkeypatch.setattr("app.monitors.export._BYTES_IN_A_PAGE", 130_000)
+    monkeypatch.setattr("app.monitors.worst_rows._ROWS_IN_A_ROUND", 250)
 
 
 def ids_of(monitor, **parameters):
@@ -140,6 +141,15 @@ def test_ids_that_share_a_key_in_the_index_stay_apart(service, monkeypatch):
     monitor.label(id=["c"], y_true=[5])
     assert ok(monitor.erase(id="a")) == {"n_deleted": 1}
     assert [(row["y_pred"], row["y_true"]) for row in monitor.rows()] == [(3, None), (4, 5)]
+
+
+@pytest.mark.parametrize("limit", [249, 250, 251, 700, 2000])
+def test_equal_errors_keep_their_order_from_round_to_round(service, limit):
+    errors = np.random.default_rng(0).integers(3, size=750)
+    monitor = Monitor(service, **REGRESSION)
+    monitor.predict(id=np.arange(750), y_true=0 * errors, y_pred=errors)
+    expected = list(map(str, np.argsort(-errors, kind="stable")))
+    assert ids_of(monitor, order="worst", limit=limit) == expected[:limit]
 
 
 def test_the_worst_rows_come_first(service):

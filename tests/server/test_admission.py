@@ -4,6 +4,7 @@ import time
 from threading import Barrier, current_thread, main_thread
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from fastapi import Request
 
@@ -17,7 +18,7 @@ from app.core.resources import PARSED, SCRATCH
 from app.core.summaries.thresholds import Thresholds
 from app.http.intake import on_thread
 from app.operations import validation
-from tests.server.support import MSE, SMALL, Held, refusal, rows
+from tests.server.support import MSE, SMALL, Gauge, Held, refusal, rows
 from tests.support import Client
 
 MIB = 1 << 20
@@ -122,6 +123,18 @@ def budget_from(pool):
     return ThreadBudget(Limits(), Turn(Lane(1, 1), pool))
 
 
+def test_no_request_waits_for_the_memory_of_an_open_store(tmp_path):
+    client = Client(memory_bytes=512 << 20, database_url=f"sqlite:///{tmp_path}/monitors.db")
+    memory = client.app.state.admission.memory
+    before = memory.most
+    assert client.get("/v1/monitors").is_success
+    assert memory.most == before - (34 << 20)
+    with pytest.raises(LimitExceeded):
+        memory.check(before)
+    memory.assign_worker(0)  # as when it has died, and another starts
+    assert memory.most == before
+
+
 def test_a_budget_adds_up_resources_and_keeps_the_most_for_each():
     pool = Pool(100 * MIB, n_workers=1)
     budget = budget_from(pool)
@@ -143,6 +156,16 @@ def test_a_holding_is_released_with_its_owner():
         budget.reserve(SCRATCH, 60 * MIB)
     del holding
     budget.reserve(SCRATCH, 60 * MIB)
+
+
+def test_an_array_is_reserved_for_while_any_view_of_it_lives():
+    budget = Gauge()
+    view = budget.allocate(8000, lambda: np.zeros(1000))[:10]
+    budget.allocate(16_000, lambda: np.zeros(2000))
+    assert budget.most == 24_000
+    del view
+    budget.allocate(24_000, lambda: np.zeros(3000))
+    assert budget.most == 24_000
 
 
 def test_two_requests_that_each_want_the_others_memory_are_both_answered():

@@ -3,8 +3,10 @@
 import numpy as np
 
 from app.core.arrays import Floats, Ints
+from app.core.budget import Holding
+from app.core.codes import code_type
 from app.core.dataset import Dataset, Datasets
-from app.core.resources import EXPECTED_CELLS
+from app.core.resources import EXPECTED_CELLS, SCRATCH
 from app.core.rows import Rows
 from app.core.summaries.predictions import Predictions
 from app.core.summaries.scored import Scored
@@ -16,12 +18,16 @@ def expected(model: Datasets, source: Ints, bounds: Ints, weights: Floats) -> Da
     `weights` is those rows by outcomes. The model's own y_true is not read.
     """
     scored = scored_of(model)
-    scored.budget.spend(EXPECTED_CELLS, int(np.count_nonzero(weights)) * scored.width)
+    n_cells = int(np.count_nonzero(weights))
+    scored.budget.check(EXPECTED_CELLS, n_cells * scored.width)
+    holding = Holding(scored.budget)
+    holding.add(n_cells * (8 * scored.width + 12))
+    scored.budget.reserve(SCRATCH, 32 * n_cells + weights.nbytes + source.nbytes)
     cells = np.flatnonzero(weights)
     places, outcomes = np.divmod(cells, weights.shape[1])
-    rows = Rows(places.searchsorted(bounds), weights.ravel()[cells])
+    rows = holding.tied_to(Rows(places.searchsorted(bounds), weights.ravel()[cells]))
     index = source[places]
-    classes = _classes(scored)
+    classes = _classes(scored).astype(code_type(len(scored.classes)))
     datasets: dict[type[Dataset], Dataset] = {
         Scored: Scored(
             rows, scored.budget, classes[outcomes], scored.y_score[index], scored.classes
@@ -29,7 +35,7 @@ def expected(model: Datasets, source: Ints, bounds: Ints, weights: Floats) -> Da
     }
     if isinstance(predicted := model.get(Predictions), Predictions):
         if len(predicted.classes) < len(scored.classes):  # the positive class against the rest
-            classes = (classes == scored.classes.positive).astype(np.intp)
+            classes = (classes == scored.classes.positive).astype(np.int8)
         y_pred = predicted.y_pred[index]
         datasets[Predictions] = Predictions(
             rows, scored.budget, classes[outcomes], y_pred, predicted.classes

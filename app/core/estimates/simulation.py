@@ -13,6 +13,7 @@ from app.core.dataset import Datasets
 from app.core.estimates.calibrator import Calibrator, effective_sizes
 from app.core.estimates.expectation import expected, scored_of
 from app.core.randomness import generator
+from app.core.resources import SCRATCH
 from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.summaries.predictions import Predictions
@@ -23,9 +24,10 @@ _MOST_TRIALS = 1e15
 
 
 class Simulation:
-    def __init__(self, calibrator: Calibrator, model: Datasets, chances: Floats) -> None:
+    def __init__(self, calibrator: Calibrator, model: Datasets) -> None:
         scored = scored_of(model)
         rows = scored.rows
+        scored.budget.reserve(SCRATCH, 56 * len(rows))
         bands = calibrator.bands(scored)
         predicted = model.get(Predictions)
         y_pred = [predicted.y_pred] if isinstance(predicted, Predictions) else []
@@ -39,7 +41,8 @@ class Simulation:
         # A band's reference rows are shared among its cells, and one more row is a typical one.
         in_band = rows.tally(bands, calibrator.n_bands)[rows.group[examples], bands[examples]]
         known = calibrator.band_sizes[bands[examples], None]
-        self._chances = (chances[examples] * known + calibrator.base_rates) / (known + 1)
+        chances = calibrator.chances(scored_of(self._model))
+        self._chances = (chances * known + calibrator.base_rates) / (known + 1)
         n_known = (known[:, 0] + 1) * self._weights / in_band
         n_own = effective_sizes(whole, cells, len(examples))[0]
         self._trials = _as_counts(1 / (1 / n_own + 1 / n_known))

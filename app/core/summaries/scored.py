@@ -91,7 +91,7 @@ class Scored(Dataset):
 
     def thresholds(self, code: int) -> Thresholds:
         if code not in self._sorted:
-            self.reserve_scratch((17 if self.rows.weight is None else 44) * len(self.rows))
+            self.reserve_scratch((17 if self.rows.weight is None else 34) * len(self.rows))
             sides = self.against_rest(code)
             self._sorted[code] = Thresholds.of(self.rows, *sides, reserve=self.reserve_summary)
         return self._sorted[code]

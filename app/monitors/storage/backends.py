@@ -39,20 +39,21 @@ class Backend:
             engine.dispose()
 
 
-def open_backend(text: str) -> Backend:
+def open_backend(text: str, cache_bytes: int) -> Backend:
+    """The cache is that of SQLite's writer."""
     with suppress(ArgumentError, ValueError):
         url = make_url(text)
         if url.get_backend_name() in ("postgresql", "postgres"):
             return _postgresql(url)
         if file := sqlite_files.file_in(text):
-            return _sqlite(url, file)
+            return _sqlite(url, file, cache_bytes)
     raise Unavailable(
         "SCORELINE_DATABASE_URL must be like sqlite:///scoreline.db or "
         "postgresql://user:password@host/database."
     )
 
 
-def _sqlite(url: URL, file: Path) -> Backend:
+def _sqlite(url: URL, file: Path, cache_bytes: int) -> Backend:
     options = {"timeout": LOCK_SECONDS, "isolation_level": None}  # we say when to begin
     pool = partial(create_engine, url, connect_args=options, paramstyle="named", **_POOL)
     # SQLite's own writers wait by sleeping. In a queue for one connection, the next starts at once.
@@ -60,7 +61,7 @@ def _sqlite(url: URL, file: Path) -> Backend:
     one = partial(pool, pool_size=1, max_overflow=0, pool_timeout=LOCK_SECONDS)
     writers = one()
     event.listen(writers, "do_connect", lambda *_: _prepare_files(file))
-    event.listen(writers, "connect", _prepare_sqlite)
+    event.listen(writers, "connect", partial(_prepare_sqlite, cache_bytes))
     return Backend(one(), pool(), writers, "BEGIN", "BEGIN IMMEDIATE", file=file)
 
 
@@ -71,7 +72,7 @@ def _prepare_files(database: Path) -> None:
         sqlite_files.create_private(database)
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+def _prepare_sqlite(cache_bytes: int, connection: sqlite3.Connection, _record: object) -> None:
     for _ in range(50):  # on a new file, this fails at once if another process is at it too
         with suppress(sqlite3.OperationalError):
             connection.execute("PRAGMA journal_mode = WAL")
@@ -79,10 +80,10 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
         time.sleep(0.01)
     # Random ids touch pages all over their table. These keep a batch from writing each page twice.
     connection.executescript(
-        """
+        f"""
         PRAGMA synchronous = FULL;
         PRAGMA secure_delete = ON;
-        PRAGMA cache_size = -48000;
+        PRAGMA cache_size = -{cache_bytes // 1024};
         PRAGMA wal_autocheckpoint = 30000;
         PRAGMA journal_size_limit = 200000000;
         """

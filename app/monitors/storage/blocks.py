@@ -120,6 +120,10 @@ class WideningBlocks(Blocks):
         self.item = item
         (self._width,) = item[self.field].shape
 
+    def memory_to_read(self, n_items: int) -> int:
+        """From among so many. A few blocks are there as fetched, as joined, and as picked from."""
+        return 3 * min(n_items, _BLOCKS_AT_ONCE * self._span) * self.item.itemsize
+
     def _unpack(self, blocks: Sequence[Packed]) -> Array:
         runs = groupby(blocks, itemgetter(0))
         parts = [self._widened(width, b"".join(each for _, each in run)) for width, run in runs]

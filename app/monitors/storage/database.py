@@ -31,8 +31,8 @@ class DiskFull(Unavailable):
 class Database:
     """Connects and migrates on first use, and again after any failure to."""
 
-    def __init__(self, url: str) -> None:
-        self._backend = open_backend(url)
+    def __init__(self, url: str, cache_bytes: int = 2 << 20) -> None:
+        self._backend = open_backend(url, cache_bytes)
         self._is_migrated = False
         self.file = self._backend.file
         self.close = weakref.finalize(self, self._backend.close)

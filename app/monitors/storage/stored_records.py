@@ -20,8 +20,8 @@ _IN_RANGE = (
     _columns.start >= bindparam("first"),
     _columns.start < bindparam("end"),
 )
-_RECORDS = select(_columns.width, _columns.packed).where(*_IN_RANGE).order_by(_columns.start)
-_LAST = _RECORDS.order_by(None).order_by(_columns.start.desc()).limit(1)
+_RECORDS = select(_columns.width, _columns.packed).where(*_IN_RANGE)
+_LAST = _RECORDS.order_by(_columns.start.desc()).limit(1)
 _TALLY = func.sum(_columns.n_rows), func.min(_columns.first_time), func.max(_columns.last_time)
 _HOUR = _columns.start.op("/")(literal_column(str(PER_HOUR)))
 _HOURS = select(*_TALLY).where(*_IN_RANGE, _columns.n_rows > 0).group_by(_HOUR).order_by(_HOUR)
@@ -58,10 +58,10 @@ class StoredRecords(WideningBlocks):
         found = (Hour(*row) for row in self._in_range(_HOURS, start, end))
         return [hour for hour in found if hour.last_time >= start and hour.first_time < end]
 
-    def read(self, start: int, end: int) -> Array:
-        """The rows in a range of time, hour by hour in their order of arrival."""
-        records = self._unpack(self._in_range(_RECORDS, start, end))
-        return where(records, is_within(records, start, end) & is_row(records))
+    def read(self, start: int, end: int) -> Iterator[Array]:
+        """The rows in a range of time, a few blocks at once, hour by hour in order of arrival."""
+        for records in self.scan(*self.addresses_of(start, end)):
+            yield where(records, is_within(records, start, end) & is_row(records))
 
     def at(self, addresses: Ints) -> Array:
         """A record of weight 0 where there is none."""
@@ -93,7 +93,7 @@ class StoredRecords(WideningBlocks):
         firsts = cuts[:-1]
         tallies = (
             np.add.reduceat(counts, firsts),
-            np.add.reduceat(counts & ~np.isnan(items["y_true"]), firsts),
+            np.add.reduceat(counts & has_label(items), firsts),
             np.minimum.reduceat(np.where(counts, items["timestamp"], END_OF_TIME), firsts),
             np.maximum.reduceat(np.where(counts, items["timestamp"], 0), firsts),
         )
@@ -105,6 +105,11 @@ class StoredRecords(WideningBlocks):
 def is_row(records: Array) -> Bools:
     """A record of weight 0 only keeps the label of its id."""
     return records["sample_weight"] > 0
+
+
+def has_label(records: Array) -> Bools:
+    is_missing: Bools = np.isnan(records["y_true"])
+    return ~is_missing
 
 
 def is_within(records: Array, start: int, end: int) -> Bools:
