@@ -74,16 +74,16 @@ def _store(server: Server, rows: pl.DataFrame) -> None:
 
 QUERIES = [
     Query("report", "report", 2_800_000),
-    Query("report, 4 groups", "report?group_by=shop", 1_700_000),
+    Query("report, 4 groups", "report?group_by=shop", 1_670_000),
     Query("series, one window", f"series?{_ONE_WINDOW}", 2_700_000),
-    Query("series, intervals", f"series?{_ONE_WINDOW}&confidence=0.95", 2_000_000),
+    Query("series, intervals", f"series?{_ONE_WINDOW}&confidence=0.95", 2_300_000),
     Query("series, by day", "series?step=1d&estimate=true", _N_ROWS, is_paged=True),
-    Query("estimates", "report?estimate=true", 1_110_000),
-    Query("estimates, 4 groups", f"series?{_ONE_WINDOW}&estimate=true&group_by=shop", 2_100_000),
+    Query("estimates", "report?estimate=true", 1_200_000),
+    Query("estimates, 4 groups", f"series?{_ONE_WINDOW}&estimate=true&group_by=shop", 2_150_000),
     Query("drift", f"drift?{_ONE_WINDOW}", 1_920_000),
-    Query("drift, 4 groups", f"drift?{_ONE_WINDOW}&group_by=shop", 2_170_000),
-    Query("weak segments", "weak_segments", 2_050_000),
+    Query("drift, 4 groups", f"drift?{_ONE_WINDOW}&group_by=shop", 2_130_000),
+    Query("weak segments", "weak_segments", 2_130_000),
     Query("export", "rows", 500_000, is_paged=True),
     Query("worst rows", "rows?order=worst&limit=20000", _N_ROWS, is_paged=True),
-    _Scrape("gauges", "", 2_200_000),
+    _Scrape("gauges", "", 2_070_000),
 ]

@@ -54,10 +54,10 @@ class Estimation:
         self._scoring = scoring
         self._scorers = scoring.selection.scalars
         most_rows = most_scores // max(rows.monitor.inputs.n_scores, 1)
-        self._reference = Reference(rows, most_rows, self._calibrators)
+        self._reference: Reference[Calibrator | str] = Reference(rows, most_rows)
 
     def is_calibrated(self, key: Key) -> bool:
-        return isinstance(self._reference.summary(key), Calibrator)
+        return isinstance(self._calibrator_for(key), Calibrator)
 
     def estimates(self, groups: RecordGroups) -> Estimates:
         estimates = {
@@ -70,7 +70,7 @@ class Estimation:
         return estimates
 
     def _of_batch(self, groups: RecordGroups, batch: list[int]) -> Estimates:
-        calibrator = self._reference.summary(groups.keys[batch[0]]) or SMALL_REFERENCE
+        calibrator = self._calibrator_for(groups.keys[batch[0]])
         if isinstance(calibrator, str):
             return {each.name: [no_estimate(calibrator)] * len(batch) for each in self._scorers}
         model = self._datasets(groups, batch)
@@ -82,6 +82,9 @@ class Estimation:
         records["y_true"] = 0  # it is not read, but has to be a class
         _, codes = encode(groups.codes[index])
         return self._scoring.datasets(records, codes, self._rows.budget)
+
+    def _calibrator_for(self, key: Key) -> Calibrator | str:
+        return self._reference.summary(key, self._calibrators) or SMALL_REFERENCE
 
     def _calibrators(self, groups: RecordGroups) -> Iterator[Calibrator | str]:
         for group in self._rows.budget.paced(range(len(groups))):

@@ -45,7 +45,6 @@ class Export:
     monitor: Monitor
     text_features: list[str]
     row_bytes: int  # the most that one takes in a page, apart from its id
-    block_bytes: int  # to read a page
     selection: RowSelection
     is_by_error: bool
     n_left: int
@@ -63,29 +62,26 @@ class Export:
         n_text_bytes = _size(names) + sum(longest.values()) + 2 * _longest(definition.labels or [])
         row_bytes = _BYTES_FOR_A_CELL * _width(monitor) + _COPIES_OF_TEXT * n_text_bytes
         n_rows = min(declared.limit or 2**62, 2**62)
-        block_bytes = _memory_to_read(connection, monitor)
-        return cls(
-            monitor, texts, row_bytes, block_bytes, selection, declared.order == "worst", n_rows
-        )
+        return cls(monitor, texts, row_bytes, selection, declared.order == "worst", n_rows)
 
     def page(self, connection: Connection, budget: Budget) -> tuple[Page, "Export | None"]:
         """The next rows, and what is left after them."""
         size = min(_BYTES_IN_A_PAGE // self.row_bytes + 1, self.n_left)
-        budget.reserve(STORED_BLOCKS, self.block_bytes)
         read = self._worst if self.is_by_error else self._following
         records, rest = read(connection, size, budget)
         budget.reserve(STORED_ROWS, len(records) * self.row_bytes)
-        page = _own_columns(connection, self.monitor, records)
+        page = _own_columns(connection, self.monitor, records, budget)
         budget.reserve(SCRATCH, (1 + _COPIES_OF_TEXT) * _size(page["id"].values))
-        page |= self._other_columns(connection, records)
+        page |= self._other_columns(connection, records, budget)
         has_more = 0 < len(records) < self.n_left
+        budget.release(STORED_BLOCKS)
         return page, replace(rest, n_left=self.n_left - len(records)) if rest and has_more else None
 
     def _following(self, connection: Connection, size: int, budget: Budget) -> _Read:
         monitor = self.monitor
         parts = [np.empty(0, monitor.record)]
         n_rows = 0
-        for part in budget.paced(self.selection.records(connection, monitor, self.next_address)):
+        for part in self.selection.records(connection, monitor, self.next_address, budget):
             parts.append(where(part, is_row(part))[: size - n_rows].copy())
             n_rows += len(parts[-1])
             if n_rows == size:
@@ -96,19 +92,19 @@ class Export:
         if self.ranked and len(self.ranked.errors) > 1:
             ranked = self.ranked.take(slice(1, None))
         else:
-            parts = self.selection.records(connection, self.monitor)
+            parts = self.selection.records(connection, self.monitor, budget=budget)
             ranked = next_round(self.monitor, parts, self.ranked, self.n_left, budget)
-        records = StoredRecords(connection, self.monitor).at(ranked.addresses[:size])
+        records = StoredRecords(connection, self.monitor, budget).at(ranked.addresses[:size])
         return records, replace(self, ranked=ranked.take(slice(len(records) - 1, None)))
 
-    def _other_columns(self, connection: Connection, records: Array) -> Page:
+    def _other_columns(self, connection: Connection, records: Array, budget: Budget) -> Page:
         monitor = self.monitor
         page = {}
         for name in monitor.definition.segments:
             texts = np.array(dictionary.texts(connection, monitor, name), object)
             page[name] = RowColumn(str, texts[monitor.segment_codes(records, name)].tolist())
         names = monitor.definition.features
-        stored = StoredFeatures(connection, monitor).at(records["address"], names)
+        stored = StoredFeatures(connection, monitor, budget).at(records["address"], names)
         for name, cells in zip(names, stored, strict=True):
             if name in self.text_features:
                 column = as_text(cells, dictionary.texts(connection, monitor, name))
@@ -116,14 +112,6 @@ class Export:
             else:
                 page[name] = _numbers(cells)
         return page
-
-
-def _memory_to_read(connection: Connection, monitor: Monitor) -> int:
-    records = StoredRecords(connection, monitor)
-    n_rows = records.totals().n_rows or 0
-    return max(
-        each.memory_to_read(n_rows) for each in (records, StoredFeatures(connection, monitor))
-    )
 
 
 def _width(monitor: Monitor) -> int:
@@ -139,9 +127,10 @@ def _longest(values: Iterable[object]) -> int:
     return max(map(_size, values), default=0)
 
 
-def _own_columns(connection: Connection, monitor: Monitor, records: Array) -> Page:
+def _own_columns(connection: Connection, monitor: Monitor, records: Array, budget: Budget) -> Page:
+    ids = StoredIds(connection, monitor, budget).at(records["address"])
     page = {
-        "id": RowColumn(str, StoredIds(connection, monitor).at(records["address"]).tolist()),
+        "id": RowColumn(str, ids.tolist()),
         "timestamp": RowColumn(np.datetime64, records["timestamp"].tolist()),
         "y_true": _targets(monitor, records["y_true"]),
     }

@@ -12,6 +12,8 @@ from app.prepare.groups import Key
 from app.prepare.times import duration
 
 S = TypeVar("S")
+# A reference does not keep its owner's method, since that cycle would outlive the query.
+Summarise = Callable[[RecordGroups], Iterable[S]]
 
 _FEWEST_ROWS = 20  # in a window that is more than strays
 _ENOUGH_TIMES = 2 * _FEWEST_ROWS  # to see past any strays
@@ -20,22 +22,19 @@ _ENOUGH_TIMES = 2 * _FEWEST_ROWS  # to see past any strays
 class Reference(Generic[S]):
     """A summary of it for each key, under the query's filters, so that like meets like."""
 
-    def __init__(
-        self, rows: StoredRows, most_rows: int, summarise: Callable[[RecordGroups], Iterable[S]]
-    ) -> None:
+    def __init__(self, rows: StoredRows, most_rows: int) -> None:
         self._rows = rows
         self._most_rows = most_rows
-        self._summarise = summarise
         self._definition = rows.monitor.definition
         self._earliest: dict[str | None, list[int]] = defaultdict(list)  # times, by model
         self._scan = rows.earliest_times(_ENOUGH_TIMES)
         self._summaries: dict[str | None, dict[FrozenKey, S]] = {}
 
-    def summary(self, key: Key) -> S | None:
+    def summary(self, key: Key, summarise: Summarise[S]) -> S | None:
         """None if it has no row with this key. A model's rows are read once, and not kept."""
         model = self._model(key)
         if model not in self._summaries:
-            self._summaries[model] = self._read(key)
+            self._summaries[model] = self._read(key, summarise)
         return self._summaries[model].get(frozen(key))
 
     def range_of(self, key: Key) -> TimeRange:
@@ -57,13 +56,13 @@ class Reference(Generic[S]):
         segment = self._definition.model_segment
         return None if segment is None else key[segment]
 
-    def _read(self, key: Key) -> dict[FrozenKey, S]:
+    def _read(self, key: Key, summarise: Summarise[S]) -> dict[FrozenKey, S]:
         rows = self._rows.during(*self.range_of(key))
         records = rows.sample(self._most_rows, lambda part: rows.of_model(part, self._model(key)))
         if not len(records):
             return {}
         groups = rows.groups(records)
-        return dict(zip(map(frozen, groups.keys), self._summarise(groups), strict=True))
+        return dict(zip(map(frozen, groups.keys), summarise(groups), strict=True))
 
 
 def _first_after_strays(times: list[int], window: int) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from app.core.arrays import Array
+from app.core.budget import Budget
 from app.decoding.query import Parameters
 from app.monitors.definition import Definition
 from app.monitors.monitor_query import FILTER, read_query, unknown_parameter
@@ -38,9 +39,11 @@ class RowSelection:
         query = read_query(RangeParameters.model_validate(times), filters, definition)
         return cls(query.start, query.end, query.filters, [id for id in declared.id if id.strip()])
 
-    def records(self, connection: Connection, monitor: Monitor, first: int = 0) -> Iterator[Array]:
+    def records(
+        self, connection: Connection, monitor: Monitor, first: int = 0, budget: Budget | None = None
+    ) -> Iterator[Array]:
         """A part at a time, by rising address from `first` on. Those of weight 0 are among them."""
-        stored = StoredRecords(connection, monitor)
+        stored = StoredRecords(connection, monitor, budget)
         lowest, end = stored.addresses_of(self.start, self.end)
         first = max(first, lowest)
         if self.ids:

@@ -46,7 +46,7 @@ class StoredDrift:
         self.names = self._chosen(asked)
         self._test = DriftTest(max(len(self.names), 1), min_effect, rows.budget)
         most_rows = min(most_rows, _MOST_REFERENCE_VALUES // (len(self._definition.features) or 1))
-        self.reference = Reference(rows, most_rows, self._profiles)
+        self.reference: Reference[Profiles] = Reference(rows, most_rows)
 
     def points(self, timeline: Timeline) -> list[DriftPoint]:
         budget = self._rows.budget
@@ -63,7 +63,7 @@ class StoredDrift:
 
     def drifts(self, groups: RecordGroups) -> list[list[ColumnDrift]]:
         """Each column in each group."""
-        summaries = [self.reference.summary(key) for key in groups.keys]
+        summaries = [self.reference.summary(key, self._profiles) for key in groups.keys]
         drifts: list[list[ColumnDrift]] = [[] for _ in summaries]
         # A feature is read as text or as numbers as its reference was, which may differ by model.
         for text in set(map(_text_columns, summaries)):

@@ -58,7 +58,7 @@ class StoredRows:
         self.query = query
         self.budget = budget
         self._connection = connection
-        self._blocks = StoredRecords(connection, monitor)
+        self._blocks = StoredRecords(connection, monitor, budget)
         self.hours = self._blocks.hours(query.start, query.end)
         budget.check(QUERY_ROWS, self.n_rows)
         self._texts = cache(partial(_texts, connection, monitor, Holding(budget)))
@@ -110,21 +110,18 @@ class StoredRows:
 
     def sample(self, most: int, keep: Callable[[Array], Array] = lambda records: records) -> Array:
         """All that `keep` returns, or `most` of them spread evenly."""
-        size = self.monitor.record.itemsize
         kept = [np.empty(0, self.monitor.record)]
         n_kept = 0
         for piece in self._pieces(Part(self.query.start, self.query.end, self.n_rows)):
             kept.append(keep(self._filtered(piece)))
             n_kept += len(kept[-1])
-            self.budget.reserve(SCRATCH, n_kept * (3 * size + 16))
+            self.budget.reserve(SCRATCH, n_kept * (2 * piece.itemsize + 8))
             if n_kept > 2 * most:
-                kept = [_even_sample(joined(kept), most)]
+                kept = [_even_sample(kept, most)]
                 n_kept = most
-        sample = self.budget.allocate(
-            min(n_kept, most) * size, lambda: _even_sample(joined(kept), most)
-        )
+        sample = _even_sample(kept, most)
         self.budget.release(SCRATCH)
-        return sample
+        return self.budget.allocate(sample.nbytes, sample.copy)
 
     def read_all(self) -> Array:
         return self.read(Part(self.query.start, self.query.end, self.n_rows))
@@ -193,8 +190,7 @@ class StoredRows:
         By default a feature is text if over a tenth of its values in these records are, so that a
         stray word does not hide how numbers change.
         """
-        blocks = StoredFeatures(self._connection, self.monitor)
-        self.budget.reserve(STORED_BLOCKS, blocks.memory_to_read(self.n_rows))
+        blocks = StoredFeatures(self._connection, self.monitor, self.budget)
         self.budget.reserve(SCRATCH, _TO_LOOK_UP * len(records))
         stored = self.budget.allocate(
             8 * len(names) * len(records), lambda: blocks.at(records["address"], names)
@@ -208,7 +204,7 @@ class StoredRows:
 
     def ids(self, records: Array) -> Iterator[list[str | None]]:
         """Those of a few records at a time."""
-        stored = StoredIds(self._connection, self.monitor)
+        stored = StoredIds(self._connection, self.monitor, self.budget)
         for start in self.budget.paced(range(0, len(records), IN_CACHE)):
             yield stored.at(records["address"][start : start + IN_CACHE]).tolist()
 
@@ -217,8 +213,7 @@ class StoredRows:
         return self.budget.allocate(cells.nbytes, lambda: as_text(cells, self._texts(feature)))
 
     def _pieces(self, part: Part) -> Iterator[Array]:
-        self.budget.reserve(STORED_BLOCKS, self._blocks.memory_to_read(part.n_rows))
-        yield from self.budget.paced(self._blocks.read(part.start, part.end))
+        yield from self._blocks.read(part.start, part.end)
         self.budget.release(STORED_BLOCKS)
 
     def _earliest_times(self, part: Part, n: int) -> dict[str | None, list[int]]:
@@ -255,7 +250,10 @@ def _texts(
     return texts
 
 
-def _even_sample(records: Array, most: int) -> Array:
+def _even_sample(pieces: list[Array], most: int) -> Array:
+    """The list is emptied, to free the pieces."""
+    records = joined(pieces)
+    pieces.clear()
     if len(records) <= most:
         return records
     ranks = records["address"].astype(np.uint64) * _GOLDEN_RATIO

@@ -42,7 +42,7 @@ def next_round(
     size = min(n_left, _ROWS_IN_A_ROUND)
     worst = Ranked(NO_ADDRESSES, np.empty(0))
     n_found = 0
-    for part in budget.paced(parts):
+    for part in parts:
         records = where(part, is_row(part) & has_label(part))
         budget.reserve(SCRATCH, _TO_RANK_A_ROW * (len(worst.errors) + len(records)))
         found = Ranked(records["address"], _errors(monitor, records))

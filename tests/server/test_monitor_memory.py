@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.capacity.turns import Turn
-from tests.monitors.support import BINARY, DAY, REGRESSION, START, Monitor, ok
+from tests.monitors.support import BINARY, DAY, REGRESSION, START, Monitor
 from tests.support import Client
 
 pytestmark = pytest.mark.system

@@ -15,6 +15,8 @@ import numpy as np
 from sqlalchemy import ClauseElement, Connection, Table, bindparam, select
 
 from app.core.arrays import Array, Bools, Ints
+from app.core.budget import Budget
+from app.core.resources import STORED_BLOCKS
 from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.statements import IsAmong, as_array, fetch, remove, upsert
@@ -30,11 +32,15 @@ class Blocks(ABC):
     """One monitor's blocks in one table. An item is a record with the field `address`."""
 
     table: ClassVar[Table]
+    copies: ClassVar[int] = 4  # of the fetched bytes, while their items are picked out
 
-    def __init__(self, connection: Connection, monitor: Monitor, usual_item_bytes: int) -> None:
+    def __init__(
+        self, connection: Connection, monitor: Monitor, usual_item_bytes: int, budget: Budget | None
+    ) -> None:
         """`usual_item_bytes` sets the span, so it must never change for a monitor."""
         self.connection = connection
         self.monitor = monitor
+        self._budget = budget
         self._span = max(monitor.block_bytes // usual_item_bytes, 1)
 
     def find(self, addresses: Ints) -> Iterator[tuple[Ints, Array]]:
@@ -65,7 +71,7 @@ class Blocks(ABC):
         following = _following(self.table)
         own = {"monitor": self.monitor.id, "end": end}
         while rows := fetch(self.connection, following, **own, first=start):
-            items = self._unpack([row[1:] for row in rows])
+            items = self._items([row[1:] for row in rows])
             yield where(items, (items["address"] >= first) & (items["address"] < end))
             start = rows[-1][0] + 1
 
@@ -90,7 +96,12 @@ class Blocks(ABC):
 
     def _fetch(self, starts: list[int]) -> Array:
         wanted = {"monitor": self.monitor.id, "starts": as_array(starts)}
-        return self._unpack(fetch(self.connection, _chosen(self.table), **wanted))
+        return self._items(fetch(self.connection, _chosen(self.table), **wanted))
+
+    def _items(self, blocks: Sequence[Packed]) -> Array:
+        if self._budget:
+            self._budget.reserve(STORED_BLOCKS, self.copies * sum(len(each) for _, each in blocks))
+        return self._unpack(blocks)
 
     def _store(self, starts: list[int], items: Array) -> None:
         """The items are all that the blocks with these starts now hold."""
@@ -114,15 +125,16 @@ class WideningBlocks(Blocks):
     missing: ClassVar[float]
 
     def __init__(
-        self, connection: Connection, monitor: Monitor, usual_item_bytes: int, item: np.dtype[Any]
+        self,
+        connection: Connection,
+        monitor: Monitor,
+        usual_item_bytes: int,
+        item: np.dtype[Any],
+        budget: Budget | None,
     ) -> None:
-        super().__init__(connection, monitor, usual_item_bytes)
+        super().__init__(connection, monitor, usual_item_bytes, budget)
         self.item = item
         (self._width,) = item[self.field].shape
-
-    def memory_to_read(self, n_items: int) -> int:
-        """From among so many. A few blocks are there as fetched, as joined, and as picked from."""
-        return 3 * min(n_items, _BLOCKS_AT_ONCE * self._span) * self.item.itemsize
 
     def _unpack(self, blocks: Sequence[Packed]) -> Array:
         runs = groupby(blocks, itemgetter(0))

@@ -26,10 +26,12 @@ class StoredFeatures(WideningBlocks):
     field = "cells"
     missing = np.nan
 
-    def __init__(self, connection: Connection, monitor: Monitor) -> None:
+    def __init__(
+        self, connection: Connection, monitor: Monitor, budget: Budget | None = None
+    ) -> None:
         self._names = monitor.definition.features
         item = np.dtype([("address", "<i8"), ("cells", "<f8", (len(self._names),))])
-        super().__init__(connection, monitor, usual_item_bytes=192, item=item)
+        super().__init__(connection, monitor, usual_item_bytes=192, item=item, budget=budget)
 
     def at(self, addresses: Ints, names: Sequence[str]) -> Floats:
         """A row of cells for each name."""

@@ -14,6 +14,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, select
 
 from app.core.arrays import Array, Ints
+from app.core.budget import Budget
 from app.monitors.storage.blocks import Blocks, Packed
 from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.sql_tables import id_blocks, id_index
@@ -40,9 +41,12 @@ class StoredIds(Blocks):
     """A block has `width` addresses, then their ids with a NUL between each two."""
 
     table = id_blocks
+    copies = 8  # each id becomes an object
 
-    def __init__(self, connection: Connection, monitor: Monitor) -> None:
-        super().__init__(connection, monitor, usual_item_bytes=48)
+    def __init__(
+        self, connection: Connection, monitor: Monitor, budget: Budget | None = None
+    ) -> None:
+        super().__init__(connection, monitor, usual_item_bytes=48, budget=budget)
 
     def at(self, addresses: Ints) -> Array:
         """None for a prediction that came without an id."""

@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, literal_column, select
 
 from app.core.arrays import Array, Bools, Ints, stable_order
+from app.core.budget import Budget
 from app.core.clock import END_OF_TIME, HOUR
 from app.monitors.storage.addresses import PER_HOUR
 from app.monitors.storage.blocks import WideningBlocks, where
@@ -46,9 +47,11 @@ class StoredRecords(WideningBlocks):
     field = "segments"
     missing = NO_VALUE
 
-    def __init__(self, connection: Connection, monitor: Monitor) -> None:
+    def __init__(
+        self, connection: Connection, monitor: Monitor, budget: Budget | None = None
+    ) -> None:
         usual_item_bytes = 40 + 8 * monitor.inputs.n_scores
-        super().__init__(connection, monitor, usual_item_bytes, monitor.record)
+        super().__init__(connection, monitor, usual_item_bytes, monitor.record, budget)
 
     def totals(self) -> Totals:
         return Totals(*self._in_range(_TOTALS, 0, END_OF_TIME)[0])
