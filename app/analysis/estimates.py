@@ -117,6 +117,7 @@ def _outcomes(
         weights *= rows.weight[:, None]
     datasets = expected(model, np.arange(len(rows)), rows.bounds, weights)
     del weights
+    scored.budget.release(SCRATCH)
     return {scorer.name: _score(scorer, datasets) for scorer in scorers}
 
 
