@@ -39,7 +39,7 @@ def read_json(body: Buffer, budget: Budget) -> Any:
     _check_cells(body, budget)
     try:
         outline, arrays = _lift_arrays(body, budget)
-        budget.reserve(PARSED, json_cost(outline))
+        budget.reserve(PARSED, json_cost(outline) - 2 * len(outline))  # less the scratch
         from_json(outline)
     except ValueError:
         budget.reserve(PARSED, json_cost(body))
@@ -64,7 +64,7 @@ def _lift_arrays(body: Buffer, budget: Budget) -> tuple[bytes, list[Any]]:
         position = _end_of_array(body, found.end())
         arrays.append(_array(body, found.end(), position, parser, budget))
     pieces.append(view[position:])
-    budget.reserve(SCRATCH, sum(map(len, pieces)))
+    budget.reserve(SCRATCH, 2 * sum(map(len, pieces)))  # as bytes, and as text
     return b"".join(pieces), arrays
 
 
