@@ -24,6 +24,19 @@ export const panel = (title, ...content) => el("section", {}, el("h2", {}, title
 export const fold = (title, content, open = false) =>
   el("details", { open }, el("summary", {}, title), content);
 
+export const cards = (list) => el("dl", { className: "cards" }, list);
+
+/** A figure in large type, with remarks under it. A `value` of null is shown as undefined. */
+export function card(name, value, ...remarks) {
+  return el(
+    "div",
+    {},
+    el("dt", {}, name),
+    el("dd", { className: value === null ? "value none" : "value" }, value ?? "undefined"),
+    remarks.filter(Boolean).map((remark) => el("dd", { className: "hint" }, remark)),
+  );
+}
+
 /** A box that scrolls when its content is large, also by keyboard. */
 function scroller(name, content) {
   const box = el("div", { className: "scroll", tabIndex: 0, role: "region", ariaLabel: name });

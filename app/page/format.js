@@ -65,6 +65,8 @@ export function number(value) {
   });
 }
 
+export const numberOrNull = (value) => (value === null ? null : number(value));
+
 /** A number of rows, or a sum of their weights. */
 export const count = (value) =>
   Number.isSafeInteger(value) ? value.toLocaleString("en-US") : number(value);

@@ -1,6 +1,6 @@
 // The top of a report: what was compared with what, the main figures, and then all of them.
 
-import { el, fold, hint, panel, table } from "../dom.js";
+import { card, cards, el, fold, hint, panel, table } from "../dom.js";
 import * as format from "../format.js";
 import { reworded } from "./wording.js";
 
@@ -47,24 +47,18 @@ export function overview(answer, { choices, query }, catalog) {
     el("td", { className: "prose" }, reason(name) || format.meaning(catalog.get(name))),
   ]);
   const headings = ["Metric", "Value", hasIntervals(answer) ? intervalHeading(query) : "", ""];
-  const cards = headlines(answer).map((name) => card(name, metrics[name], reason(name)));
+  const headline = (name) =>
+    card(
+      titleOf(name, metrics[name]),
+      format.numberOrNull(metrics[name].value),
+      reason(name) || format.interval(metrics[name]),
+    );
   return panel(
     "Report",
     el("p", {}, subject(query)),
     hint(facts(answer, choices, query).filter(Boolean).join(" · ")),
-    el("dl", { className: "cards" }, cards),
+    cards(headlines(answer).map(headline)),
     fold(`All ${rows.length} figures`, table("All figures", headings, rows)),
-  );
-}
-
-function card(name, figure, reason) {
-  const className = figure.value === null ? "value none" : "value";
-  return el(
-    "div",
-    {},
-    el("dt", {}, titleOf(name, figure)),
-    el("dd", { className }, format.number(figure.value)),
-    el("dd", { className: "hint" }, reason || format.interval(figure)),
   );
 }
 

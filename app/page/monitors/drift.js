@@ -1,9 +1,10 @@
 // Drift over time: a strip for each column, with a mark for each window.
 
+import { reworded } from "../answers/wording.js";
 import { el, fold, hint } from "../dom.js";
 import * as format from "../format.js";
 import { timeSpan } from "./axes.js";
-import { duration, STEPS } from "./periods.js";
+import { duration, spelledDuration, STEPS } from "./periods.js";
 
 const MOST_UNFOLDED = 10;
 const STATES = { drifted: "drifted", steady: "no drift found", doubtful: "cannot tell" };
@@ -70,7 +71,7 @@ function details(row) {
     row.p_value !== null && `Stability index ${format.number(row.population_stability_index)}`,
     hasMeans && `Mean ${format.number(row.mean)}, against ${format.number(row.reference_mean)}`,
     row.missing_share > 0 && `${format.percent(row.missing_share)} missing`,
-    row.note,
+    row.note && reworded(row.note),
   ]
     .filter(Boolean)
     .join("\n");
@@ -79,7 +80,7 @@ function details(row) {
 function about({ monitor: { reference, window }, step }) {
   const range = reference
     ? `${format.time(reference.from)} to ${format.time(reference.to)}`
-    : `the first ${window} of rows`;
+    : `the first ${spelledDuration(window)} of rows`;
   return (
     `Each mark holds ${STEPS.get(step).toLowerCase()} of rows against the reference, which is ` +
     `${range}. Point at one for its figures. Up to 1 window in 20 has a column flagged by ` +
@@ -89,5 +90,6 @@ function about({ monitor: { reference, window }, step }) {
 
 function notes(rows) {
   const doubtful = rows.filter((row) => stateOf(row) === "doubtful");
-  return [...new Set(doubtful.map((row) => row.note))].map((note) => hint(`Cannot tell: ${note}`));
+  const reasons = new Set(doubtful.map((row) => reworded(row.note)));
+  return [...reasons].map((reason) => hint(`Cannot tell: ${reason}`));
 }

@@ -3,7 +3,15 @@
 import { DAY, HOUR, MINUTE } from "../format.js";
 
 const CLOCK_SKEW = 5 * MINUTE; // how far the browser's clock may be from the service's
-const UNITS = { ms: 1, s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, mo: 30 * DAY };
+const UNITS = {
+  ms: { name: "millisecond", length: 1 },
+  s: { name: "second", length: 1000 },
+  m: { name: "minute", length: MINUTE },
+  h: { name: "hour", length: HOUR },
+  d: { name: "day", length: DAY },
+  w: { name: "week", length: 7 * DAY },
+  mo: { name: "month", length: 30 * DAY },
+};
 const FEWEST_WINDOWS = 7;
 const MOST_WINDOWS = 100;
 const ROWS_A_POINT = 50;
@@ -31,10 +39,20 @@ const PERIODS = [
 ];
 const WITH_FUTURE = ["future", "All, with the future"];
 
-/** The length of a duration as the API writes it, such as 7d. */
-export function duration(text) {
+/** The API writes a duration as a number and a unit, such as 7d. */
+function parseDuration(text) {
   const [, number, unit] = text.match(/(\d+)(\w+)/);
-  return number * UNITS[unit];
+  return { count: Number(number), unit: UNITS[unit] };
+}
+
+export function duration(text) {
+  const { count, unit } = parseDuration(text);
+  return count * unit.length;
+}
+
+export function spelledDuration(text) {
+  const { count, unit } = parseDuration(text);
+  return count.toLocaleString("en-US", { style: "unit", unit: unit.name, unitDisplay: "long" });
 }
 
 export const hasFutureRows = (monitor, now) =>
@@ -52,6 +70,9 @@ export function rangeOf(period, now) {
   const midnight = now - (now % DAY);
   return { from: period === "all" ? null : midnight - duration(period), to: now + CLOCK_SKEW };
 }
+
+/** The range of this length that ends at `to`. The API takes no time before 1970. */
+export const until = (to, length) => ({ from: Math.max(to - length, 0), to: Math.max(to, 0) });
 
 export const lastDay = (now) => ({ from: now - DAY, to: now + CLOCK_SKEW });
 

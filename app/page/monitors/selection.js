@@ -6,7 +6,7 @@ import { read } from "./access.js";
 import { fittingStep, periodsOf, rangeOf, STEPS, usualPeriod } from "./periods.js";
 
 export const FILTER = "segment.";
-const MOST_LINES_UNASKED = 20;
+const FEW_VALUES = 20; // a segment with more is drawn and checked only if the user asks
 
 /** Asks what there is to choose from. Its requests, and the selection's, end with `signal`. */
 export async function select(monitor, choices, signal) {
@@ -23,7 +23,7 @@ class Selection {
 
   constructor({ monitor, choices, metrics, values, ask }) {
     Object.assign(this, { monitor, choices, metrics, values, ask });
-    this.metric = metrics.find(({ name }) => name === choices.get("metric")) ?? metrics[0];
+    this.metric = this.#metricNamed(choices.get("metric")) ?? this.#usualMetric();
     this.models = values.get(monitor.model_segment) ?? [];
     this.periods = periodsOf(monitor, this.now);
     this.period = this.chosen("period", this.periods.keys()) ?? usualPeriod(monitor, this.now);
@@ -31,7 +31,7 @@ class Selection {
     this.split = this.chosen("split", ["", ...monitor.segments]) ?? this.#usualSplit();
     // The segments that tell lines apart. Figures never mix models, so theirs is always one.
     this.groupBy = [...new Set([monitor.model_segment, this.split])].filter(Boolean);
-    this.usualStep = fittingStep(monitor, this.range, this.#lineCount());
+    this.usualStep = fittingStep(monitor, this.range, this.countGroups(this.groupBy));
     this.step = this.chosen("window", STEPS.keys()) ?? this.usualStep;
     this.filters = Object.fromEntries(
       monitor.segments.map((segment) => [FILTER + segment, this.only(segment)]),
@@ -64,22 +64,44 @@ class Selection {
     return pos_label === null ? `${title} (macro average)` : `${title} (class ${pos_label})`;
   }
 
-  #usualSplit() {
-    const { model_segment, segments } = this.monitor;
-    if (this.models.length > 1) return model_segment;
-    const suits = (segment) =>
-      segment !== model_segment && this.values.get(segment).length <= MOST_LINES_UNASKED;
-    return segments.find(suits) ?? model_segment ?? "";
+  /** The segments, but for the one that tells models apart. */
+  get plainSegments() {
+    return this.monitor.segments.filter((segment) => segment !== this.monitor.model_segment);
   }
 
-  #lineCount() {
-    return this.groupBy.reduce((n, segment) => n * (this.values.get(segment).length || 1), 1);
+  hasFewValues(segment) {
+    return this.values.get(segment).length <= FEW_VALUES;
+  }
+
+  /** The most groups that these segments can make. */
+  countGroups(segments) {
+    return segments.reduce((n, segment) => n * (this.values.get(segment).length || 1), 1);
+  }
+
+  #metricNamed(name) {
+    return this.metrics.find((metric) => metric.name === name);
+  }
+
+  /** Scores with no threshold may be logits, which predict no class and so have no accuracy. */
+  #usualMetric() {
+    const { inputs, threshold, labels } = this.monitor;
+    const mayLackClasses = labels?.length === 2 && !inputs.includes("y_pred") && threshold === null;
+    return (mayLackClasses && this.#metricNamed("roc_auc_score")) || this.metrics[0];
+  }
+
+  #usualSplit() {
+    const { model_segment } = this.monitor;
+    if (this.models.length > 1) return model_segment;
+    return this.plainSegments.find((each) => this.hasFewValues(each)) ?? model_segment ?? "";
   }
 }
 
 /** A segment's value in a row of an answer, where its own name may be taken. */
 export const valueIn = (row, segment) =>
   row[Object.hasOwn(row, FILTER + segment) ? FILTER + segment : segment];
+
+/** A segment may have taken the name of this field too. */
+export const isProvisional = (point) => point.is_provisional ?? point.provisional;
 
 /** What the page calls the rows that have this key. */
 export const nameOf = (key, groupBy) =>

@@ -1,13 +1,14 @@
 // A monitor's series: the metric over time, its estimate, and how many rows have a label.
 
+import { reworded } from "../answers/wording.js";
 import { chart, GREY, line, shaded } from "../charts.js";
 import { el, fill, fold, hint, table } from "../dom.js";
 import * as format from "../format.js";
 import { median, timeAxis, timeSpan, valueAxis, valueRange } from "./axes.js";
-import { hasFallen } from "./checks.js";
+import { hasFallen } from "./health/verdicts.js";
 import { estimated, estimatesOf, linesOf, measured, sum, withGaps } from "./lines.js";
 import { duration, STEPS } from "./periods.js";
-import { nameOf } from "./selection.js";
+import { isProvisional, nameOf } from "./selection.js";
 
 const MOST_REASONS = 3;
 
@@ -21,15 +22,15 @@ export async function timeline(selection, checks) {
     upper: row.upper,
     n_samples: row.n_samples,
     n_unlabelled: row.n_unlabelled,
-    provisional: row.is_provisional ?? row.provisional,
+    provisional: isProvisional(row),
   }));
   if (!points.length) return hint("There are no predictions in this period and segment.");
   const length = duration(selection.step);
   const times = points.map((point) => point.x);
   const x = timeAxis(timeSpan(times, selection.now, length), length);
-  const { found } = checks.segments ?? checks.overall;
-  const fallen = checks.metric === selection.metric ? found.filter(hasFallen) : [];
-  const lines = linesOf(points, selection, new Set(fallen.map((group) => group.name)));
+  const { found } = checks.segments.get(selection.split) ?? checks.overall;
+  const fallen = found.filter((change) => change.metric === selection.metric && hasFallen(change));
+  const lines = linesOf(points, selection, new Set(fallen.map(({ name }) => name)));
   return el(
     "div",
     { className: "timeline" },
@@ -55,8 +56,8 @@ function metricChart(selection, lines, x, length) {
   const scaled = lines.flatMap(pointsToFit);
   if (!scaled.length) return el("h2", {}, `${title}: no window has a value`);
   const estimates = lines.flatMap((each) => estimated(each, length));
-  const isProvisional = (point) => point.provisional && point.y !== null;
-  const hasProvisional = lines.some(({ points }) => points.some(isProvisional));
+  const isHollow = (point) => point.provisional && point.y !== null;
+  const hasProvisional = lines.some(({ points }) => points.some(isHollow));
   const named = (each) => ({ ...each, name: each.name + (each.hasFallen ? ": got worse" : "") });
   return chart({
     title,
@@ -112,7 +113,9 @@ function reasons(points) {
   const total = format.count(points.length);
   const hasFewRows = (point) => point.n_samples === 1;
   return [
-    counted.map(([note, all]) => hint(`${format.count(all.length)} of ${total} points: ${note}`)),
+    counted.map(([note, all]) =>
+      hint(`${format.count(all.length)} of ${total} points: ${reworded(note)}`),
+    ),
     points.filter(hasFewRows).length > points.length / 2 &&
       hint("Most windows have one labelled row. Choose a longer window."),
   ];
@@ -151,7 +154,7 @@ function figures(points, selection) {
     point.provisional ? "provisional" : format.interval(point),
     ...(hasEstimates ? [estimate(point.row)] : []),
     labelled(point),
-    el("td", { className: "prose" }, point.row.note),
+    el("td", { className: "prose" }, point.row.note && reworded(point.row.note)),
   ];
   const headings = [
     ...["From", selection.groupBy.join(" · "), selection.title(), "Interval"],
