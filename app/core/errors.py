@@ -1,6 +1,7 @@
 """Every way in which the service refuses a request."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from app.core.arrays import Bools
 from app.core.messages import clip
@@ -13,6 +14,12 @@ class Refusal(Exception):
         super().__init__(detail)
         self.detail = detail.rstrip()  # it may end with a hint that turned out empty
         self.path = path
+        self.options: tuple[str, ...] = ()
+
+    def offering(self, *options: str) -> Self:
+        """Name the options that the detail gives as a way on, for a client to offer as buttons."""
+        self.options += options
+        return self
 
     @property
     def faults(self) -> Sequence["Refusal"]:
@@ -59,6 +66,7 @@ class InvalidFields(Refusal):
     def __init__(self, faults: list[InvalidInput]) -> None:
         super().__init__(faults[0].detail, *faults[0].path)
         self._faults = faults
+        self.options = faults[0].options
 
     @property
     def faults(self) -> Sequence[InvalidInput]:

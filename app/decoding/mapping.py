@@ -40,9 +40,9 @@ class DecodedTable(Decoded):
             remedy = f"Name its column in the query, as in ?{field}=NAME."
             detail = f"{fault.detail} {remedy} {self.table.columns_found()}"
             return InvalidInput(detail, *fault.path)
-        return InvalidInput(self._located(fault.detail, str(field), steps), *fault.path)
+        return self._located(fault, str(field), steps).offering(*fault.options)
 
-    def _located(self, detail: str, field: str, steps: list[str | int]) -> str:
+    def _located(self, fault: InvalidInput, field: str, steps: list[str | int]) -> InvalidInput:
         """`steps` may name one of the field's columns, then a row, then a cell of that row."""
         names = [step for step in steps if isinstance(step, str)] or self.sources[field]
         indices = [step for step in steps if isinstance(step, int)]
@@ -50,9 +50,11 @@ class DecodedTable(Decoded):
             names = [names[indices[1]]]
         columns = f"column{'s' if len(names) > 1 else ''} {listing(names)}"
         if not indices:
-            return f"In {columns}: {detail}"
+            return InvalidInput(f"In {columns}: {fault.detail}", *fault.path)
         row = indices[0]
-        return f"{self.table.place(row)}, {columns}: {detail} {self.table.advice_on(row, names[0])}"
+        advice = self.table.advice_on(row, names[0])
+        detail = f"{self.table.place(row)}, {columns}: {fault.detail} {advice}"
+        return InvalidInput(detail, *fault.path).offering(*self.table.options_for(row, names[0]))
 
 
 def decode_table(table: Table, query: Query, options: ListOptions, budget: Budget) -> DecodedTable:

@@ -178,7 +178,7 @@ def _as_utf8(body: Buffer, charset: str, budget: Budget) -> Buffer:
         raise Unreadable(
             f"Line {line:,} is not {charset} text. Save the file as UTF-8, or name its encoding, "
             "as in Content-Type: text/csv; charset=windows-1252 (or utf-16)."
-        ) from None
+        ).offering("charset") from None
     except (LookupError, ValueError):
         raise UnknownFormat(f"The charset {quote(charset)} is unknown. Use utf-8.") from None
 

@@ -46,6 +46,10 @@ class Table(ABC):
         """What the format has to add to the refusal of a cell."""
         return ""
 
+    def options_for(self, row: int, name: str) -> list[str]:  # noqa: ARG002
+        """The options that this advice names."""
+        return []
+
 
 def plain_name(name: str) -> str:
     """A column's name, however its case and spaces were typed."""

@@ -1,6 +1,6 @@
 """Refusals as problem+json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -36,6 +36,7 @@ def problem(
     detail: str,
     faults: list[Fault] | None = None,
     headers: Mapping[str, str] | None = None,
+    options: Sequence[str] = (),
 ) -> Response:
     content: Problem = {
         "type": "about:blank",
@@ -44,6 +45,8 @@ def problem(
         "detail": clip(detail, _LONGEST_DETAIL),
         "errors": faults or [],
     }
+    if options:
+        content["options"] = list(options)
     while len(body := to_json(content)) > _MOST_BYTES and content["errors"]:
         content["errors"].pop()
     if status == 503:
@@ -58,7 +61,7 @@ async def _refused(_request: Request, refusal: Refusal) -> Response:
         for fault in refusal.faults
         if fault.path
     ]
-    return problem(status, refusal.message, faults)
+    return problem(status, refusal.message, faults, options=refusal.options)
 
 
 async def _invalid_parameters(request: Request, error: RequestValidationError) -> Response:

@@ -13,9 +13,10 @@ class Refusal extends Error {
     const silence = file ? `${NO_ANSWER} ${FILE_CHANGED}` : NO_ANSWER;
     super(problem?.detail ?? (status ? `The answer had status ${status}.` : silence));
     this.status = status;
-    this.others = (problem?.errors ?? [])
-      .slice(1)
-      .map(({ pointer, detail }) => `${pointer}: ${detail}`);
+    this.options = problem?.options ?? [];
+    const [first, ...others] = problem?.errors ?? [];
+    this.field = first?.pointer.split("/")[1];
+    this.others = others.map(({ pointer, detail }) => `${pointer}: ${detail}`);
   }
 }
 

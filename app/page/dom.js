@@ -79,7 +79,7 @@ export function menu(choices, chosen, onChoice) {
   );
   return el(
     "select",
-    { onchange: ({ target }) => onChoice(choices[target.selectedIndex][0]) },
+    { onchange: ({ target }) => onChoice?.(choices[target.selectedIndex][0]) },
     options,
   );
 }

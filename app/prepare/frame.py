@@ -126,9 +126,9 @@ class Frame:
         sent = row if self.origin is None else int(self.origin[row])
         return InvalidInput(detail, *path_of(field), sent)
 
-    def refuse(self, faulty: Bools, field: str, detail: str) -> None:
+    def refuse(self, faulty: Bools, field: str, detail: str, *options: str) -> None:
         if faulty.any():
-            raise self.fault(field, int(any_in_row(faulty).argmax()), detail)
+            raise self.fault(field, int(any_in_row(faulty).argmax()), detail).offering(*options)
 
 
 def path_of(field: str) -> list[str]:

@@ -31,7 +31,9 @@ def without_gaps(frame: Frame, missing: Missing, optional: Collection[str] = ())
     if missing == "drop":
         return _drop(frame, gaps)
     for field, gap in gaps.items():
-        frame.refuse(gap, field, _NO_ANSWER if is_predicted_label(frame, field) else _MISSING)
+        if is_predicted_label(frame, field):
+            frame.refuse(gap, field, _NO_ANSWER, "unknown_predictions")
+        frame.refuse(gap, field, _MISSING, "missing")
     return frame
 
 

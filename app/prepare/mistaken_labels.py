@@ -40,13 +40,13 @@ def refuse_joined_tags(
         stand_alone = [frozenset([tag]) in tag_sets for tag in own]
         enough = any if _ONLY_FOR_TAGS.search(label) else all
         if enough(stand_alone) or tag_sets[own] > 1:
-            in_brackets = label.startswith("[")
-            option = "label_sets to true" if in_brackets else "label_separator to the mark in it"
+            option = "label_sets" if label.startswith("[") else "label_separator"
+            value = "true" if option == "label_sets" else "the mark in it"
             detail = (
-                f"{quote(label)} looks like several labels. Send lists of names, or set {option}. "
-                "If it is one class, list the classes in labels."
+                f"{quote(label)} looks like several labels. Send lists of names, or set {option} "
+                f"to {value}. If it is one class, list the classes in labels."
             )
-            raise fault_at_label(frame, fields, label, detail)
+            raise fault_at_label(frame, fields, label, detail).offering(option, "labels")
 
 
 def refuse_foreign_predictions(frame: Frame, field: str, listed: Collection[Label]) -> None:
@@ -96,7 +96,7 @@ def _refuse_twins(
             f"{quote(label)} and {quote(twin)} differ only by case, spaces, Unicode form or how a "
             "number is written. Set fold_labels to true to merge them, or list both in labels."
         )
-        raise fault_at_label(frame, fields, label, detail)
+        raise fault_at_label(frame, fields, label, detail).offering("fold_labels", "labels")
 
 
 def _spell_numbers(labels: Collection[Label]) -> bool:

@@ -35,7 +35,7 @@ def _marks(frame: Frame, field: str) -> Bools:
         "A matrix of labels holds 0 and 1. Scores go in y_score. If these are the names of each "
         "row's labels, set label_sets to true."
     )
-    frame.refuse(~marks & (matrix != 0), field, detail)
+    frame.refuse(~marks & (matrix != 0), field, detail, "label_sets")
     return marks
 
 

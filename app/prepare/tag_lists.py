@@ -104,7 +104,8 @@ def _refuse_numbers(field: str, column: Lists[Coded]) -> None:
             f"The first row has {sizes[0]} values. Give every row as many or, if these are the "
             "names of each row's labels, set label_sets to true."
         )
-        raise InvalidInput(detail, field, int((sizes != sizes[0]).argmax()))
+        row = int((sizes != sizes[0]).argmax())
+        raise InvalidInput(detail, field, row).offering("label_sets")
 
 
 def _refuse_matrix(field: str, matrix: Numeric, options: DataOptions) -> None:

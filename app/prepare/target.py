@@ -57,7 +57,9 @@ def read_target(frame: Frame, vocabulary: Vocabulary, options: DataOptions) -> T
         detail = f"The class {quote(outside[0])} is not in labels. Add it there"
         is_true = outside[0] in frame.coded("y_true").values
         detail += ", or drop its rows." if is_true else f". {IF_NO_CLASS}"
-        classes = replace(classes, unlisted=fault_at_label(frame, fields, outside[0], detail))
+        fault = fault_at_label(frame, fields, outside[0], detail)
+        unlisted = fault if is_true else fault.offering("unknown_predictions")
+        classes = replace(classes, unlisted=unlisted)
 
     labels = {field: frame.recoded(field, classes.labels) for field in fields}
     scores = {field: ordered_scores(frame, field, classes, order) for field, order in named.items()}

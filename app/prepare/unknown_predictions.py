@@ -86,7 +86,8 @@ def pointing_to_unknown_predictions(columns: Columns) -> Iterator[None]:
         has_text = any(isinstance(read_value(cell), str) for cell in cells)
         is_of_labels = len(fault.path) > 1 and fault.path[0] in LABEL_FIELDS
         if has_text and is_of_labels and "missing" not in fault.detail:
-            raise InvalidInput(f"{fault.detail} {IF_NO_CLASS}", *fault.path) from None
+            advised = InvalidInput(f"{fault.detail} {IF_NO_CLASS}", *fault.path)
+            raise advised.offering(*fault.options, "unknown_predictions") from None
         raise
 
 

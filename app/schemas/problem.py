@@ -1,5 +1,7 @@
 """The shape of every error: RFC 9457 problem details."""
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
 
@@ -11,8 +13,11 @@ class Fault(TypedDict):
 
 
 class Problem(TypedDict):
+    """`options` are those that `detail` gives as a way to read the data as it is."""
+
     type: str
     title: str
     status: int
     detail: str
     errors: list[Fault]
+    options: NotRequired[list[str]]

@@ -128,7 +128,7 @@ def problem(response, status):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     assert len(response.content) < 4096
-    assert response.json().keys() == {"type", "title", "status", "detail", "errors"}
+    assert response.json().keys() - {"options"} == {"type", "title", "status", "detail", "errors"}
     return response.json()
 
 

@@ -70,7 +70,7 @@ def read_numbers(
         raise refusal(odd, f"does not have {mark!r} as its decimal mark. Use one mark throughout.")
     if not mark and (open_ := _first({at: _is_open(text, usual) for at, text in tidy.items()})):
         detail = "may have decimals or thousands. Add decimal=point or decimal=comma to the query."
-        raise refusal(open_, detail)
+        raise refusal(open_, detail).offering("decimal")
     mark = mark or "."
     return {
         at: _parse(text, fits[mark][at], mark, budget) for at, text in budget.paced(tidy.items())

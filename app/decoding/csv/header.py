@@ -43,7 +43,8 @@ class Header:
 def find_header(body: Buffer, wanted: set[str], budget: Budget) -> Header:
     """The first line that holds the wanted names, or else the first as wide as the rows."""
     if b"\0" in body[:4]:
-        raise Unreadable("The body is not UTF-8 text. If it is UTF-16, add charset=utf-16-le.")
+        detail = "The body is not UTF-8 text. If it is UTF-16, add charset=utf-16-le."
+        raise Unreadable(detail).offering("charset")
     plain = set(map(plain_name, wanted))
     best = None
     most = 0

@@ -90,6 +90,9 @@ class Csv(Table):
         remedy = "send the rows as JSON" if self._listed is None else "list the classes in labels"
         return f"If {quote(cell)} is a class, {remedy}."
 
+    def options_for(self, row: int, name: str) -> list[str]:
+        return ["labels"] if self._listed is not None and self.advice_on(row, name) else []
+
     def _locate(self, row: int, position: int) -> str:
         return f"{self.place(row)}, column {quote(self.names[position])}"
 
@@ -187,7 +190,8 @@ class Csv(Table):
             false_classes(sheet, self._listed, self._predicted()),
         )
         if stray := next(strays, None):
-            raise InvalidInput(f"{self._locate(stray.row, stray.position)}: {stray.detail}")
+            detail = f"{self._locate(stray.row, stray.position)}: {stray.detail}"
+            raise InvalidInput(detail).offering(*stray.options)
 
     def _predicted(self) -> set[str]:
         """The plain names of the columns in which `unknown_predictions` would allow any text."""

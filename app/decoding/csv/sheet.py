@@ -24,6 +24,7 @@ class Stray(NamedTuple):
     row: int
     position: int
     detail: str
+    options: tuple[str, ...] = ()  # those that the detail gives as a way on
 
 
 @dataclass(frozen=True)

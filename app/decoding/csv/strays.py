@@ -39,9 +39,11 @@ def false_classes(
             if label not in (listed or ()):
                 row = column.first_row(column.values.index(label))
                 advice = f"Correct or remove it or, if it is a class, {remedy}."
+                options = [] if listed is None else ["labels"]
                 if plain_name(sheet.names[position]) in predicted:
                     advice += f" {IF_NO_CLASS}"
-                yield Stray(row, position, f"{quote(label)} {reason}. {advice}")
+                    options.append("unknown_predictions")
+                yield Stray(row, position, f"{quote(label)} {reason}. {advice}", tuple(options))
 
 
 def _suspects(sheet: Sheet, column: Coded) -> Iterator[tuple[str, str]]:

@@ -38,7 +38,8 @@ class _Keyed(Decoded):
             if isinstance(step, int) and fault.path[:depth] in self.keyed:
                 before = fault.path[:depth]
                 after = fault.path[depth + 1 :]
-                return InvalidInput(fault.detail, *before, self.keys[step], *after)
+                keyed = InvalidInput(fault.detail, *before, self.keys[step], *after)
+                return keyed.offering(*fault.options)
         return fault
 
 

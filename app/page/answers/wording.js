@@ -34,7 +34,8 @@ const PHRASES = [
   [/send them as y_score, or use a regression metric/, "choose them under Scores, or Regression"],
   [/ Send null for missing\./, ""],
   [/, set noise_label to -1/, ", leave it out"],
-  [/Set pos_label to one of/, "Choose it from"],
+  [/(positive class, which is never guessed\. )Set pos_label to one of/, "$1Choose it from"],
+  [/Set pos_label to one of/, "Choose a positive class from"],
   [/Set pos_label to the class/, "Choose as positive the class"],
   [/Set pos_label\./, "Choose a positive class."],
   [/no pos_label/, "no positive class"],
@@ -51,13 +52,23 @@ const PHRASES = [
   [/ as the body itself, plain or gzip/, ""],
   [/, and send that/, ", and choose that"],
   [/Send it as CSV/, "Save it as CSV"],
+  [/, or set average to 'macro'( to score both)?/, ""],
+  [/Set pos_label for that/, "Choose a positive class for that"],
+  [/ and, unless force_finite is true, /, " and "],
+  [/weighted_absolute_percentage_error allows/, "The weighted absolute percentage error allows"],
+  [/ (The agreement scores and pair|multilabel)_confusion_matrix .*take any number\./, ""],
+  [/Lower n_resamples, name fewer metrics, or use/, "Use"],
+  [/\blabel_delay\b/, "the time that labels take"],
+  [/Add one to the query/, "Put one in the monitor’s definition"],
+  [/Look at the drift of y_score/, "Look at their drift"],
+  [/ To leave them out, end the range with to\./, ""],
   [/^The body/, "The file"],
   [/\bgroup(?=s?\b)/g, "segment"],
   [/\bSend\b/g, "Use"],
 ];
 
 // What is in quotes is the user's own text, which a long value ends with "…".
-const QUOTED = /((?<!\w)'[^'…]*['…]|(?<!\w)"(?!drop"|wrong")[^"…]*["…])/;
+const QUOTED = /((?<!\w)'(?!macro')[^'…]*['…]|(?<!\w)"(?!drop"|wrong")[^"…]*["…])/;
 const HELD = /\0(\d+)\0/g;
 const FIELD = new RegExp(`\\b(${Object.keys(FIELDS).join("|")})\\b`, "g");
 
@@ -77,12 +88,5 @@ export function rewordedRefusal(message) {
     ? `${capitalised(FIELDS[field] ?? field)}: ${reworded(detail)}`
     : reworded(detail);
 }
-
-/** The service's own part of a message, without the user's text. */
-export const unquoted = (message) =>
-  message
-    .split(QUOTED)
-    .filter((_, place) => place % 2 === 0)
-    .join("");
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

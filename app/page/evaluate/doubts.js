@@ -5,7 +5,7 @@
 import { CAUTIONS } from "../answers/notes.js";
 import { reworded } from "../answers/wording.js";
 import * as format from "../format.js";
-import { COUNT_AS_WRONG, keepAsClasses, remediesFor } from "./remedies.js";
+import { BY_NOTE, COUNT_AS_WRONG, keepAsClasses } from "./remedies.js";
 
 /** A doubt that has to be settled before there is a report, or undefined. */
 export const doubtOfChoices = (choices, query) =>
@@ -15,7 +15,7 @@ export const doubtOfChoices = (choices, query) =>
 export function doubtsOfAnswer(choices, answer) {
   const noted = answer.notes
     .filter(({ code }) => CAUTIONS.includes(code))
-    .map(({ message }) => ({ text: reworded(message), remedies: remediesFor(message, choices) }));
+    .map(({ code, message }) => ({ text: reworded(message), remedies: [BY_NOTE[code]] }));
   return [reversedScores(choices, answer), ...noted].filter(Boolean);
 }
 

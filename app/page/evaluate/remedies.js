@@ -2,7 +2,7 @@
 //
 // A remedy is `{label, change}`, where `change` alters the user's choices.
 
-import { rewordedRefusal, unquoted } from "../answers/wording.js";
+import { rewordedRefusal } from "../answers/wording.js";
 import { explain } from "../api.js";
 import { el, field, form, hint, menu } from "../dom.js";
 import { DROP_MISSING } from "./choices.js";
@@ -34,22 +34,38 @@ const WITHOUT_SCORES = {
 export const keepAsClasses = (classes) =>
   classes && setting("Keep every value as a class", "labels", classes);
 
-/** The remedies for the options that a message of the service names. */
-export function remediesFor(message, choices) {
-  const says = (words) => words.test(unquoted(message));
-  const separator = message.match(/([|;,])[^'"]*['"…] looks like several labels/)?.[1];
-  return [
-    says(/set missing to/) && turning(DROP_MISSING),
-    says(/fold_labels/) && setting("Merge the spellings of a class", "fold_labels", true),
-    says(/set unknown_predictions/) && COUNT_AS_WRONG,
-    says(/label_sets/) && setting("Read each cell as a list of tags", "label_sets", true),
-    says(/label_separator/) && setting(`Split tags at ${separator}`, "label_separator", separator),
-    says(/list (both|the classes) in labels/) && keepAsClasses(choices.classes),
-    says(/decimal=comma/) && setting("The decimal mark is a comma", "decimal", "comma"),
-    says(/decimal=point/) && setting("The decimal mark is a point", "decimal", "point"),
-    says(/probability of whichever class/) && WITHOUT_SCORES,
-    says(/noise_label/) && setting("Leave out cluster -1 as noise", "noise_label", -1),
-  ].filter(Boolean);
+
+function splitTags(choices) {
+  const names = choices.columnsOf("y_true", "y_pred").flatMap(({ examples }) => examples);
+  const mark = ["|", ";", ","].find((each) => names.join("").includes(each));
+  return mark && setting(`Split tags at ${mark}`, "label_separator", mark);
+}
+
+/** The remedies for each of the `options` that a refusal may name. */
+const BY_OPTION = {
+  missing: () => turning(DROP_MISSING),
+  fold_labels: () => setting("Merge the spellings of a class", "fold_labels", true),
+  unknown_predictions: () => COUNT_AS_WRONG,
+  label_sets: () => setting("Read each cell as a list of tags", "label_sets", true),
+  label_separator: splitTags,
+  labels: ({ classes }) => keepAsClasses(classes),
+  decimal: () => [
+    setting("The decimal mark is a comma", "decimal", "comma"),
+    setting("The decimal mark is a point", "decimal", "point"),
+  ],
+};
+
+/** The remedy for each note that changes what the figures mean, by its code. */
+export const BY_NOTE = {
+  predicted_only: COUNT_AS_WRONG,
+  dropped_predictions: COUNT_AS_WRONG,
+  noise_as_cluster: setting("Leave out cluster -1 as noise", "noise_label", -1),
+};
+
+function remediesFor({ options, field }, choices) {
+  const canSpareScores = field === "y_score" && choices.fields.y_pred?.length > 0;
+  const remedies = [...new Set(options)].flatMap((option) => BY_OPTION[option]?.(choices));
+  return [...remedies, canSpareScores && WITHOUT_SCORES].filter(Boolean);
 }
 
 /** A message in a box. `amend` applies a remedy's change, and evaluates again. */
@@ -69,19 +85,18 @@ export function refusal(error, choices, amend) {
   if (!isAboutTheFile(error)) return explain(error);
   const text = rewordedRefusal(error.message);
   const others = error.others.map(rewordedRefusal);
-  return notice({ text, others, remedies: remediesFor(error.message, choices) }, amend);
+  return notice({ text, others, remedies: remediesFor(error, choices) }, amend);
 }
 
 /** Why a file could not be read. `onEncoding` reads it again in another encoding. */
 export function unreadable(error, onEncoding) {
   if (!isAboutTheFile(error)) return explain(error);
-  let [[encoding]] = ENCODINGS;
-  const encodings = menu(ENCODINGS, encoding, (chosen) => (encoding = chosen));
+  const encodings = menu(ENCODINGS);
   return [
     notice({ text: rewordedRefusal(error.message), remedies: [] }),
-    /charset=/.test(unquoted(error.message)) &&
+    error.options.includes("charset") &&
       form(
-        () => onEncoding(encoding),
+        () => onEncoding(encodings.value),
         el("div", { className: "fields wide" }, field("Encoding", encodings)),
         el("button", { className: "primary" }, "Read it in this encoding"),
       ),

@@ -1,7 +1,7 @@
 // One monitor's panels. They load one after another, so a viewer takes one turn of the service.
 
-import { explain } from "../api.js";
-import { el, fill, hint, panel } from "../dom.js";
+import { rewordedRefusal } from "../answers/wording.js";
+import { el, fill, hint, panel, warning } from "../dom.js";
 import * as format from "../format.js";
 import { isLocal } from "./access.js";
 import { reload } from "./address.js";
@@ -78,5 +78,5 @@ function refusal(error) {
   if (!isLocal(error)) throw error;
   const isTooMuch = error.status === 413;
   const remedy = isTooMuch && hint("Choose a shorter period, a longer window or fewer lines.");
-  return [explain(error), remedy || retryButton()];
+  return [warning(rewordedRefusal(error.message)), remedy || retryButton()];
 }
