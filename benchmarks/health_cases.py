@@ -12,7 +12,7 @@ from app.core.clock import DAY
 
 @dataclass(frozen=True)
 class Traffic:
-    """A classifier with an accuracy of 0.84 and an ROC AUC of 0.91, unless it is a regression."""
+    """A classifier with an ROC AUC of about 0.9, unless it is a regression."""
 
     rows_a_week: int
     weeks: int = 6
@@ -123,4 +123,6 @@ CASES = {
     "fault: 5,000, no labels for 4 days": replace(MANY, fault_days=4, labels_stop=True),
     "fault: 5,000, a feature 1 SD off for a day": replace(MANY, fault_days=1, feature_shift=1),
     "fault: 1,000, a feature 0.5 SD off for a week": replace(SOME, fault_days=7, feature_shift=0.5),
+    "slight fault: 5,000, 3% of rows for a week": replace(MANY, fault_days=7, damage=0.03),
+    "large and steady: 30,000 in 12 stores": Traffic(30_000, weeks=3, n_stores=12),
 }

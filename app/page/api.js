@@ -3,12 +3,10 @@
 // A request is `{path, query, file}`: a POST of the file, or a GET without one. A file that is not
 // in UTF-8 comes with its `charset`.
 
-import { el, fill, hint, warning } from "./dom.js";
-
 const NO_ANSWER = "There was no answer. Check that the service is running.";
 const FILE_CHANGED = "If the file has changed on disk, choose it again.";
 
-class Refusal extends Error {
+export class Refusal extends Error {
   constructor(status, problem, { file }) {
     const silence = file ? `${NO_ANSWER} ${FILE_CHANGED}` : NO_ANSWER;
     super(problem?.detail ?? (status ? `The answer had status ${status}.` : silence));
@@ -30,9 +28,10 @@ export async function send(request, { signal, onProgress, token } = {}) {
   exchange.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
   const abort = () => exchange.abort();
   signal?.addEventListener("abort", abort);
-  await new Promise((resolve) =>
-    Object.assign(exchange, { onloadend: resolve }).send(request.file),
-  );
+  await new Promise((resolve) => {
+    exchange.onloadend = resolve;
+    exchange.send(request.file);
+  });
   signal?.removeEventListener("abort", abort);
   // A proxy's own errors are not JSON.
   const isJson = exchange.getResponseHeader("Content-Type")?.includes("json");
@@ -63,34 +62,8 @@ export async function catalog() {
 export function curl(request) {
   const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
   const header = request.charset ? ` -H ${quote(`Content-Type: ${contentType(request)}`)}` : "";
-  return `curl --data-binary ${quote(`@./${request.file.name}`)}${header} \\\n  ${quote(address(request))}`;
-}
-
-const running = new WeakMap();
-
-/**
- * Show progress in `place`, and then what `build` returns or why it was refused. `build` gets
- * the options for `send`. A later call for the same place cancels this one, which gives false.
- */
-export async function load(place, build) {
-  running.get(place)?.abort();
-  const { signal } = running.set(place, new AbortController()).get(place);
-  const [bar, text] = [el("progress", { ariaLabel: "Progress" }), el("span", {}, "Working…")];
-  const onProgress = (share) => {
-    text.textContent = share < 1 ? `Uploading: ${Math.floor(100 * share)}%` : "Working…";
-    if (share < 1) bar.value = share;
-    else bar.removeAttribute("value");
-  };
-  fill(place, el("div", { className: "row hint", role: "status" }, bar, text));
-  const content = await build({ signal, onProgress }).catch(explain);
-  if (!signal.aborted) fill(place, content);
-  return !signal.aborted;
-}
-
-export function explain(error) {
-  if (!(error instanceof Refusal)) reportError(error);
-  const others = error.others?.map((each) => hint(each));
-  return warning(error.message, others);
+  const file = quote(`@./${request.file.name}`);
+  return `curl --data-binary ${file}${header} \\\n  ${quote(address(request))}`;
 }
 
 /** An option that is null is left out. An empty list is sent, and means "no column". */

@@ -3,7 +3,7 @@
 import { el, hint } from "./dom.js";
 
 // Mid tones, which stand out on both backgrounds. The worst series gets the first.
-const PALETTE = [
+export const PALETTE = [
   "#d9541e",
   "#3b7ddd",
   "#1a9c78",
@@ -16,6 +16,7 @@ const PALETTE = [
 export const [WARNING, ACCENT] = PALETTE;
 export const GREY = "#8a93a0";
 const MOST_IN_COLOR = 4; // when there are too many series for the palette
+const POINTER_REACH = 40; // pixels
 
 Chart.defaults.animation = false;
 Chart.defaults.maintainAspectRatio = false;
@@ -96,13 +97,15 @@ export function chart({ title, about, x, y, datasets, tip, series = [], marks = 
 
 /** The one point of data nearest to the pointer, passing over guides and bands. */
 Chart.Interaction.modes.nearestPoint = (chart, event) => {
-  let [nearest, least] = [[], 40];
+  let nearest = [];
+  let least = POINTER_REACH;
   chart.data.datasets.forEach((dataset, datasetIndex) => {
     if (dataset.silent) return;
     chart.getDatasetMeta(datasetIndex).data.forEach((element, index) => {
       const distance = Math.hypot(element.x - event.x, element.y - event.y);
-      if (!element.skip && distance < least)
-        [nearest, least] = [[{ element, datasetIndex, index }], distance];
+      if (element.skip || !(distance < least)) return;
+      nearest = [{ element, datasetIndex, index }];
+      least = distance;
     });
   });
   return nearest;

@@ -45,10 +45,11 @@ export const key = (value) => value ?? "(missing)";
  * Where neither direction is better, the lowest comes first.
  */
 export function worstFirst(items, { direction }, valueOf) {
-  const merit = (value) =>
-    value === null
-      ? Number.MAX_VALUE
-      : { higher: value, lower: -value, zero: -Math.abs(value) }[direction ?? "higher"];
+  const merit = (value) => {
+    if (value === null) return Number.MAX_VALUE;
+    if (direction === "zero") return -Math.abs(value);
+    return direction === "lower" ? -value : value;
+  };
   return items.toSorted((a, b) => merit(valueOf(a)) - merit(valueOf(b)));
 }
 
@@ -80,6 +81,10 @@ export function listing(names) {
   const more = distinct.length - MOST_LISTED;
   return distinct.slice(0, MOST_LISTED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
+
+/** Lists of columns, of which any may be absent, as one listing. */
+export const columnNames = (...lists) =>
+  listing(lists.flatMap((names) => names ?? []).map((name) => `“${name}”`));
 
 export const percent = (share) =>
   share.toLocaleString("en-US", { style: "percent", maximumFractionDigits: 1 });

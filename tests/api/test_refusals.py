@@ -185,3 +185,21 @@ def test_the_wrong_method(client):
 )
 def test_an_error_never_echoes_the_payload(client, fields):
     assert problem(client.send(F1, **fields), 422)["errors"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "options"),
+    [
+        (MSE, b'{"y_true": [1, 2], "y_pred": [1, null]}', ["missing"]),
+        (MSE, b"y_true,y_pred\n1,1\n2,\n", ["missing"]),
+        (MSE, b"y_true;y_pred\n1,250;1,750\n", ["decimal"]),
+        (MSE, b"y_true,y_pred\n1,caf\xe9\n", ["charset"]),
+        (MSE, b"y_true,y_pred\n1,inf\n", None),
+        (F1, b"y_true,y_pred\ncat,cat\ndog,Cat\n", ["fold_labels", "labels"]),
+        (F1, b"y_true,y_pred\ncat,cat\ndog,\n", ["unknown_predictions"]),
+        (F1, b"y_true,y_pred\n1,1\n0,0\n1,#REF!\n", ["labels", "unknown_predictions"]),
+        (F1, b"y_true,y_pred\nsome,some\nNULL,some\n", ["labels", "missing"]),
+    ],
+)
+def test_a_refusal_names_the_options_that_offer_a_way_on(client, route, body, options):
+    assert client.post(f"/v1/{route}", content=body).json().get("options") == options

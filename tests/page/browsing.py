@@ -59,7 +59,7 @@ def evaluate(page):
 
 
 def settle(page):
-    expect(page.get_by_role("progressbar")).to_have_count(0, timeout=60_000)
+    expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
 def menu(page, label):

@@ -1,12 +1,17 @@
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from tests.support import program
+from tests.page import monitoring as monitor
+from tests.support import program, serve
 
 REPORT_VIOLATIONS = """document.addEventListener("securitypolicyviolation",
     (event) => console.error("Policy violation:", event.violatedDirective, event.blockedURI))"""
+
+# Every wait is for a condition, so a long limit costs nothing, and spares a loaded machine.
+LONGEST_WAIT = 120_000
+expect.set_options(timeout=LONGEST_WAIT)
 
 
 # Playwright runs an event loop, which other tests must not meet, so a browser serves one module.
@@ -41,7 +46,7 @@ def visit(browser):
         origin = "/".join(url.split("/")[:3])
         options = {"viewport": {"width": 1280, "height": 900}, **options}
         page = stack.enter_context(browser.new_context(**options)).new_page()
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(LONGEST_WAIT)
         page.add_init_script(REPORT_VIOLATIONS)
         page.on("console", log)
         page.on("pageerror", lambda error: faults.append(error.stack))
@@ -52,3 +57,19 @@ def visit(browser):
     with ExitStack() as stack:
         yield open_page
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("monitors")) as started:
+        yield started
+
+
+@pytest.fixture
+def show(visit, server):
+    def open_monitor(address, **options):
+        page = visit(f"{server.url}/#monitors/{address}", **options)
+        monitor.loaded(page)
+        return page
+
+    return open_monitor

@@ -24,7 +24,7 @@ def add(server, name, definition, headers=None, **columns):
 
 
 def loaded(page):
-    expect(page.locator("#monitors").get_by_role("status")).to_contain_text("As of", timeout=30_000)
+    expect(page.locator("#monitors").get_by_role("status")).to_contain_text("As of")
 
 
 def health(page):

@@ -47,10 +47,10 @@ def test_the_empty_view_leads_to_the_demo_whose_two_faults_show(visit, tmp_path)
         monitor.return_to(page)
         monitor.loaded(page)
 
-        headline, _, by_region, drift = monitor.health(page)
+        headline, _, by_region, _, drift = monitor.health(page)
         assert headline == "Needs a look"
-        assert by_region.startswith("Accuracy got worse by region: south (")
-        assert drift == "Drifted in the last 24 hours: y_score, income."
+        assert by_region.startswith("ROC AUC got worse by region: south (")
+        assert drift == "Drifted in the last 7 days: income, y_score."
         tested = server.http.get("/v1/monitors/demo/drift?step=1d").json()
         strips = page.get_by_role("list", name="Drift").get_by_role("listitem")
         for column in ("income", "tenure"):
@@ -60,6 +60,7 @@ def test_the_empty_view_leads_to_the_demo_whose_two_faults_show(visit, tmp_path)
         worst = server.http.get("/v1/monitors/demo/rows?order=worst&limit=10").json()
         assert list(user.table(page, "The worst rows")) == [row["id"] for row in worst]
 
+        user.select(page, "Metric", "Accuracy")
         user.select(page, "Split by", "Nothing")
         user.select(page, "Window", "6 hours")
         query = "metrics=accuracy_score&step=6h&confidence=0.95&estimate=true"

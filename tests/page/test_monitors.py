@@ -9,28 +9,11 @@ from playwright.sync_api import expect
 from tests.page import browsing as user
 from tests.page import monitoring as monitor
 from tests.page.monitoring import add, ago
-from tests.support import serve
 
 pytestmark = pytest.mark.system
 
 REGRESSION = {"task": "regression"}
 PHONE = {"viewport": {"width": 360, "height": 740}, "timezone_id": "America/Los_Angeles"}
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("monitors")) as started:
-        yield started
-
-
-@pytest.fixture
-def show(visit, server):
-    def open_monitor(address, **options):
-        page = visit(f"{server.url}/#monitors/{address}", **options)
-        monitor.loaded(page)
-        return page
-
-    return open_monitor
 
 
 def test_a_collapsed_store_stands_out_and_keeps_its_color(show, server):
@@ -77,7 +60,7 @@ def test_a_slight_fall_among_many_rows_is_no_alarm(show, server):
 
 def test_models_side_by_side_have_the_verdicts_of_compare(show, server):
     random = np.random.default_rng(0)
-    n = 6000
+    n = 18_000
     age = random.uniform(0, 20, n)
     logit = random.normal(0, 2, n)
     truth = np.where(age > 0.5, (random.logistic(size=n) < logit).astype(int), None)

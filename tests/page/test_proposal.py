@@ -58,6 +58,10 @@ OTHERS = {
         "regression",
         "y_true=sales y_pred=forecast sample_weight=sample_weight group_by=fold",
     ),
+    "actual;predicted|1 250,5;1 300,5|2 100,25;1 990,75": (
+        "regression",
+        "y_true=actual y_pred=predicted",
+    ),
     "x,y,cluster|0.5,1.5,0|2.5,3.5,1": ("clustering", "labels_pred=cluster X=x,y"),
     "labels_true,labels_pred|a,0|b,1": (
         "clustering",

@@ -22,6 +22,7 @@ REMEDIES = [
     (PETS + "cat,sorry\ndog,sorry\n", "only predicted", "Count predictions", "F1 (macro)", "0.857"),
     (ZEROS_AND_ONES + "0,error\n1,error\n", "Line 8, column 'pred'", "Count pred", "F1", "0.857"),
     (ZEROS_AND_ONES + "other,1\nother,0\n", "Line 8, column 'label'", "Keep", "Accuracy", "0.750"),
+    (PETS + "cat,\n", "To drop its row flatters", "Count predictions", "Accuracy", "0.857"),
     ("actual,pred\n1.5,1\n2.5,\n3.5,3\n", "Line 3, column 'pred'", "Drop rows", "MAE", "0.500"),
     ("actual;pred\n1,250;1,750\n2,500;3,000\n", "or thousands", "is a comma", "MAE", "0.500"),
     ("truth,pred\na|b,a|b\na,a\nb,a\nb,b\n", "several labels", "Split tags", "Accuracy", "0.750"),
@@ -66,6 +67,14 @@ def test_a_fault_is_named_in_the_users_words(page, tmp_path):
         user.evaluate(page)
         expect(page.get_by_role("alert")).to_contain_text(message)
         assert not API_WORDS.search(page.locator("#report").inner_text())
+
+
+def test_a_slip_in_the_truth_is_named_and_does_not_cost_the_scores(page, tmp_path):
+    rows = "cat,cat,0.9\ndog,dog,0.2\n" * 20 + "dog.,dog,0.1\n"
+    user.choose(page, saved(tmp_path / "slip.csv", f"truth,pred,prob_cat\n{rows}"))
+    user.evaluate(page)
+    expect(page.get_by_role("alert")).to_contain_text("are never predicted: 'dog.'")
+    assert user.cards(page)["ROC AUC"][0] == "1.000"
 
 
 def test_the_users_own_words_are_not_reworded(page, tmp_path):

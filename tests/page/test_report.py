@@ -233,7 +233,7 @@ def test_a_slow_upload_shows_its_progress(page, tmp_path):
     tools.send("Network.emulateNetworkConditions", slow)
     page.set_input_files("#file", saved(tmp_path / "slow.csv", predictions(CLASSES, 8000)))
     expect(page.get_by_role("status")).to_have_text(re.compile(r"Uploading: [1-9]\d?%"))
-    expect(user.menu(page, "Task")).to_be_visible(timeout=30_000)
+    expect(user.menu(page, "Task")).to_be_visible()
 
 
 def test_a_missing_key_and_a_metric_without_a_direction(page, tmp_path):

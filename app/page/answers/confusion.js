@@ -1,5 +1,6 @@
 // The confusion heat map. Shade is the share of a true class, so that rare classes show too.
 
+import { sum } from "../arithmetic.js";
 import { ACCENT, WARNING } from "../charts.js";
 import { el, hint, panel, table } from "../dom.js";
 import * as format from "../format.js";
@@ -13,7 +14,7 @@ const LONGEST_HEADINGS_TOGETHER = 48;
 export function confusion({ labels, matrix, unknown }) {
   const cells = matrix.map((known, row) => {
     const counts = unknown ? [...known, unknown[row]] : known;
-    const total = counts.reduce((sum, each) => sum + each, 0);
+    const total = sum(counts);
     return counts.map((n, column) => ({
       truth: String(labels[row]),
       predicted: String(labels[column] ?? "No class"),

@@ -2,8 +2,8 @@
 
 import { el, fold, hint, table } from "../dom.js";
 import * as format from "../format.js";
+import { hasIntervals, headlines, titleOf } from "./metrics.js";
 import { GAP_NOTES, noteList } from "./notes.js";
-import { hasIntervals, headlines, titleOf } from "./overview.js";
 
 const MEANING =
   "The gap is the highest segment minus the lowest, and the ratio the lowest over the highest.";

@@ -2,35 +2,10 @@
 
 import { card, cards, el, fold, hint, panel, table } from "../dom.js";
 import * as format from "../format.js";
+import { hasIntervals, headlines, intervalHeading, titleOf } from "./metrics.js";
 import { reworded } from "./wording.js";
 
-const HEADLINES = [
-  ...["accuracy_score", "f1_score", "roc_auc_score", "log_loss", "matthews_corrcoef"],
-  ...["balanced_accuracy_score", "average_precision_score"],
-  ...["r2_score", "root_mean_squared_error", "mean_absolute_error", "mean_error"],
-  ...["silhouette_score", "adjusted_rand_score", "adjusted_mutual_info_score"],
-  ...["davies_bouldin_score", "calinski_harabasz_score", "v_measure_score"],
-];
-const MOST_HEADLINES = 4;
 const USUAL_THRESHOLD = 0.5;
-
-/** The metrics that say the most, among those of an answer. */
-export function headlines({ metrics }) {
-  const ordered = [...HEADLINES.filter((name) => name in metrics), ...Object.keys(metrics)];
-  return [...new Set(ordered)].slice(0, MOST_HEADLINES);
-}
-
-/** A metric's title, with the average that was taken over the classes. */
-export const titleOf = (name, { average }) =>
-  format.title(name) + (average && average !== "binary" ? ` (${average})` : "");
-
-export const hasIntervals = ({ metrics }) => Object.values(metrics).some((each) => "lower" in each);
-
-/** As in "95% interval". */
-export const intervalHeading = ({ confidence }) => `${format.percent(Number(confidence))} interval`;
-
-export const columnNames = (...lists) =>
-  format.listing(lists.flatMap((names) => names ?? []).map((name) => `“${name}”`));
 
 export function overview(answer, { choices, query }, catalog) {
   const { metrics } = answer;
@@ -64,12 +39,12 @@ export function overview(answer, { choices, query }, catalog) {
 
 /** A wrong column shows here, beside the figures that it would spoil. */
 function subject({ y_true, y_pred, y_score, labels_pred, labels_true, X, sample_weight }) {
-  const truth = columnNames(y_true, labels_true);
+  const truth = format.columnNames(y_true, labels_true);
   const clauses = [
-    columnNames(y_pred, y_score, labels_pred),
+    format.columnNames(y_pred, y_score, labels_pred),
     truth && `against the truth in ${truth}`,
-    X?.length > 0 && `with the coordinates ${columnNames(X)}`,
-    sample_weight?.length > 0 && `weighted by ${columnNames(sample_weight)}`,
+    X?.length > 0 && `with the coordinates ${format.columnNames(X)}`,
+    sample_weight?.length > 0 && `weighted by ${format.columnNames(sample_weight)}`,
   ];
   return clauses.filter(Boolean).join(" ");
 }
@@ -84,7 +59,7 @@ function facts(answer, choices, query) {
   const needsCut = isLone && !metrics.accuracy_score && !query.metrics;
   return [
     format.rows(n_samples),
-    n_units && `${format.count(n_units)} values of ${columnNames(query.resample_by)}`,
+    n_units && `${format.count(n_units)} values of ${format.columnNames(query.resample_by)}`,
     n_dropped > 0 && `${format.count(n_dropped)} dropped for missing values`,
     n_unknown > 0 && `${format.count(n_unknown)} counted as wrong for being no class`,
     n_noise > 0 && `${format.count(n_noise)} left out as noise`,

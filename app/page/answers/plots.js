@@ -6,7 +6,7 @@ import * as format from "../format.js";
 import { reworded } from "./wording.js";
 
 const { number } = format;
-const unit = (title) => ({ title, min: 0, max: 1 });
+const unitAxis = (title) => ({ title, min: 0, max: 1 });
 
 export function plots(answer, { metrics }) {
   return [
@@ -26,12 +26,13 @@ const parts = (figure) =>
 
 /** A series for each class, named with its `figure`. Ordered by ROC AUC, they keep their colors. */
 function curves({ points, pos_label }, [x, y], figure, auc) {
-  const [areas, order] = [parts(figure), parts(auc)];
+  const areas = parts(figure);
+  const order = parts(auc);
   const series = [...Map.groupBy(points, (point) => point.label ?? pos_label)].map(
     ([label, own]) => ({
       name: `${label}: ${number(areas.has(label) ? areas.get(label) : (figure?.value ?? null))}`,
       points: own.map((point) => ({ ...point, x: point[x], y: point[y] })),
-      rank: order.get(label) ?? 2,
+      rank: order.get(label) ?? Number.MAX_VALUE,
     }),
   );
   return colored(series.sort((a, b) => a.rank - b.rank));
@@ -45,7 +46,8 @@ const atThreshold = (x, y) => (point) => [
 
 function roc(curve, auc) {
   const series = curves(curve, ["fpr", "tpr"], auc, auc);
-  const [x, y] = ["False positive rate", "True positive rate"];
+  const x = "False positive rate";
+  const y = "True positive rate";
   return chart({
     title: "ROC curve",
     about: about(
@@ -54,8 +56,8 @@ function roc(curve, auc) {
         : "The positive class, with its area.",
       curve,
     ),
-    x: unit(x),
-    y: unit(y),
+    x: unitAxis(x),
+    y: unitAxis(y),
     datasets: [...series.map((each) => line(each)), guide([0, 0], [1, 1])],
     series,
     tip: atThreshold(x, y),
@@ -72,8 +74,8 @@ function precisionRecall(curve, metrics) {
   return chart({
     title: "Precision and recall",
     about: about("The figure beside a class is its average precision.", curve),
-    x: unit("Recall"),
-    y: unit("Precision"),
+    x: unitAxis("Recall"),
+    y: unitAxis("Precision"),
     // In steps, since a straight line between two thresholds would promise too much.
     datasets: series.map((each) => line(each, { stepped: "before" })),
     series,
@@ -86,8 +88,8 @@ function calibration(curve) {
   return chart({
     title: "Calibration",
     about: about("On the diagonal, probabilities come true as often as they say.", curve),
-    x: unit("Predicted probability"),
-    y: unit("Observed frequency"),
+    x: unitAxis("Predicted probability"),
+    y: unitAxis("Observed frequency"),
     datasets: [line({ color: ACCENT, points }, { pointRadius: 3 }), guide([0, 0], [1, 1])],
     tip: (bin) => [
       `Predicted ${number(bin.x)}`,
@@ -139,7 +141,8 @@ function silhouettes(profile) {
   const clusters = profile.per_label
     .toSorted((a, b) => a.value - b.value)
     .map(({ label, n_samples, value, values }) => {
-      const [start, step] = [end, n_samples / values.length];
+      const start = end;
+      const step = n_samples / values.length;
       end += n_samples;
       const points = [...values, values.at(-1)].map((y, place) => ({ x: start + place * step, y }));
       return { name: `${label}: ${number(value)} (${format.rows(n_samples)})`, points };

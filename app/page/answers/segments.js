@@ -1,22 +1,17 @@
 // The groups of a report side by side, worst first.
 
-import { el, field, fill, hint, menu, table } from "../dom.js";
+import { extent } from "../arithmetic.js";
+import { el, hint, table } from "../dom.js";
 import * as format from "../format.js";
-import { hasIntervals, headlines } from "./overview.js";
+import { hasIntervals, headlines, withMetricMenu } from "./metrics.js";
 
 export const MOST_SEGMENTS_SHOWN = 200;
 
 export const segmentName = (key) => Object.values(key).map(format.key).join(" · ");
 
 /** The table with a menu for the metric that orders it. The main figures stand beside that one. */
-export function rankedSegments(report, catalog) {
-  const [first] = headlines(report);
-  const place = el("div");
-  const draw = (name) => fill(place, segments(report, catalog.get(name)));
-  draw(first);
-  const choices = Object.keys(report.metrics).map((name) => [name, format.title(name)]);
-  return [el("div", { className: "fields" }, field("Order by", menu(choices, first, draw))), place];
-}
+export const rankedSegments = (report, catalog) =>
+  withMetricMenu("Order by", report, (name) => segments(report, catalog.get(name)));
 
 function segments(report, metric) {
   const { groups, across_groups, metrics } = report;
@@ -70,8 +65,8 @@ function bars(figures, overall) {
     overall,
     ...figures.flatMap(({ value, lower, upper }) => [value, lower, upper]),
   ].filter(Number.isFinite);
-  const [least, most] = [Math.min(...ends), Math.max(...ends)];
-  const at = (value) => `${100 * (most > least ? (value - least) / (most - least) : 0.5)}%`;
+  const { min, max } = extent(ends);
+  const at = (value) => `${100 * (max > min ? (value - min) / (max - min) : 0.5)}%`;
   return ({ value, lower, upper }) => {
     const places = {
       "--value": at(value),

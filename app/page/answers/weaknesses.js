@@ -3,7 +3,6 @@
 import { el, hint, table } from "../dom.js";
 import * as format from "../format.js";
 import { noteList } from "./notes.js";
-import { columnNames } from "./overview.js";
 
 const SEARCH_NOTES = [
   "worse_overall",
@@ -19,7 +18,7 @@ const ORDER =
 
 export function weakSegments(answer) {
   const { segments, features, n_samples, notes } = answer;
-  const searched = `${format.rows(n_samples)} were searched by ${columnNames(features)}.`;
+  const searched = `${format.rows(n_samples)} were searched by ${format.columnNames(features)}.`;
   const listed = "baseline" in answer ? againstBaseline : againstRest;
   return [
     segments.length > 0 ? listed(answer) : el("p", {}, NONE),
@@ -34,11 +33,11 @@ function againstRest({ metric, segments }) {
   const rows = segments.map((segment) => [
     segment.description,
     strong(segment.value),
-    format.interval(segment),
     format.number(segment.rest),
+    format.interval(segment),
     format.count(segment.n_samples),
   ]);
-  const headings = ["Rows where", format.title(metric), "Interval", "Other rows", "Rows"];
+  const headings = ["Rows where", format.title(metric), "Other rows", "Segment’s interval", "Rows"];
   return table("Weak segments", headings, rows);
 }
 

@@ -97,7 +97,8 @@ export class Choices {
 
   get query() {
     const on = this.switches.filter(({ isOn }) => isOn);
-    const query = { ...this.fields, ...Object.fromEntries(on.map((s) => [s.option, s.value])) };
+    const options = Object.fromEntries(on.map(({ option, value }) => [option, value]));
+    const query = { ...this.fields, ...options };
     if (this.task === "clustering") return query;
     const common = { ...query, features: this.features, confidence: CONFIDENCE };
     if (this.task === "regression") return common;

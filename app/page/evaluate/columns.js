@@ -1,25 +1,31 @@
 // What a column's name and values say about it. A column is an entry of `tables/columns`.
 
-const words = (text) => new RegExp(`(^| )(${text})( |$)`);
-export const TRUTH = words("true|truth|actuals?|obs|observed|target|gold|outcome");
-export const PERHAPS_TRUTH = words("labels?|class|y");
-export const PREDICTION = words(
+const anyOf = (text) => new RegExp(`(^| )(${text})( |$)`);
+export const TRUTH = anyOf("true|truth|actuals?|obs|observed|target|gold|outcome");
+export const PERHAPS_TRUTH = anyOf("labels?|class|y");
+export const PREDICTION = anyOf(
   "preds?|predict|predicted|predictions?|hat|yhat|estimated?|forecast|fitted",
 );
-export const PERHAPS_PREDICTION = words("model|output|guess|new|candidate|challenger");
-export const SCORE = words("scores?|p|probs?|probas?|probability|probabilities|logits?|confidence");
-export const PROBABILITY = words("probs?|probas?|probability|probabilities");
-export const BASELINE = words("baseline|old|champion|previous|incumbent");
-export const CLUSTER = words("clusters?|labels pred");
-export const SEGMENT = words("folds?|resample|segment|group|region|split|cohort");
+export const PERHAPS_PREDICTION = anyOf("model|output|guess|new|candidate|challenger");
+export const SCORE = anyOf("scores?|p|probs?|probas?|probability|probabilities|logits?|confidence");
+export const PROBABILITY = anyOf("probs?|probas?|probability|probabilities");
+export const BASELINE = anyOf("baseline|old|champion|previous|incumbent");
+export const CLUSTER = anyOf("clusters?|labels pred");
+export const SEGMENT = anyOf("folds?|resample|segment|group|region|split|cohort");
 export const WEIGHT = /^sample weights?$/;
 export const ERROR = /^(abs |absolute |squared |is )?(errors?|resid|residuals?|correct|loss)$/;
 export const ID = /(^| )(id|uuid|guid)$|^id |^(|unnamed \d+|index|idx|row|index level \d+|c 0)$/;
-const PERHAPS_ID = words("no|nr|num|number|key|code|ref|account|customer|user|patient|timestamp");
+const PERHAPS_ID = anyOf("no|nr|num|number|key|code|ref|account|customer|user|patient|timestamp");
+
+const AMOUNTS = [
+  /^\W*\d+[.,]\d+\W*$/, // with decimals
+  /^\W*\d{1,3}([\s,.']\d{3})+([.,]\d+)?\W*$/, // with thousands
+  /^\p{Sc}\d|\d%$/u, // with a currency or a percent sign
+];
 
 const MOST_SEGMENTS = 1000;
 const FEWEST_ROWS_FOR_AN_ID = 20; // among fewer, any column may be without repeats
-export const MOST_CLASSES = 20; // whole numbers with more values than this look like amounts
+const MOST_CLASSES = 20; // whole numbers with more values than this look like amounts
 
 /** A name as words in lower case: `probClass_1` is "prob class 1". */
 export const spelled = (name) =>
@@ -71,9 +77,7 @@ export function resembles(truth, prediction) {
  * named and no other column takes its place. `asWritten` is the service's own description.
  */
 export function asMeant(column) {
-  const amounts = column.examples.filter((value) =>
-    /^\W*\d+[.,]\d+\W*$|^\p{Sc}\d|\d%$/u.test(value),
-  );
+  const amounts = column.examples.filter((value) => AMOUNTS.some((form) => form.test(value)));
   const hasUnits = column.kind === "text" && 2 * amounts.length > column.examples.length;
   const meant = column.stray_words?.rest ?? (hasUnits ? { kind: "number" } : {});
   return { ...column, ...meant, asWritten: column };

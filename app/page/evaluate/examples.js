@@ -6,15 +6,14 @@ const REGIONS = ["north", "east", "south", "west"];
 export const EXAMPLES = {
   classification({ uniform, normal }, region) {
     const risk = 2.2 * normal() - 1;
-    const p = sigmoid(
-      region === "west" ? 0.5 * risk + 1.8 * normal() - 0.5 : risk + 0.4 * normal(),
-    );
+    const logit = region === "west" ? 0.2 * risk + 1.8 * normal() - 0.5 : risk + 0.4 * normal();
+    const p = sigmoid(logit);
     const label = (churns) => (churns ? "churn" : "stay");
     return {
       actual: label(uniform() < sigmoid(risk)),
       predicted: label(p >= 0.5),
       prob_churn: p.toFixed(4),
-      old_prob_churn: sigmoid(0.8 * risk + 1.4 * normal()).toFixed(4),
+      old_prob_churn: sigmoid(0.8 * risk + 1.8 * normal()).toFixed(4),
       age: Math.floor(18 + 60 * uniform()),
     };
   },

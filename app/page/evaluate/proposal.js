@@ -33,7 +33,7 @@ const SHORTEST_STEM = 4;
 const MOST_FEATURES = 200;
 
 const without = (columns, ...used) => columns.filter((column) => !used.flat().includes(column));
-const only = (columns) => (columns.length === 1 ? columns[0] : undefined);
+const sole = (columns) => (columns.length === 1 ? columns[0] : undefined);
 const names = (...columns) =>
   columns
     .flat()
@@ -93,7 +93,8 @@ function setAside({ columns, n_rows }) {
     named(TRUTH, PERHAPS_TRUTH, PREDICTION, CLUSTER)(column) ||
     columns.some((other) => named(PREDICTION)(other) && mentions(other.name, column.name));
   const ids = columns.filter((each) => isId(each, n_rows) && !hasRole(each));
-  const segment = columns.find((each) => named(SEGMENT)(each) && isSegment(each) && !hasRole(each));
+  const segments = columns.filter((each) => named(SEGMENT)(each) && isSegment(each));
+  const segment = segments.find((each) => each.n_distinct > 0 && !hasRole(each));
   const weight = columns.find(named(WEIGHT));
   return { segment, weight, rest: without(columns, segment, weight, ids) };
 }
@@ -116,13 +117,13 @@ function findTruth(columns) {
   return (
     possible.find(named(TRUTH)) ??
     outputs.find((each) => named(TRUTH)(each) && !named(PREDICTION)(each)) ??
-    only(namesakes.filter((each) => outputs.some(({ name }) => mentions(name, each.name)))) ??
+    sole(namesakes.filter((each) => outputs.some(({ name }) => mentions(name, each.name)))) ??
     fitting.find(named(PERHAPS_TRUTH)) ??
-    only(fitting.filter((each) => namesakes.includes(each))) ??
+    sole(fitting.filter((each) => namesakes.includes(each))) ??
     possible.find(named(PERHAPS_TRUTH)) ??
-    only(fitting) ??
-    only(fitting.filter((each) => !isProbability(each))) ??
-    (output ? only(possible) : columns.length <= 2 ? columns[0] : undefined)
+    sole(fitting) ??
+    sole(fitting.filter((each) => !isProbability(each))) ??
+    (output ? sole(possible) : columns.length <= 2 ? columns[0] : undefined)
   );
 }
 
@@ -156,8 +157,8 @@ function regression(columns) {
   const prediction =
     without(rest, baseline).find(named(PREDICTION)) ??
     numeric.find(isOutput) ??
-    only(without(fitting, baseline)) ??
-    only(numeric);
+    sole(without(fitting, baseline)) ??
+    sole(numeric);
   return { y_true: names(truth), y_pred: names(prediction), baseline_pred: names(baseline) };
 }
 
@@ -186,14 +187,14 @@ function model(columns, truth) {
   const fitting = labels.filter((each) => truth && resembles(truth, each));
   const byName = labels.find(named(PREDICTION)) ?? fitting.find(named(PERHAPS_PREDICTION));
   const numeric = without(columns, byName).filter(isNumeric);
-  const scores = truth ? findScores(numeric, truth, Boolean(byName)) : numeric.find(isOutput);
+  const scores = truth ? findScores(numeric, truth, byName) : numeric.find(isOutput);
   // Beside scores, another column of 0 and 1, or of yes and no, is more likely a feature.
   const mayBeUnnamed = !scores || truth?.n_distinct > 2;
-  return { prediction: byName ?? (mayBeUnnamed ? only(fitting) : undefined), scores };
+  return { prediction: byName ?? (mayBeUnnamed ? sole(fitting) : undefined), scores };
 }
 
 /** A column of lists, a column for each class, or else the one column that scores two classes. */
-function findScores(columns, truth, hasPrediction) {
+function findScores(columns, truth, prediction) {
   const byName = columns.filter(isOutput);
   const lists = byName.findLast(({ kind }) => kind === "list"); // Spark's rawPrediction comes first
   if (lists) return lists;
@@ -206,10 +207,12 @@ function findScores(columns, truth, hasPrediction) {
   if (truth.n_distinct > 2) {
     // If a class has no column, it may be a slip in the truth, which the refusal then shows.
     if (byClass.length > 1 && byClass.every(isProbability)) return byClass;
-    return [byName, probabilities].find((each) => each.length === truth.n_distinct);
+    const perClass = [byName, probabilities].find((each) => each.length === truth.n_distinct);
+    // A slip also makes three classes of two, which must not cost a model of two its scores.
+    if (perClass || !(prediction?.n_distinct === 2 || byClass.length === 1)) return perClass;
   }
   // Two columns that are not named after the classes are more likely to be two models.
-  const unnamed = hasPrediction ? undefined : (only(probabilities) ?? columns.find(named(SCORE)));
+  const unnamed = prediction ? undefined : (sole(probabilities) ?? columns.find(named(SCORE)));
   return (
     byName.find(isOfClass) ??
     byName.find(isProbability) ??

@@ -13,7 +13,7 @@ const FAIRNESS = ["selection_rate", "recall_score", "false_positive_rate"];
 
 const filtered = (query, keep) =>
   Object.fromEntries(Object.entries(query).filter(([name]) => keep(name)));
-const only = (query, ...names) => filtered(query, (name) => names.flat().includes(name));
+const pick = (query, ...names) => filtered(query, (name) => names.flat().includes(name));
 const omit = (query, ...names) => filtered(query, (name) => !names.flat().includes(name));
 
 const hasBaseline = (query) => query.baseline_pred?.length > 0 || query.baseline_score?.length > 0;
@@ -26,23 +26,21 @@ export const comparisonQuery = (query) => (hasBaseline(query) ? omit(query, "fea
 export function searchQuery(query, { metrics }) {
   const canSearch = query.features?.length > 0 && (metrics.accuracy_score || metrics.r2_score);
   // Left empty, the baseline's fields take no column that has their name.
-  const none = Object.keys(only(query, "baseline_pred", "baseline_score")).map((name) => [
-    name,
-    [],
-  ]);
-  return canSearch ? { ...only(query, DATA, "features"), ...Object.fromEntries(none) } : null;
+  const baselines = Object.keys(pick(query, "baseline_pred", "baseline_score"));
+  const none = baselines.map((name) => [name, []]);
+  return canSearch ? { ...pick(query, DATA, "features"), ...Object.fromEntries(none) } : null;
 }
 
 export function baselineSearchQuery(query, report) {
   const search = searchQuery(query, report);
-  return search && hasBaseline(query) ? { ...search, ...only(query, BASELINE) } : null;
+  return search && hasBaseline(query) ? { ...search, ...pick(query, BASELINE) } : null;
 }
 
 /** The rates by which fairness is judged are not among the usual figures. */
 export function fairnessQuery(query, { metrics, groups }) {
   const isBinary = metrics.recall_score?.average === "binary";
   if (!isBinary || !(groups?.length > 1)) return null;
-  return { ...only(query, DATA, "group_by", "bins", "min_group_size"), metrics: FAIRNESS };
+  return { ...pick(query, DATA, "group_by", "bins", "min_group_size"), metrics: FAIRNESS };
 }
 
 /** Named in the report's own query, the points would be repeated for every segment. */

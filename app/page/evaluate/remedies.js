@@ -3,8 +3,8 @@
 // A remedy is `{label, change}`, where `change` alters the user's choices.
 
 import { rewordedRefusal } from "../answers/wording.js";
-import { explain } from "../api.js";
 import { el, field, form, hint, menu } from "../dom.js";
+import { explain } from "../loading.js";
 import { DROP_MISSING } from "./choices.js";
 
 const ENCODINGS = [
@@ -33,7 +33,6 @@ const WITHOUT_SCORES = {
 };
 export const keepAsClasses = (classes) =>
   classes && setting("Keep every value as a class", "labels", classes);
-
 
 function splitTags(choices) {
   const names = choices.columnsOf("y_true", "y_pred").flatMap(({ examples }) => examples);

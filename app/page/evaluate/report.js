@@ -7,13 +7,15 @@ import { comparison } from "../answers/baseline.js";
 import { classes } from "../answers/classes.js";
 import { confusion } from "../answers/confusion.js";
 import { gaps } from "../answers/gaps.js";
+import { headlines } from "../answers/metrics.js";
 import { notes } from "../answers/notes.js";
-import { headlines, overview } from "../answers/overview.js";
+import { overview } from "../answers/overview.js";
 import { plots } from "../answers/plots.js";
 import { rankedSegments } from "../answers/segments.js";
 import { weakSegments } from "../answers/weaknesses.js";
-import { catalog, curl, load, send } from "../api.js";
+import { catalog, curl, send } from "../api.js";
 import { command, el, fold, hint, panel } from "../dom.js";
+import { load } from "../loading.js";
 import { doubtsOfAnswer } from "./doubts.js";
 import * as queries from "./queries.js";
 import { notice, refusal } from "./remedies.js";
@@ -72,7 +74,7 @@ function laterParts(evaluation, answer, metrics) {
   const search = (title, own) => part(title, "weak_segments", own, weakSegments);
   return {
     baseline: part("Against the baseline", "compare", queries.comparisonQuery(query), (found) =>
-      comparison(found, query, metrics),
+      comparison(found, answer, query, metrics),
     ),
     setbacks: search("Where the baseline does better", queries.baselineSearchQuery(query, answer)),
     weaknesses: search("Weak segments", queries.searchQuery(query, answer)),

@@ -1,8 +1,9 @@
 // From a file to its report: ask the service for the columns, have them confirmed, evaluate.
 
-import { load, send } from "../api.js";
+import { send } from "../api.js";
 import { el, hint, panel } from "../dom.js";
 import * as format from "../format.js";
+import { load } from "../loading.js";
 import { doubtOfChoices } from "./doubts.js";
 import { EXAMPLES, exampleFile } from "./examples.js";
 import { mappingForm } from "./mapping.js";
@@ -23,18 +24,28 @@ export function startEvaluate() {
     const onclick = () => open({ file: exampleFile(task) }, { simulated: true });
     byId("examples").append(el("button", { onclick }, task));
   }
+  acceptDrops();
+}
+
+/** A file may be dropped anywhere, in any view. */
+function acceptDrops() {
   const highlight = (on) => byId("drop").classList.toggle("over", on);
   document.ondragleave = () => highlight(false);
-  document.ondragover = document.ondrop = (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+  document.ondragover = (event) => {
+    if (!hasFiles(event)) return;
     event.preventDefault();
-    highlight(event.type === "dragover");
-    if (event.type === "drop") {
-      location.hash = "evaluate";
-      open({ file: event.dataTransfer.files[0] });
-    }
+    highlight(true);
+  };
+  document.ondrop = (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    highlight(false);
+    location.hash = "evaluate";
+    open({ file: event.dataTransfer.files[0] });
   };
 }
+
+const hasFiles = (event) => event.dataTransfer.types.includes("Files");
 
 /** The `source` is the `file`, with its `charset` once the user has had to name one. */
 async function open(source, { simulated = false } = {}) {

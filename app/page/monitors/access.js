@@ -13,8 +13,8 @@ export const read = (steps, query, signal) =>
     { signal, token: sessionStorage.getItem(TOKEN) },
   );
 
-/** Whether only this request failed. Otherwise the service, the token or the monitor is gone. */
-export const isLocal = ({ status }) => status >= 400 && ![401, 403, 404].includes(status);
+/** Whether other requests may still succeed. They cannot without the service, token or monitor. */
+export const affectsOnlyItself = ({ status }) => status >= 400 && ![401, 403, 404].includes(status);
 
 export function tokenForm() {
   const wasWrong = sessionStorage.getItem(TOKEN) !== null;

@@ -1,5 +1,6 @@
 // The axes of a monitor's charts.
 
+import { extent, median } from "../arithmetic.js";
 import { DAY, MINUTE } from "../format.js";
 
 const MOST_TICKS = 10;
@@ -69,11 +70,3 @@ export function valueRange(points) {
   const margin = MARGIN * (max - min || Math.abs(max) || 1);
   return { min: min - margin, max: max + margin };
 }
-
-const extent = (values) => ({
-  min: values.reduce((a, b) => Math.min(a, b), Infinity),
-  max: values.reduce((a, b) => Math.max(a, b), -Infinity),
-});
-
-/** The lower one of two in the middle. */
-export const median = (values) => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];

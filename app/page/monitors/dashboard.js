@@ -3,7 +3,8 @@
 import { rewordedRefusal } from "../answers/wording.js";
 import { el, fill, hint, panel, warning } from "../dom.js";
 import * as format from "../format.js";
-import { isLocal } from "./access.js";
+import { progressBar } from "../loading.js";
+import { affectsOnlyItself } from "./access.js";
 import { reload } from "./address.js";
 import { drift } from "./drift.js";
 import { health } from "./health/banner.js";
@@ -44,7 +45,7 @@ export class Dashboard {
   }
 
   markLoading() {
-    fill(this.#status, el("progress", { ariaLabel: "Progress" }));
+    fill(this.#status, progressBar());
     for (const each of Object.values(this.#slots)) each.ariaBusy = "true";
   }
 
@@ -57,7 +58,8 @@ export class Dashboard {
     const load = async (place, build) => {
       const content = await build(selection).catch(refusal);
       signal.throwIfAborted();
-      fill(place, content).ariaBusy = null;
+      fill(place, content);
+      place.ariaBusy = null;
     };
     showMenus(this.#menus, mainMenus(selection));
     showMenus(this.#modelMenus, modelMenus(selection));
@@ -75,7 +77,7 @@ export class Dashboard {
 
 /** One panel's refusal leaves the others standing. */
 function refusal(error) {
-  if (!isLocal(error)) throw error;
+  if (!affectsOnlyItself(error)) throw error;
   const isTooMuch = error.status === 413;
   const remedy = isTooMuch && hint("Choose a shorter period, a longer window or fewer lines.");
   return [warning(rewordedRefusal(error.message)), remedy || retryButton()];

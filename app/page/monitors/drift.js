@@ -5,6 +5,7 @@ import { el, fold, hint } from "../dom.js";
 import * as format from "../format.js";
 import { timeSpan } from "./axes.js";
 import { duration, spelledDuration, STEPS } from "./periods.js";
+import { NO_ROWS } from "./selection.js";
 
 const MOST_UNFOLDED = 10;
 const STATES = { drifted: "drifted", steady: "no drift found", doubtful: "cannot tell" };
@@ -13,11 +14,14 @@ export const columnName = (row) =>
   "model" in row ? `${row.column} (${format.key(row.model)})` : row.column;
 
 /** A note says that the test was not made, or could show little. */
-const stateOf = (row) => (row.drifted ? "drifted" : row.note ? "doubtful" : "steady");
+function stateOf({ drifted, note }) {
+  if (drifted) return "drifted";
+  return note ? "doubtful" : "steady";
+}
 
 export async function drift(selection) {
   const rows = await selection.read("drift", { step: selection.step });
-  if (!rows.length) return hint("There are no predictions in this period and segment.");
+  if (!rows.length) return hint(NO_ROWS);
   const length = duration(selection.step);
   const times = rows.map((row) => Date.parse(row.time));
   const span = timeSpan(times, selection.now, length);
@@ -61,7 +65,7 @@ function summary(rows) {
   const tested = rows.filter((row) => stateOf(row) !== "doubtful").length;
   const drifted = rows.filter((row) => row.drifted).length;
   if (!tested) return STATES.doubtful;
-  return `drifted in ${drifted} of ${tested}${rows.at(-1).drifted ? ", and in the last" : ""}`;
+  return `drifted in ${drifted} of ${tested}${rows.at(-1).drifted ? ", the latest too" : ""}`;
 }
 
 function details(row) {

@@ -1,19 +1,15 @@
 // A series' points as lines: which stand out, in what color, and how each is drawn.
 
-import { ACCENT, band, line, themeColor } from "../charts.js";
+import { sum } from "../arithmetic.js";
+import { band, line, PALETTE, themeColor, WARNING } from "../charts.js";
 import * as format from "../format.js";
 import { valueIn } from "./selection.js";
 
 // A color says which line this is, not how it is doing, so none is the color of a warning.
-const COLORS = [
-  ...[ACCENT, "#1a9c78", "#a463d6", "#b88a00", "#d6569b", "#22a0bd", "#7c8b2c", "#a5714f"],
-  ...["#6a6ff0", "#4aa83c", "#c04fc8", "#4f93a8"],
-];
-const MOST_ALL_IN_COLOR = 8;
+const MORE_COLORS = ["#a5714f", "#6a6ff0", "#4aa83c", "#c04fc8", "#4f93a8"];
+const COLORS = [...PALETTE.filter((color) => color !== WARNING), ...MORE_COLORS];
 const MOST_WITH_BANDS = 4; // and the most in color, among too many lines
 const ESTIMATE_OVERLAP = 2; // windows
-
-export const sum = (rows, of) => rows.reduce((total, row) => total + of(row), 0);
 
 /** The lines, worst first. Those in `fallen` come before the others, and stand out. */
 export function linesOf(points, selection, fallen) {
@@ -25,11 +21,9 @@ export function linesOf(points, selection, fallen) {
   const lines = format
     .worstFirst(all, selection.metric, recentLevel)
     .toSorted((a, b) => b.hasFallen - a.hasFallen);
-  const leading = Math.min(
-    all.filter((each) => each.hasFallen).length || Infinity,
-    MOST_WITH_BANDS,
-  );
-  const inColor = lines.length > MOST_ALL_IN_COLOR ? leading : lines.length;
+  const fallenCount = all.filter((each) => each.hasFallen).length;
+  const leading = Math.min(fallenCount || MOST_WITH_BANDS, MOST_WITH_BANDS);
+  const inColor = lines.length > PALETTE.length ? leading : lines.length;
   const colors = colorsFor(lines.slice(0, inColor), selection);
   const hasBand = (each, place) =>
     inColor <= MOST_WITH_BANDS ? place < inColor : each.hasFallen && place < leading;
@@ -44,8 +38,8 @@ export function linesOf(points, selection, fallen) {
 function recentLevel({ points }) {
   const known = points.filter((point) => point.y !== null);
   const last = known.slice(-Math.ceil(known.length / 10));
-  const rows = sum(last, (point) => point.n_samples);
-  return rows ? sum(last, (point) => point.y * point.n_samples) / rows : null;
+  const rows = sum(last.map((point) => point.n_samples));
+  return rows ? sum(last.map((point) => point.y * point.n_samples)) / rows : null;
 }
 
 /** A color follows from the key's place among the monitor's values, unless it is taken. */

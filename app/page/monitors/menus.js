@@ -8,9 +8,10 @@ import { FILTER } from "./selection.js";
 
 const LONGEST_MENU = 500;
 
-export const named = (values) => values.map((each) => [each, each]);
+export const asOptions = (values) => values.map((each) => [each, each]);
 
-export const choice = (label, key, offered, chosen) =>
+/** A menu whose choice is kept in the address under `key`. */
+export const addressMenu = (label, key, offered, chosen) =>
   field(
     label,
     menu([...offered], chosen, (value) => choose(key, value)),
@@ -19,13 +20,16 @@ export const choice = (label, key, offered, chosen) =>
 export function mainMenus(selection) {
   const { monitor, metrics, metric, periods, period, split } = selection;
   const titles = metrics.map(({ name }) => [name, format.title(name)]);
-  const splits = [...(monitor.model_segment ? [] : [["", "Nothing"]]), ...named(monitor.segments)];
+  const splits = [
+    ...(monitor.model_segment ? [] : [["", "Nothing"]]),
+    ...asOptions(monitor.segments),
+  ];
   const steps = [[null, "Automatic"], ...STEPS];
   return [
-    choice("Metric", "metric", titles, metric.name),
-    choice("Period", "period", periods, period),
-    choice("Window", "window", steps, selection.chosen("window", STEPS.keys())),
-    splits.length > 1 && choice("Split by", "split", splits, split),
+    addressMenu("Metric", "metric", titles, metric.name),
+    addressMenu("Period", "period", periods, period),
+    addressMenu("Window", "window", steps, selection.chosen("window", STEPS.keys())),
+    splits.length > 1 && addressMenu("Split by", "split", splits, split),
     monitor.segments.map((segment) => filter(selection, segment)),
   ];
 }
@@ -33,7 +37,7 @@ export function mainMenus(selection) {
 function filter(selection, segment) {
   const label = `Only ${segment}`;
   const key = FILTER + segment;
-  const chosen = selection.only(segment);
+  const chosen = selection.filterOn(segment);
   const values = selection.values.get(segment);
   if (values.length > LONGEST_MENU) {
     const onchange = ({ target }) => choose(key, target.value || null);
@@ -41,7 +45,7 @@ function filter(selection, segment) {
   }
   // An address may name a value that no row has, and the menu must still tell the truth.
   const offered = chosen === null || values.includes(chosen) ? values : [...values, chosen];
-  return choice(label, key, [[null, "All"], ...named(offered)], chosen);
+  return addressMenu(label, key, [[null, "All"], ...asOptions(offered)], chosen);
 }
 
 /** Menus that offer the same as before stay where they are, and so stay open and in focus. */

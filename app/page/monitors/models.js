@@ -1,10 +1,10 @@
 // Two models of a monitor, and the verdicts of its `compare`.
 
-import { CHANCE, comparisonCells } from "../answers/baseline.js";
+import { CHANCE, comparisonCells, isNews } from "../answers/baseline.js";
 import { noteList } from "../answers/notes.js";
 import { el, hint, table } from "../dom.js";
 import * as format from "../format.js";
-import { choice, named } from "./menus.js";
+import { addressMenu, asOptions } from "./menus.js";
 import { settledUntil } from "./periods.js";
 import { FILTER } from "./selection.js";
 
@@ -18,8 +18,8 @@ function pairOf(selection) {
 export function modelMenus(selection) {
   const { model, others, baseline } = pairOf(selection);
   return [
-    choice("Model", "model", named(selection.models), model),
-    choice("Baseline", "baseline", named(others), baseline),
+    addressMenu("Model", "model", asOptions(selection.models), model),
+    addressMenu("Baseline", "baseline", asOptions(others), baseline),
   ];
 }
 
@@ -52,7 +52,7 @@ export async function comparison(selection) {
     ),
     table("Models", headings, Object.entries(answer.metrics).map(row)),
     hint(CHANCE),
-    noteList(answer.notes.filter((note) => note.code !== "unadjusted")), // CHANCE says that
+    noteList(answer.notes.filter(isNews)),
   ];
 }
 

@@ -6,6 +6,7 @@ import { read } from "./access.js";
 import { fittingStep, periodsOf, rangeOf, STEPS, usualPeriod } from "./periods.js";
 
 export const FILTER = "segment.";
+export const NO_ROWS = "There are no predictions in this period and segment.";
 const FEW_VALUES = 20; // a segment with more is drawn and checked only if the user asks
 
 /** Asks what there is to choose from. Its requests, and the selection's, end with `signal`. */
@@ -34,7 +35,7 @@ class Selection {
     this.usualStep = fittingStep(monitor, this.range, this.countGroups(this.groupBy));
     this.step = this.chosen("window", STEPS.keys()) ?? this.usualStep;
     this.filters = Object.fromEntries(
-      monitor.segments.map((segment) => [FILTER + segment, this.only(segment)]),
+      monitor.segments.map((segment) => [FILTER + segment, this.filterOn(segment)]),
     );
   }
 
@@ -43,7 +44,8 @@ class Selection {
     return [...offered].find((each) => each === this.choices.get(key)) ?? null;
   }
 
-  only(segment) {
+  /** The one value of a segment that is shown, or null for all. */
+  filterOn(segment) {
     return this.choices.get(FILTER + segment) || null;
   }
 
@@ -52,8 +54,10 @@ class Selection {
     return this.ask([route], { ...this.range, ...this.filters, ...query });
   }
 
-  get canEstimate() {
-    return this.monitor.task === "classification" && this.monitor.inputs.includes("y_score");
+  /** An estimate needs scores, and only stands in for labels that have not come. */
+  get hasEstimates() {
+    const { inputs, n_labelled, n_predictions } = this.monitor;
+    return inputs.includes("y_score") && n_labelled < n_predictions;
   }
 
   /** A metric's title, with the class or the average that the monitor's definition implies. */

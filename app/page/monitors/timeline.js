@@ -1,14 +1,15 @@
 // A monitor's series: the metric over time, its estimate, and how many rows have a label.
 
 import { reworded } from "../answers/wording.js";
+import { median, sum } from "../arithmetic.js";
 import { chart, GREY, line, shaded } from "../charts.js";
 import { el, fill, fold, hint, table } from "../dom.js";
 import * as format from "../format.js";
-import { median, timeAxis, timeSpan, valueAxis, valueRange } from "./axes.js";
+import { timeAxis, timeSpan, valueAxis, valueRange } from "./axes.js";
 import { hasFallen } from "./health/verdicts.js";
-import { estimated, estimatesOf, linesOf, measured, sum, withGaps } from "./lines.js";
+import { estimated, estimatesOf, linesOf, measured, withGaps } from "./lines.js";
 import { duration, STEPS } from "./periods.js";
-import { isProvisional, nameOf } from "./selection.js";
+import { isProvisional, nameOf, NO_ROWS } from "./selection.js";
 
 const MOST_REASONS = 3;
 
@@ -24,7 +25,7 @@ export async function timeline(selection, checks) {
     n_unlabelled: row.n_unlabelled,
     provisional: isProvisional(row),
   }));
-  if (!points.length) return hint("There are no predictions in this period and segment.");
+  if (!points.length) return hint(NO_ROWS);
   const length = duration(selection.step);
   const times = points.map((point) => point.x);
   const x = timeAxis(timeSpan(times, selection.now, length), length);
@@ -41,13 +42,13 @@ export async function timeline(selection, checks) {
 }
 
 function readSeries(selection) {
-  const { monitor, metric, step, groupBy } = selection;
+  const { metric, step, groupBy } = selection;
   return selection.read("series", {
     metrics: metric.name,
     step,
     group_by: groupBy.length ? groupBy : null,
     confidence: format.CONFIDENCE,
-    estimate: selection.canEstimate && monitor.n_labelled < monitor.n_predictions,
+    estimate: selection.hasEstimates,
   });
 }
 
@@ -58,14 +59,17 @@ function metricChart(selection, lines, x, length) {
   const estimates = lines.flatMap((each) => estimated(each, length));
   const isHollow = (point) => point.provisional && point.y !== null;
   const hasProvisional = lines.some(({ points }) => points.some(isHollow));
-  const named = (each) => ({ ...each, name: each.name + (each.hasFallen ? ": got worse" : "") });
+  const legendEntry = (each) => ({
+    ...each,
+    name: each.name + (each.hasFallen ? ": got worse" : ""),
+  });
   return chart({
     title,
     about: about(selection, estimates.length > 0),
     x,
     y: valueAxis(valueRange(scaled)),
     datasets: [...lines.flatMap((each) => measured(each, length)), ...estimates],
-    series: selection.groupBy.length ? lines.map(named) : [],
+    series: selection.groupBy.length ? lines.map(legendEntry) : [],
     marks: [
       hasProvisional && el("li", { className: "provisional" }, "provisional"),
       estimates.length > 0 && el("li", { className: "estimated" }, "estimated"),
@@ -105,7 +109,7 @@ const about = ({ metric, step }, hasEstimates) =>
 function reasons(points) {
   const notes = points.flatMap(({ row, n_unlabelled }) => [
     row.note,
-    n_unlabelled > 0 && row.estimate_note && `No estimate: ${row.estimate_note}`,
+    n_unlabelled > 0 && row.estimate_note,
   ]);
   const counted = [...Map.groupBy(notes.filter(Boolean), (note) => note)]
     .toSorted(([, a], [, b]) => b.length - a.length)
@@ -123,8 +127,8 @@ function reasons(points) {
 
 function coverageChart(points, x, length) {
   const coverage = [...Map.groupBy(points, (point) => point.x)].map(([time, own]) => {
-    const n_samples = sum(own, (point) => point.n_samples);
-    const n_unlabelled = sum(own, (point) => point.n_unlabelled);
+    const n_samples = sum(own.map((point) => point.n_samples));
+    const n_unlabelled = sum(own.map((point) => point.n_unlabelled));
     return { x: time, y: n_samples / (n_samples + n_unlabelled), n_samples, n_unlabelled };
   });
   const shares = { color: GREY, points: withGaps(coverage, length) };
@@ -144,7 +148,7 @@ const labelled = ({ n_samples, n_unlabelled }) =>
 
 /** The same figures as text, latest first, with the reason for any that is undefined. */
 function figures(points, selection) {
-  const hasEstimates = "estimate" in points[0].row && selection.canEstimate;
+  const { hasEstimates } = selection;
   const estimate = ({ estimate, estimate_lower: lower, estimate_upper: upper }) =>
     estimate === null ? "" : `${format.number(estimate)} (${format.interval({ lower, upper })})`;
   const row = (point) => [
@@ -163,8 +167,8 @@ function figures(points, selection) {
   ];
   const place = el("div");
   const folded = fold("The figures as a table", place);
+  // The table can be long, so it is built only when it is opened.
   folded.ontoggle = () =>
-    // The table can be long, so it is built only when it is opened.
     fill(place, folded.open && table("The figures", headings, points.toReversed().map(row)));
   return folded;
 }

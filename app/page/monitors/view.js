@@ -1,7 +1,7 @@
 // The monitors' view: the list, and under it the monitor that the address names.
 
-import { explain } from "../api.js";
 import { el, fill, hint, panel, warning } from "../dom.js";
+import { explain, progressBar } from "../loading.js";
 import { read, tokenForm } from "./access.js";
 import { addressOf, readAddress } from "./address.js";
 import { Dashboard, retryButton } from "./dashboard.js";
@@ -26,7 +26,7 @@ export async function showMonitors() {
   requests = new AbortController();
   const { signal } = requests;
   if (dashboard?.name === readAddress().name) dashboard.markLoading();
-  else showDetail(el("progress", { ariaLabel: "Progress" }));
+  else showDetail(progressBar());
   await show(signal).catch((error) => showFailure(error, signal));
 }
 

@@ -20,7 +20,7 @@ export const health = (selection, checks) => [
   banner(selection, checks),
   cards([
     measuredCards(selection, checks),
-    checks.estimates?.found.map((point) => estimateCard(selection, point)),
+    estimateCards(selection, checks),
     coverageCard(selection.monitor),
   ]),
   hasFutureRows(selection.monitor, selection.now) && futureRows(selection),
@@ -31,7 +31,8 @@ function banner(selection, checks) {
   const found = findings(selection, checks);
   const worst = Object.keys(HEADLINES).find((each) => found.some(({ state }) => state === each));
   const items = found.map(({ state, text }) => el("li", { className: state }, text));
-  const skipped = format.listing(selection.plainSegments.filter((s) => !checks.segments.has(s)));
+  const isSkipped = (segment) => !checks.segments.has(segment);
+  const skipped = format.listing(selection.plainSegments.filter(isSkipped));
   return el(
     "div",
     { className: `health ${worst}`, role: "group", ariaLabel: "Health" },
@@ -43,34 +44,37 @@ function banner(selection, checks) {
 }
 
 function scope(selection) {
-  const filtered = selection.monitor.segments.filter((segment) => selection.only(segment));
-  const terms = filtered.map((segment) => `${segment} is ${selection.only(segment)}`);
+  const filtered = selection.monitor.segments.filter((segment) => selection.filterOn(segment));
+  const terms = filtered.map((segment) => `${segment} is ${selection.filterOn(segment)}`);
   return terms.length > 0 && `, where ${terms.join(" and ")}`;
 }
 
 const whose = ({ monitor }, model) => (monitor.model_segment ? `${format.key(model)}: ` : "");
 
 function measuredCards(selection, { overall, metrics: [lead], settled }) {
-  const period = `${format.day(settled.from)} to ${format.day(settled.to)}`;
+  const period = `${spelledDuration(selection.monitor.window)} to ${format.day(settled.to)}`;
   const title = selection.title(lead);
   const measured = ({ name, current, before }) =>
     card(
       `${whose(selection, name)}${title}${isProvisional(current) ? ", provisional" : ""}`,
       format.numberOrNull(current.value),
-      `${period}, ${format.rows(current.n_samples)}`,
+      period,
+      `${format.rows(current.n_samples)} with a label`,
       Number.isFinite(before?.value) && `Before that: ${format.number(before.value)}`,
     );
   return overall.found.filter(({ metric }) => metric === lead).map(measured);
 }
 
-function estimateCard(selection, point) {
-  const { model, estimate, estimate_lower: lower, estimate_upper: upper, estimate_note } = point;
-  return card(
-    `${whose(selection, model)}Estimate, last 24 hours`,
-    format.numberOrNull(estimate),
-    estimate_note ? reworded(estimate_note) : format.interval({ lower, upper }),
-    estimate !== null && "From the scores alone: no proof of health",
-  );
+function estimateCards(selection, { estimates, metrics: [lead] }) {
+  const estimated = ({ model, estimate, estimate_lower, estimate_upper, estimate_note }) =>
+    card(
+      `${whose(selection, model)}${selection.title(lead)}, estimated`,
+      format.numberOrNull(estimate),
+      "Last 24 hours",
+      format.interval({ lower: estimate_lower, upper: estimate_upper }),
+      estimate_note ? reworded(estimate_note) : "From the scores alone: no proof of health",
+    );
+  return estimates?.found.filter((point) => point.n_unlabelled > 0).map(estimated);
 }
 
 const coverageCard = ({ label_coverage, n_predictions, last_label_time }) =>
@@ -95,9 +99,9 @@ function method(selection, { metrics }) {
       `The monitor’s window of ${spelledDuration(window)}`,
       label_delay && `, ending ${spelledDuration(label_delay)} ago since labels take that long,`,
       ` is compared with the ${EARLIER_WINDOWS} windows before it, in ${format.listing(titles)}. ` +
-        "A metric got worse if the two intervals are apart, and its distance from perfect grew by " +
-        `at least ${format.percent(LEAST_FALL)}. ${titles[0]} is near its earlier level if they ` +
-        `rule out a growth of ${format.percent(MOST_UNSEEN_FALL)}.`,
+        "A metric got worse if the two intervals are apart, and its distance from perfect grew " +
+        `by ${format.percent(LEAST_FALL)} or more. ${titles[0]} is near its earlier level if ` +
+        `they rule out a growth of ${format.percent(MOST_UNSEEN_FALL)}.`,
     ),
     hint(
       "The last window and the last 24 hours are tested for drift from the monitor’s reference. " +

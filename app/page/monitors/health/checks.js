@@ -1,7 +1,7 @@
 // Asks the service for the figures by which a monitor's health is judged.
 
 import { DAY } from "../../format.js";
-import { isLocal } from "../access.js";
+import { affectsOnlyItself } from "../access.js";
 import { duration, lastDay, settledUntil, until, WHOLE_RANGE } from "../periods.js";
 import { nameOf } from "../selection.js";
 import { confidenceFor, verdictOn } from "./verdicts.js";
@@ -25,7 +25,7 @@ export async function runChecks(selection) {
     settled,
     overall,
     segments,
-    estimates: selection.canEstimate ? await attempt(estimates(selection, metrics[0])) : null,
+    estimates: selection.hasEstimates ? await attempt(estimates(selection, metrics[0])) : null,
     drift: {
       window: await drift(until(lastDay(now).to, duration(monitor.window))),
       today: await drift(lastDay(now)),
@@ -50,7 +50,7 @@ async function attempt(asked) {
   try {
     return { found: await asked };
   } catch (error) {
-    if (!isLocal(error)) throw error;
+    if (!affectsOnlyItself(error)) throw error;
     return { found: [], refusal: error.message };
   }
 }

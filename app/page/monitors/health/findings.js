@@ -41,9 +41,12 @@ function segmentFinding(selection, { segments, metrics }, segment) {
   const { found, refusal } = segments.get(segment);
   if (refusal) return unknown(`No ${segment} can be judged. ${reworded(refusal)}`);
   const fallen = firstFalls(found);
+  const groupCount = found.length / metrics.length;
+  // Such a segment is not where the fault lies, so its values would only distract.
+  if (fallen.length > 1 && fallen.length === groupCount) return bad(`Every ${segment} got worse.`);
   if (fallen.length) return bad(falls(selection, fallen, `by ${segment}:`));
   const doubtful = unsettled(found, metrics[0]);
-  if (doubtful.length === found.length / metrics.length)
+  if (doubtful.length === groupCount)
     return unknown(`No ${segment} can be judged. ${found.length ? whyUnsettled(doubtful[0]) : ""}`);
   if (!doubtful.length) return good(`Each ${segment} is near its earlier level, or better.`);
   const names = format.listing(doubtful.map(({ name }) => name));
@@ -72,8 +75,8 @@ function whyUnsettled({ verdict, current, before }) {
   if (verdict === "noInterval") return reworded(current.note ?? "It has no interval.");
   if (verdict === "nothingBefore") return "There are too few earlier labels to compare with.";
   if (verdict === "fewRows") return "No fall is shown, but more rows are needed to rule one out.";
-  const [now, then] = [current, before].map(labelledShare).map(format.percent);
-  return `Only ${now} of the rows have a label, against ${then} before.`;
+  const share = (point) => format.percent(labelledShare(point));
+  return `Only ${share(current)} of the rows have a label, against ${share(before)} before.`;
 }
 
 function driftFinding({ window, today, weekAgo }, length) {

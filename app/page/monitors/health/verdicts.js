@@ -10,8 +10,10 @@ export const MOST_UNSEEN_FALL = 0.4;
 const USUAL_LABELS = 0.8;
 
 /** Each group is one more chance of a false alarm, so many groups get wider intervals. */
-export const confidenceFor = (groupCount) =>
-  groupCount <= 5 ? 0.99 : groupCount <= 100 ? 0.999 : 0.9999;
+export function confidenceFor(groupCount) {
+  if (groupCount <= 5) return 0.99;
+  return groupCount <= 100 ? 0.999 : 0.9999;
+}
 
 /** "fell" or "held", or else the reason why neither is shown. The figures are series' points. */
 export function verdictOn(metric, current, before) {
