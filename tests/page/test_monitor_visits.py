@@ -49,7 +49,7 @@ def test_the_empty_view_leads_to_the_demo_whose_two_faults_show(visit, tmp_path)
 
         headline, _, by_region, _, drift = monitor.health(page)
         assert headline == "Needs a look"
-        assert by_region.startswith("ROC AUC got worse by region: south (")
+        assert by_region.startswith("ROC AUC (class 1) got worse by region: south (")
         assert drift == "Drifted in the last 7 days: income, y_score."
         tested = server.http.get("/v1/monitors/demo/drift?step=1d").json()
         strips = page.get_by_role("list", name="Drift").get_by_role("listitem")
