@@ -11,6 +11,7 @@ for module in (
     "monitors",
     "drift",
     "alarms",
+    "health",
     "single_rows",
     "intervals",
     "segments",
