@@ -71,6 +71,8 @@ class Cells:
         if table is None:
             raise Unreadable("The body is not valid CSV. Check its quotes and line breaks.")
         self.budget.spend(VALUES, table.num_rows * len(numeric))  # labels reserve their codes
+        if set(table.schema.types) == {pa.float64()}:  # a wide file has thousands of chunks
+            table = table.combine_chunks()
         return dict(zip(as_text, table.columns, strict=True))
 
     def _names(self) -> list[str]:
