@@ -5,7 +5,6 @@ from mmap import mmap
 
 import numpy as np
 
-from app.core.arrays import Bools, Ints
 from app.core.budget import Budget
 
 Buffer = bytes | mmap  # a large body is received into pages of its own
@@ -20,19 +19,6 @@ def count_byte(text: Buffer | memoryview, byte: bytes) -> int:
     starts = range(0, len(values), _COUNTED_AT_ONCE)
     slices = (values[start : start + _COUNTED_AT_ONCE] for start in starts)
     return sum(int(np.count_nonzero(each == ord(byte))) for each in slices)
-
-
-def places_of(is_mark: Bools) -> Ints:
-    """As `np.flatnonzero`, which is slow on few marks. Packed eight to a byte, they are many."""
-    packed = np.packbits(is_mark, bitorder="little")
-    places: Ints = (packed != 0).nonzero()[0]
-    bits = packed[places]
-    below = bits - 1
-    if (bits & below).any():  # two marks share a byte
-        return np.flatnonzero(is_mark)
-    places <<= 3
-    places += np.bitwise_count(below)
-    return places
 
 
 def count_lines(text: Buffer, start: int = 0, end: int | None = None) -> int:

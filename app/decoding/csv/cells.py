@@ -52,7 +52,7 @@ class Cells:
         self, numeric: set[int], textual: set[int], mark: Mark | None
     ) -> dict[int, pa.ChunkedArray]:
         """Most files pass at the first attempt. Others lose empty rows, and are read as text."""
-        as_text = dict.fromkeys([*numeric, *textual], pa.string())  # numbers show a blank at once
+        as_text = dict.fromkeys([*numeric, *textual], pa.string())  # numbers are quickest to check
         typed = as_text | dict.fromkeys(numeric if mark else (), pa.float64())
         rows = RowText(self.body, self.header.end, self.separator, len(self.names), self.budget)
         if len(self.body) > self.budget.limits.max_cells:

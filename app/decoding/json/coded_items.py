@@ -10,7 +10,6 @@ from app.core.budget import Budget
 from app.core.codes import looked_up
 from app.core.columns import Coded
 from app.core.resources import PARSED, SCRATCH
-from app.decoding.buffers import places_of
 from app.decoding.costs import json_cost
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def _pieces(text: memoryview, budget: Budget) -> "Iterator[pa.ChunkedArray]":
     every = np.frombuffer(text, np.uint8)
     done = 0
     for start in budget.paced(range(0, len(text), _SLICE)):
-        ends = places_of(every[start : start + _SLICE] == ord(",")) + (start + 1)
+        ends = np.flatnonzero(every[start : start + _SLICE] == ord(",")) + (start + 1)
         if start + _SLICE >= len(text):
             ends = np.append(ends, len(text))
         cuts = np.concatenate(([done], ends))

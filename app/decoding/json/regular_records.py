@@ -17,7 +17,6 @@ from pydantic_core import from_json
 from app.core.arrays import Array, Ints
 from app.core.budget import Budget
 from app.core.resources import PARSED, SCRATCH, VALUES
-from app.decoding.buffers import places_of
 from app.decoding.costs import json_cost
 from app.decoding.json.document import read_items
 from app.decoding.table import RawColumn
@@ -77,10 +76,10 @@ class RegularRecords:
     def _gathered(self, piece: memoryview) -> tuple[int, dict[str, memoryview]]:
         """The number of records, and each key's values with a comma after each."""
         self._budget.reserve(SCRATCH, 4 * len(piece))
-        text = np.frombuffer(bytearray().join([_ABSENT, self._between, piece, self._padding]), "B")
-        starts = places_of((text[:-1] == ord('"')) & (text[1:] == ord(":")))
+        padded = bytearray().join([_ABSENT, self._between, piece, self._padding])
+        text = np.frombuffer(padded, np.uint8)
+        starts = _ends_of_keys(text) + (2 + len(self._space))
         self._budget.reserve(SCRATCH, 4 * len(piece) + _BYTES_FOR_A_VALUE * len(starts))
-        starts += 2 + len(self._space)
         edges, places = self._in_order(text, starts) or self._searched(text, starts)
         ends = edges[1::2]
         text[ends] = ord(",")
@@ -94,10 +93,12 @@ class RegularRecords:
         if n_left or not n_rows:
             return None
         edges = self._edges(text, starts, np.tile(list(map(len, leads)), n_rows))
-        of_leads = np.arange(1, 2 * len(starts), 2)
-        if edges is None or b"".join(leads) * n_rows != bytes(*_taken(text, edges, of_leads[None])):
+        if edges is None:
             return None
-        return _Values(edges, of_leads.reshape(n_rows, -1).T + 1)
+        of_leads = np.arange(1, 2 * len(starts), 2)
+        (found,) = _taken(text, edges, of_leads[np.newaxis])
+        is_in_order = found.tobytes() == b"".join(leads) * n_rows
+        return _Values(edges, of_leads.reshape(n_rows, -1).T + 1) if is_in_order else None
 
     def _searched(self, text: Array, starts: Ints) -> _Values:
         """R leaves out the key of a missing value."""
@@ -146,6 +147,17 @@ class RegularRecords:
     def _check_breaks(self, text: bytes | bytearray) -> None:
         if self._as_lines and b"\n" in text:
             raise ValueError("a record has several lines")
+
+
+def _ends_of_keys(text: Array) -> Ints:
+    """Where `":` stands. numpy finds few marks slowly, so eight places are packed into a byte."""
+    is_end = (text[:-1] == ord('"')) & (text[1:] == ord(":"))
+    packed = np.packbits(is_end, bitorder="little")
+    marked: Ints = np.flatnonzero(packed != 0)
+    bits = packed[marked]
+    if (bits & (bits - 1)).any():  # two marks share a byte
+        return np.flatnonzero(is_end)
+    return 8 * marked + np.bitwise_count(bits - 1)
 
 
 def _before(text: Array, ends: Ints, size: int) -> Array:
