@@ -1,11 +1,16 @@
-"""Past some size, rows are sorted with their places packed in, and summed a block at a time."""
+"""Ways of sorting, summing and sparing work that only many rows take."""
 
 import numpy as np
 import pytest
+from sklearn.metrics import silhouette_samples
 
+from app.core.budget import Budget
+from app.core.metrics import silhouette
 from app.core.rows import BLOCK, Rows
 from app.core.sorting import sort_with_order
 from app.core.spans import Spans
+from app.core.summaries.points import Points
+from app.core.summaries.rivals import find_rivals
 
 N = 6000
 VALUES = {
@@ -54,3 +59,18 @@ def test_a_mean_by_blocks_is_that_of_all_the_rows(cuts, is_weighted, shape):
     weight = rows.weight if is_weighted else np.ones(n)
     expected = [np.average((values * factor)[at], 0, weight[at]) for at in rows.slices]
     np.testing.assert_allclose(found, np.array(expected), rtol=1e-12, strict=True)
+
+
+@pytest.mark.parametrize("offset", [0, 2.0**40])
+def test_silhouettes_need_no_distances_to_far_clusters(offset):
+    random = np.random.default_rng(0)
+    # The last cluster's centroid is nearest to the first's points, though its own points are far.
+    centres = np.array([[0, 0], [6, 0], [30, 0], [33, 2], [90, 90], [0, 1]])
+    spreads = np.array([1, 1, 0.1, 2, 1, 15])
+    labels = random.choice(6, 2400, p=[0.3, 0.2, 0.2, 0.2, 0, 0.1])
+    labels[0] = 4  # alone, and too far to be any point's nearest
+    points = centres[labels] + spreads[labels, None] * random.normal(size=(2400, 2)) + offset
+    data = Points(Rows(np.array([0, 2400])), Budget(), points, labels, list(range(6)))
+    assert find_rivals(data.geometries[0], Budget()) is not None
+    found = silhouette.silhouette_samples(data)["values"]
+    assert found == pytest.approx(silhouette_samples(points - offset, labels), abs=1e-9)

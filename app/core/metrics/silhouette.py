@@ -16,8 +16,9 @@ from app.core.resources import NUMBERS, POINT_PAIRS, RECORDS
 from app.core.results import Note, Noted, note
 from app.core.scores import Flag, Scores
 from app.core.summaries import distances
-from app.core.summaries.neighbours import silhouettes
+from app.core.summaries.neighbours import silhouettes, silhouettes_among
 from app.core.summaries.points import Geometry, Points
+from app.core.summaries.rivals import find_rivals
 
 section = Section("clustering")
 
@@ -169,15 +170,23 @@ def _silhouettes(data: Points, group: Geometry, metric: str) -> Floats:
         return np.full(len(points), np.nan)
     copies = data.budget.limits.threads + (6 if metric == "cosine" else 0)
     data.reserve_scratch(8 * copies * (points.size + 8 * len(points)))
-    columns = group.order if data.rows.origin is None else data.rows.origin[group.order]
     with np.errstate(all="ignore"):
-        tiler = {
-            "euclidean": lambda: distances.euclidean(points),
-            "cosine": lambda: distances.cosine(points),
-            "manhattan": lambda: distances.by_feature(points, np.add),
-            "chebyshev": lambda: distances.by_feature(points, np.maximum),
-            "precomputed": lambda: distances.precomputed(points, columns),
-        }[metric]()
-        symmetric = metric != "precomputed"
-        each = silhouettes(group.clusters, tiler, data.budget, symmetric=symmetric)
+        rivals = find_rivals(group, data.budget) if metric == "euclidean" else None
+        if rivals is None:
+            each = _from_all_pairs(data, group, metric)
+        else:
+            each = silhouettes_among(group.clusters, points, rivals, data.budget)
     return np.where(group.clusters.spread(group.clusters.sizes) > 1, each, 0)
+
+
+def _from_all_pairs(data: Points, group: Geometry, metric: str) -> Floats:
+    points = group.points
+    columns = group.order if data.rows.origin is None else data.rows.origin[group.order]
+    tiler = {
+        "euclidean": lambda: distances.euclidean(points),
+        "cosine": lambda: distances.cosine(points),
+        "manhattan": lambda: distances.by_feature(points, np.add),
+        "chebyshev": lambda: distances.by_feature(points, np.maximum),
+        "precomputed": lambda: distances.precomputed(points, columns),
+    }[metric]()
+    return silhouettes(group.clusters, tiler, data.budget, symmetric=metric != "precomputed")

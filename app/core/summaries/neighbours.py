@@ -6,16 +6,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from app.core.arrays import Floats
+from app.core.arrays import Bools, Floats, Ints
 from app.core.budget import Budget
+from app.core.resources import SCRATCH
 from app.core.rows import Rows
-from app.core.summaries.distances import Tiler, Tiles
+from app.core.summaries.distances import Tiler, Tiles, euclidean
 
 T = TypeVar("T")
 
 _BLOCK = 512
 _TILE = 256  # larger tiles leave the cache, and smaller ones cost more calls
-_MOST_SUMS = 1 << 22  # points by clusters that may be held at once
+MOST_SUMS = 1 << 22  # points by clusters that may be held at once
 _ONES = np.ones(_TILE)
 
 
@@ -24,15 +25,43 @@ def silhouettes(clusters: Rows, tiler: Tiler, budget: Budget, *, symmetric: bool
     n = len(clusters)
     tiler = _paced(tiler, budget)
     threads = budget.limits.threads
-    step = min(_BLOCK, max(n // 16, 128), _MOST_SUMS // (4 * clusters.n_groups) + 1)
+    step = min(_BLOCK, max(n // 16, 128), MOST_SUMS // (4 * clusters.n_groups) + 1)
     blocks = [slice(start, min(start + step, n)) for start in range(0, n, step)]
-    if symmetric and n * clusters.n_groups <= _MOST_SUMS:
+    if symmetric and n * clusters.n_groups <= MOST_SUMS:
         return _from_sums(clusters, slice(0, n), _upper_triangle(clusters, tiler, blocks, threads))
 
     def whole_rows(block: slice) -> Floats:
         return _from_sums(clusters, block, _block_sums(clusters, tiler, block, mirror=False)[0])
 
     return np.concatenate(list(_in_parallel(whole_rows, blocks, threads)))
+
+
+def silhouettes_among(clusters: Rows, points: Floats, rivals: Bools, budget: Budget) -> Floats:
+    """Euclidean ones, from the distances to each point's own cluster and its `rivals` alone."""
+    threads = budget.limits.threads
+    most_points = int((clusters.sizes + np.count_nonzero(rivals, axis=0)).max())
+    budget.reserve(SCRATCH, 16 * threads * most_points * (points.shape[1] + 8))
+    blocks = [
+        slice(start, min(start + _BLOCK, own.stop))
+        for own in clusters.slices
+        for start in range(own.start, own.stop, _BLOCK)
+    ]
+
+    def to_block(block: slice) -> tuple[Ints, Floats]:
+        """The points that need this part of a cluster, and what it adds to their sums."""
+        cluster = clusters.group[block.start]
+        inside = np.arange(block.start, clusters.slices[cluster].stop)
+        index = np.concatenate((inside, np.flatnonzero(rivals[:, cluster])))
+        sides = Rows(np.unique([0, len(inside), len(index)]))
+        tiler = _paced(euclidean(points.take(index, axis=0)), budget)
+        own, mirrored = _block_sums(sides, tiler, slice(0, block.stop - block.start), mirror=True)
+        return index, np.concatenate((own[:, 0], mirrored[0]))
+
+    sums = np.where(rivals, 0.0, np.inf)
+    sums[np.arange(len(sums)), clusters.group] = 0
+    for block, (index, added) in zip(blocks, _in_parallel(to_block, blocks, threads), strict=True):
+        sums[index, clusters.group[block.start]] += added
+    return _from_sums(clusters, slice(0, len(sums)), sums)
 
 
 def _paced(tiler: Tiler, budget: Budget) -> Tiler:
