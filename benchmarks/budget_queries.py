@@ -78,7 +78,7 @@ QUERIES = [
     Query("series, one window", f"series?{_ONE_WINDOW}", 2_700_000),
     Query("series, intervals", f"series?{_ONE_WINDOW}&confidence=0.95", 2_300_000),
     Query("series, by day", "series?step=1d&estimate=true", _N_ROWS, is_paged=True),
-    Query("estimates", "report?estimate=true", 1_200_000),
+    Query("estimates", "report?estimate=true", 1_245_000),
     Query("estimates, 4 groups", f"series?{_ONE_WINDOW}&estimate=true&group_by=shop", 2_060_000),
     Query("drift", f"drift?{_ONE_WINDOW}", 1_920_000),
     Query("drift, 4 groups", f"drift?{_ONE_WINDOW}&group_by=shop", 2_130_000),

@@ -51,7 +51,8 @@ class Thresholds:
             flags = is_positive.take(order)
             weight = None if rows.weight is None else rows.weight.take(order)
         n_steps = int(np.count_nonzero(is_new))
-        reserve((24 if n_steps == len(rows) else 32) * n_steps)
+        of_steps = (32 if n_steps == len(rows) else 40) * n_steps
+        reserve(max(of_steps - 8 * len(rows), 0))  # the first reservation had this for `tp`
         if locate and order is not None:
             step_of_row = _steps_of_rows(order, is_new)
         merged = _merge_ties(rows, is_new, ordered, flags, weight)
