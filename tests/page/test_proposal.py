@@ -110,6 +110,7 @@ def customers(n=60):
         "actual": [*sales[2:], "unknown", "unknown"],
         "model": ["error", *sales[1:] + 5],
         "forecast": ["NULL", *sales[1:] + 5],
+        "target": ["inf", *sales[1:]],
         "baseline": sales + 20,
         "xgb": sales + 3,
         "lgbm": sales - 3,
@@ -131,6 +132,7 @@ DISTRACTIONS = {
     "customer account_no email sales xgb": "regression y_true=sales y_pred=xgb",
     "sales model store_size": "regression y_true=sales y_pred=model",
     "actual store_size xgb": "regression y_true=actual y_pred=xgb",
+    "target forecast": "regression y_true=target y_pred=forecast",
     "sales baseline forecast": "regression y_true=sales y_pred=forecast baseline_pred=baseline",
     "customer is_member churned credit_score discount churn_probability": (
         "classification y_true=churned y_score=churn_probability"

@@ -22,6 +22,7 @@ const AMOUNTS = [
   /^\W*\d{1,3}([\s,.']\d{3})+([.,]\d+)?\W*$/, // with thousands
   /^\p{Sc}\d|\d%$/u, // with a currency or a percent sign
 ];
+const WHOLE_AMOUNT = /^-?[1-9]\d{0,8}$/; // codes and ids are padded, or longer
 
 const MOST_SEGMENTS = 1000;
 const FEWEST_ROWS_FOR_AN_ID = 20; // among fewer, any column may be without repeats
@@ -77,7 +78,9 @@ export function resembles(truth, prediction) {
  * named and no other column takes its place. `asWritten` is the service's own description.
  */
 export function asMeant(column) {
-  const amounts = column.examples.filter((value) => AMOUNTS.some((form) => form.test(value)));
+  // An infinity makes text of whole numbers, and is no stray word.
+  const forms = column.n_distinct > MOST_CLASSES ? [...AMOUNTS, WHOLE_AMOUNT] : AMOUNTS;
+  const amounts = column.examples.filter((value) => forms.some((form) => form.test(value)));
   const hasUnits = column.kind === "text" && 2 * amounts.length > column.examples.length;
   const meant = column.stray_words?.rest ?? (hasUnits ? { kind: "number" } : {});
   return { ...column, ...meant, asWritten: column };
