@@ -22,6 +22,8 @@ def named_classes(
         if not are_tags:  # whose scores need not sum to 1
             _refuse_two_models(frame, field, is_listed=bool(vocabulary.listed))
         return None
+    if names == [field]:  # the usual name, which stands for no class
+        return None
     known = list(dict.fromkeys([*vocabulary.listed, *found]))
     class_names = ClassNames(vocabulary, known)
     if len(names) == 1:

@@ -15,15 +15,13 @@ _LARGEST_COUNT = 2**53  # a float counts exactly up to here
 
 
 def checked_weights(frame: Frame) -> Floats:
-    if frame.array(WEIGHT).size != frame.n_rows:
-        raise InvalidInput("Send one weight per row, not a matrix.", WEIGHT)
-    weight = frame.array(WEIGHT).ravel()
+    weight = _one_for_each_row(frame)
     frame.refuse(weight < 0, WEIGHT, "A weight cannot be negative.")
     return weight
 
 
 def without_weightless_rows(frame: Frame) -> Frame:
-    if WEIGHT not in frame:
+    if WEIGHT not in frame or _one_for_each_row(frame).min() > 0:
         return frame
     counts = checked_weights(frame) != 0
     if not counts.any():
@@ -37,6 +35,12 @@ def weighted_rows(frame: Frame, *, frequencies: bool) -> Rows:
     if frequencies:
         _check_counts(frame, weight)
     return Rows(np.array([0, frame.n_rows]), weight, frequencies, frame.origin, unit_codes(frame))
+
+
+def _one_for_each_row(frame: Frame) -> Floats:
+    if frame.array(WEIGHT).size != frame.n_rows:
+        raise InvalidInput("Send one weight per row, not a matrix.", WEIGHT)
+    return frame.array(WEIGHT).ravel()
 
 
 def _check_counts(frame: Frame, weight: Floats | None) -> None:

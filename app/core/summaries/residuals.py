@@ -137,7 +137,9 @@ def _first_reaching(rows: Rows, balance: Floats, bar: Floats | float) -> Ints:
 
 
 def _weighted_middle(rows: Rows, weight: Floats) -> tuple[Ints, Ints]:
-    balance = _balance(rows, weight, 0.5)
+    """One running sum will do: whatever its rounding leaves in doubt is settled exactly."""
+    balance = rows.running(weight)
+    balance -= rows.spread(rows.total / 2)
     if rows.whole:
         low = _first_reaching(rows, balance, 0)
         return low, low + (balance[low] == 0)
