@@ -157,6 +157,7 @@ CASES = [
     Case("regression, compare", "regression/compare", with_baseline(amounts, "pred"), "Parquet"),
     Case("regression, weak segments", "regression/weak_segments", with_features(amounts, 5), "CSV"),
     Case("0/1 labels", _CLASSIFICATION, labels, "JSON"),
+    Case("0/1 labels", _CLASSIFICATION, labels, "keyed JSON"),
     Case("0/1 labels, intervals", _CLASSIFICATION + _INTERVALS, labels, "Parquet"),
     Case("ten words", _CLASSIFICATION, words, "CSV"),
     Case(

@@ -39,6 +39,47 @@ def test_pandas_keys_its_rows(result, refusal):
         assert (answer["labels"], answer["matrix"]) == ([0, 1], [[1, 0], [1, 1]])
 
 
+def long_frame():
+    random = np.random.default_rng(0)
+    n = 30_000  # in several slices
+    columns = {"y_true": random.random(n), "y_pred": random.random(n)}
+    return pd.DataFrame(columns, index=random.permutation(2 * n)[:n]).round(3)
+
+
+def test_long_keyed_columns_are_matched_by_key(result, refusal):
+    frame = long_frame()
+    expected = result(MSE, json.dumps(frame.to_dict("list")))
+    backwards = json.dumps(
+        {"y_true": frame.y_true.to_dict(), "y_pred": frame.y_pred[::-1].to_dict()}
+    )
+    typed = json.dumps({"y_true": frame.y_true.tolist(), "y_pred": dict(enumerate(frame.y_pred))})
+    for body in (frame.to_json(), frame.to_json(indent=1), backwards, typed):
+        assert result(MSE, body) == expected
+    assert result(f"{MSE}?y_pred=p", frame.rename(columns={"y_pred": "p"}).to_json()) == expected
+    key = frame.index[-2]
+    short = {"y_true": frame.y_true.to_dict(), "y_pred": frame.y_pred.drop(key).to_dict()}
+    assert f"has the row '{key}'" in refusal(MSE, json.dumps(short))
+    assert "plain list" in refusal(MSE, json.dumps(short | {"y_pred": frame.y_pred.tolist()}))
+    frame.loc[key, "y_true"] = None
+    assert f"/y_true/{key}: The value is missing" in refusal(MSE, frame.to_json())
+
+
+@pytest.mark.parametrize("words", [["north", "south"], ["Paris, TX", "a}b", "[c"]])
+def test_long_keyed_text_stays_as_it_is(result, words):
+    frame = long_frame()
+    frame["town"] = np.resize(words, len(frame))
+    route = "regression/evaluate?group_by=town"
+    assert result(route, frame.to_json()) == result(route, json.dumps(frame.to_dict("list")))
+
+
+def test_a_long_keyed_column_is_checked_throughout(refusal):
+    frame = long_frame()
+    text = frame.to_json()
+    key = frame.index[0]
+    assert f"'{key}' appears twice" in refusal(MSE, f'{text[:-2]},"{key}":1}}}}')
+    assert "not valid JSON" in refusal(MSE, text[:-2] + ",}}", status=400)
+
+
 def test_pandas_writes_times_as_epoch_milliseconds(result):
     body = '{"y_true": {"0": 1}, "y_pred": {"0": 2}, "day": {"0": 1709251200000}}'
     (group,) = result("regression/evaluate?group_by=day", body)["groups"]

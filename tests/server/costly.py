@@ -182,6 +182,10 @@ REQUESTS = {
     "nested objects": lambda: as_json(MSE, y_true=[{"": {"": {"": {"": 1}}}}] * (N // 5)),
     "many fields": lambda: as_json(MSE, {f"{each:x}": [1] for each in range(N // 5)}),
     "keyed objects": lambda: as_json(MSE, **pair(lambda: dict(enumerate(digits())))),
+    "keyed objects out of step": lambda: as_json(
+        MSE, y_true=dict(enumerate(floats())), y_pred=dict(reversed([*enumerate(floats())]))
+    ),
+    "long keys": lambda: as_json(MSE, y_true={f"{n:😀>100}": 1 for n in range(N // 5)}),
     "records": lambda: as_json(MSE, records(**pair(digits))),
     "one long string": lambda: as_json(REPORT, y_true=["😀" + "a" * 20 * N], y_pred=["b"]),
     "long strings": lambda: as_json(REPORT, **pair(lambda: [f"{n:a>900}" for n in range(N // 25)])),

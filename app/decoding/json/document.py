@@ -9,10 +9,11 @@ that does not parse, and the whole document is then read the ordinary way.
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from app.core.arrays import Array
 from app.core.budget import Budget
@@ -28,10 +29,22 @@ _Text = Buffer | bytearray
 
 _SLICE = 1 << 18
 _SEPARATORS = {ord("["): b"],", ord('"'): b'",'}  # of items, by the first one's first byte
-_TO_NEXT_ARRAY = re.compile(rb'(?:[^"\[]++|"(?:[^"\\]++|\\.)*+")*+\[\s*+')
+_LONG_AND_FLAT = rb"(?<!^\{)(?:[^][{},]*+,){2000}[^][{}]*+\}"  # the rest of an object
+_TO_NEXT_COLUMN = re.compile(
+    rb'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+"|\{(?!%b))*+([\[{])\s*+' % _LONG_AND_FLAT
+)
 _TO_PARSE_A_BYTE = 20  # natively
+_IN_PLACE = 15  # bytes of a string that numpy keeps within the array
 _MOST_ARRAYS = 1000
 _DEEPEST_NATIVE = 200
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """A long object of plain values, such as a column that pandas has keyed by row."""
+
+    keys: Array
+    values: Any
 
 
 def read_json(body: Buffer, budget: Budget) -> Any:
@@ -51,18 +64,21 @@ def read_json(body: Buffer, budget: Budget) -> Any:
 
 
 def _lift_arrays(body: Buffer, budget: Budget) -> tuple[bytes, list[Any]]:
-    """The document with `[i]` in place of its i-th outermost array, and those arrays."""
+    """The document with `[i]` in place of its i-th outermost array or `Keyed`, and those."""
     view = memoryview(body)
     pieces: list[bytes | memoryview] = []
     arrays: list[Any] = []
     parser = NumberParser()
     position = 0
-    while found := _TO_NEXT_ARRAY.match(body, position):
+    while found := _TO_NEXT_COLUMN.match(body, position):
         if len(arrays) == _MOST_ARRAYS:
             raise ValueError("too many to be columns")
-        pieces += view[position : found.end()], b"%d" % len(arrays)
-        position = _end_of_array(body, found.end())
-        arrays.append(_array(body, found.end(), position, parser, budget))
+        pieces += view[position : found.start(1)], b"[%d]" % len(arrays)
+        start = found.end()
+        is_array = found[1] == b"["
+        end = _end_of_array(body, start) if is_array else body.find(b"}", start)
+        arrays.append((_array if is_array else _keyed)(body, start, end, parser, budget))
+        position = end + 1
     pieces.append(view[position:])
     budget.reserve(SCRATCH, 2 * sum(map(len, pieces)))  # as bytes, and as text
     return b"".join(pieces), arrays
@@ -93,6 +109,27 @@ def _array(body: _Text, start: int, end: int, parser: NumberParser, budget: Budg
         return numbers
     coded = code_items(memoryview(body)[start : end + 1], budget)
     return _items(body, start, end, budget) if coded is None else coded
+
+
+def _keyed(body: _Text, start: int, end: int, parser: NumberParser, budget: Budget) -> Keyed:
+    keys = []
+    hashes = []
+    values = bytearray()
+    size = 0
+    for text in _slices(body, start, end, budget, separator=b","):
+        budget.reserve(SCRATCH, 2 * size + len(values) + json_cost(text))
+        members = _DECODER.decode(f"{{{text[1:-1].decode()}}}")
+        keys.append(np.array(list(members), "T"))
+        hashes.append(np.fromiter(map(hash, members), np.int64))
+        values += to_json(list(members.values()))[1:-1] + b","
+        size += keys[-1].nbytes + sum(
+            n for n in map(len, map(str.encode, members)) if n > _IN_PLACE
+        )
+    if not np.diff(np.sort(np.concatenate(hashes))).all():
+        raise ValueError("a key may appear twice")
+    values[-1:] = b"]"
+    joined = budget.allocate(size, lambda: np.concatenate(keys))
+    return Keyed(joined, _array(values, 0, len(values) - 1, parser, budget))
 
 
 def _numbers(
@@ -126,10 +163,12 @@ def _items(body: _Text, start: int, end: int, budget: Budget) -> list[Any]:
     return items
 
 
-def _slices(body: _Text, start: int, end: int, budget: Budget) -> Iterator[bytes]:
+def _slices(
+    body: _Text, start: int, end: int, budget: Budget, separator: bytes = b""
+) -> Iterator[bytes]:
     """Runs of whole items, each as an array of its own."""
     view = memoryview(body)
-    separator = _SEPARATORS.get(body[start], b",")
+    separator = separator or _SEPARATORS.get(body[start], b",")
     while start <= end:
         cut = body.find(separator, min(start + _SLICE, end), end)
         cut = end if cut < 0 else cut + len(separator) - 1

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from app.core.arrays import Array
 from app.core.budget import Budget
 from app.core.columns import Coded
 from app.core.errors import InvalidInput
 from app.core.messages import quote
 from app.core.resources import PARSED
 from app.decoding.decoded import Decoded
+from app.decoding.json.document import Keyed
 from app.decoding.layout import COLUMN_KINDS, NAMED_KINDS, OPTION_KINDS, Layout
 from app.decoding.mapping import decode_table
 from app.decoding.query import Query
@@ -20,6 +22,7 @@ from app.decoding.table import Pick, RawColumn, Table
 Path = tuple[str, ...]
 
 _BYTES_FOR_AN_ITEM = 40
+_BYTES_FOR_A_KEY = 300  # twice as text, in a dictionary and in a set
 _PLAIN = {np.ndarray, int, float, bool}
 _BASE64 = re.compile(r"(?:[\w+/]{4})*+(?:[\w+/]{2}==|[\w+/]{3}=)?", re.ASCII)
 _BASE64_BITS = re.compile(r"(?=.)(?:A[AQ][AE][AB])*+(?:A[AQ]==|A[AQ][AE]=)?")
@@ -29,8 +32,8 @@ _BYTES = "This looks like base64, as Go writes a []uint8. Send a list of integer
 
 
 @dataclass(frozen=True)
-class _Keyed(Decoded):
-    keys: list[str]
+class _ByKey(Decoded):
+    keys: Array
     keyed: set[Path]
 
     def restate(self, fault: InvalidInput) -> InvalidInput:
@@ -49,7 +52,9 @@ class ObjectTable(Table):
     def __init__(self, document: dict[str, Any], budget: Budget) -> None:
         self.budget = budget
         self.columns = {
-            k: v for k, v in document.items() if isinstance(v, list | dict | np.ndarray | Coded)
+            k: v
+            for k, v in document.items()
+            if isinstance(v, list | dict | np.ndarray | Coded | Keyed)
         }
         self.names = list(self.columns)
 
@@ -107,36 +112,51 @@ def _respell(fields: dict[str, Any], layout: Layout, budget: Budget) -> Decoded:
     for path, column in columns.items():
         if layout[path[0]] not in _MAY_LOOK_LIKE_BASE64:
             _refuse_base64(column, path)
-    keyed = {path for path, column in columns.items() if isinstance(column, dict)}
+    keyed = {path for path, column in columns.items() if _has_keys(column)}
     if not keyed:
         return Decoded(fields)
     keys = _align(columns, budget)
     for path in keyed:
         (fields if len(path) == 1 else fields[path[0]])[path[-1]] = columns[path]
-    return _Keyed(fields, keys, keyed)
+    return _ByKey(fields, keys, keyed)
 
 
-def _align(columns: dict[Path, Any], budget: Budget) -> list[str]:
-    """Turn columns keyed by row into lists, in place, in the order of the first one's keys."""
-    keyed = {path: column for path, column in columns.items() if isinstance(column, dict)}
+def _align(columns: dict[Path, Any], budget: Budget) -> Array:
+    """Turn columns keyed by row into plain ones, in place, in the order of the first one's keys."""
+    keyed = {path: _as_keyed(each, budget) for path, each in columns.items() if _has_keys(each)}
     if not keyed:
-        return []
+        return np.empty(0, "T")
     first = next(iter(keyed))
-    keys = list(keyed[first])
-    if len(keyed) < len(columns) and keys != list(map(str, range(len(keys)))):
+    keys = keyed[first].keys
+    if len(keyed) < len(columns) and (keys != np.arange(len(keys)).astype("T")).any():
         detail = "Rows with keys cannot be matched to a plain list. Send every column as a list."
         raise InvalidInput(detail, *first)
     for path, column in keyed.items():
-        if column.keys() != keyed[first].keys():
-            odd = min(column.keys() ^ keyed[first].keys())
-            detail = f"Only one of this column and {first[-1]} has the row {quote(odd)}."
-            raise InvalidInput(f"{detail} Send the same rows in both.", *path)
-        columns[path] = [_as_row(column[key], budget) for key in keys]
+        columns[path] = column.values
+        if not np.array_equal(column.keys, keys):
+            rows = _as_row(column, budget)
+            if odd := rows.keys() ^ keys.tolist():
+                detail = f"Only one of this column and {first[-1]} has the row {quote(min(odd))}."
+                raise InvalidInput(f"{detail} Send the same rows in both.", *path)
+            columns[path] = [rows[key] for key in keys]
     return keys
 
 
+def _has_keys(column: Any) -> bool:
+    return isinstance(column, dict | Keyed)
+
+
+def _as_keyed(column: dict[str, Any] | Keyed, budget: Budget) -> Keyed:
+    if isinstance(column, Keyed):
+        return column
+    return Keyed(np.array(list(column), "T"), [_as_row(row, budget) for row in column.values()])
+
+
 def _as_row(row: Any, budget: Budget) -> Any:
-    """The parser takes each list in an object for a column."""
+    """The parser takes each list in an object for a column, and a long object too."""
+    if isinstance(row, Keyed):
+        budget.reserve(PARSED, _BYTES_FOR_A_KEY * len(row.keys))
+        return dict(zip(row.keys, _as_row(row.values, budget), strict=True))
     if not isinstance(row, np.ndarray | Coded):
         return row
     budget.reserve(PARSED, _BYTES_FOR_AN_ITEM * (len(row) if isinstance(row, Coded) else row.size))
