@@ -8,6 +8,7 @@ from app.core.arrays import Array, Floats, Ints
 
 _DIGITS = [Context(prec=digits, rounding=ROUND_FLOOR) for digits in range(1, 17)]
 _FLOAT32_STEP = 2.0**-23
+_GRID = 1 << 13  # cells
 
 
 def even_shares(n_ranges: int) -> Floats:
@@ -39,6 +40,25 @@ def quantile_cuts(
 def range_codes(values: Floats, cuts: Floats) -> Ints:
     """Each value's range, from 0 to `len(cuts)`. A missing value gets the number after those."""
     return np.searchsorted(np.append(cuts, np.nan), values, "right")
+
+
+def count_below(cuts: Floats, values: Floats) -> Ints:
+    """As `cuts.searchsorted`, for finite values. Only those in a cut's cell of a grid need it."""
+    span = float(cuts[-1]) - float(cuts[0]) if len(cuts) else 0
+    if len(values) < _GRID or not 1e-300 < span < np.inf:
+        return cuts.searchsorted(values)
+
+    def cells(numbers: Floats) -> Ints:
+        offsets = numbers.clip(cuts[0], cuts[-1])
+        offsets -= cuts[0]
+        offsets *= _GRID / span
+        return offsets.astype(np.intp)
+
+    n_cuts = np.bincount(cells(cuts))
+    counts: Ints = np.where(n_cuts, -1, n_cuts.cumsum()).take(cells(values))
+    near = np.flatnonzero(counts < 0)
+    counts[near] = cuts.searchsorted(values[near])
+    return counts
 
 
 def number_text(number: float) -> str:

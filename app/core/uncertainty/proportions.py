@@ -8,7 +8,7 @@ import numpy as np
 from app.core.arrays import Bools, Floats
 from app.core.uncertainty.bounds import Interval, normal_p_value
 
-_HALVINGS = 80
+_HALVINGS = 64
 _MOST_RISK = 1.55  # a bound may err this many times as often as it should: under 4% at 0.95
 
 

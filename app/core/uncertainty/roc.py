@@ -40,17 +40,16 @@ def newcombe(area: Floats, sizes: Floats, z: float) -> Interval:
     """Newcombe's score interval, whose variance follows from the area and the sizes alone."""
     others = sizes.mean(axis=1) - 1
     pairs = sizes.prod(axis=1)
+    seen = np.stack([area, 1 - area])  # the upper bound mirrors a lower one
 
-    def lower(seen: Floats) -> Floats:
-        def is_rejected(true: Floats) -> Bools:
-            overlap = (1 - true) / (2 - true) + true / (1 + true)
-            variance = true * (1 - true) * (1 + others * overlap) / pairs
-            rejected: Bools = seen - true > z * np.sqrt(variance)
-            return rejected
+    def is_rejected(true: Floats) -> Bools:
+        overlap = (1 - true) / (2 - true) + true / (1 + true)
+        variance = true * (1 - true) * (1 + others * overlap) / pairs
+        rejected: Bools = seen - true > z * np.sqrt(variance)
+        return rejected
 
-        return last_rejected(is_rejected, np.zeros_like(seen), seen)
-
-    return Interval(lower(area), 1 - lower(1 - area))
+    lower, mirrored = last_rejected(is_rejected, np.zeros_like(seen), seen)
+    return Interval(lower, 1 - mirrored)
 
 
 def paired_error(ours: Thresholds, theirs: Thresholds, gap: Floats, draws: Draws) -> Floats:

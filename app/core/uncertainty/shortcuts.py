@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Ints
+from app.core.cuts import count_below
 from app.core.dataset import Dataset
 from app.core.scorer import Scorer
 from app.core.summaries.scored import Scored
@@ -55,11 +56,11 @@ def _has_rare_positives(data: Scored) -> bool:
 
 def _places_among_positives(data: Scored) -> Ints:
     """A code for each row. Scores between the same two positives of a group share theirs."""
-    data.reserve_scratch(24 * len(data.rows))
+    data.reserve_scratch(32 * len(data.rows))
     places = []
     for group in data.rows.slices:
         scores = data.y_score[group]
         positives = scores[data.is_positive[group]]
         edges = np.union1d(positives, np.nextafter(positives, -np.inf))
-        places.append(edges.searchsorted(scores))
+        places.append(count_below(edges, scores))
     return np.concatenate(places)
