@@ -71,7 +71,7 @@ _JSON = re.compile(rb'\s*+[{\[]|(?:[^\n]{0,200}+\n){1,4}[\s\[]{0,200}+\{\s*+"')
 _NEXT_OBJECT = re.compile(rb"\}\s++\{")
 _LONGEST_FIRST_LINE = 1 << 16
 _PIECE = 1 << 22
-_BINARY_PACE = 4  # times that of text, at the least
+_BINARY_PACE = 2  # times that of text, at the least
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from app.operations.validation import Schema, validate
 B = TypeVar("B")
 T = TypeVar("T")
 
+_MOST_ON_THE_LOOP = 1 << 20  # bytes of text, which take a few milliseconds
+
 
 async def compute(
     request: Request,
@@ -44,7 +46,7 @@ async def compute(
         return await on_thread(request, _lane_for(payload), rest, len(payload.body))
 
     async with Upload(request) as payload:
-        if payload.text_size <= SMALL_BODY:
+        if payload.text_size <= _MOST_ON_THE_LOOP:
             with suppress(NeedsThread):  # from reading the body, or finding a fault's line in it
                 return await begin_on_the_loop(payload)
         return await with_payload(request, _lane_for(payload), payload, validate_and_work)

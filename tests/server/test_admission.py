@@ -23,7 +23,7 @@ from tests.support import Client
 
 MIB = 1 << 20
 MOST_MEMORY = "store_read?megabytes=290"  # of 512 MiB
-LARGE = rows(200_000)
+LARGE = rows(300_000)
 MATRIX = "/v1/classification/confusion_matrix"
 
 
