@@ -11,7 +11,6 @@ for module in (
     "monitors",
     "drift",
     "alarms",
-    "health",
     "single_rows",
     "intervals",
     "segments",
