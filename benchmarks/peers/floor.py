@@ -8,6 +8,7 @@ numbers, a JSON answer and a line in the log.
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import parse_qs
@@ -97,10 +98,13 @@ def _arrays(body: memoryview, headers: Headers) -> list[np.ndarray]:
 
 
 def _json_columns(body: memoryview) -> list[np.ndarray]:
+    """A column with text or a null stays in the parsed document, which can only lower the floor."""
     document: Any = _PARSER.parse(body)
-    lists = (document[name] for name in document if isinstance(document[name], simdjson.Array))
-    numbers = (each for each in lists if not isinstance(each[0], str | bool))
-    return [np.frombuffer(each.as_buffer(of_type="d")) for each in numbers]
+    arrays = []
+    for name in document:
+        with suppress(TypeError, AttributeError):
+            arrays.append(np.frombuffer(document[name].as_buffer(of_type="d")))
+    return arrays
 
 
 def _json_records(body: memoryview) -> list[np.ndarray]:
