@@ -85,7 +85,7 @@ class Admission:
         self, lane: LaneName, work: Callable[[Budget], T], client: Client, body_size: int
     ) -> T:
         """Run `work` on one of a lane's threads, and again whenever it has had to make way."""
-        turn = Turn(self._lanes[lane], self.memory, body_size)
+        turn = Turn(self._lanes[lane], self.memory, self.allocator, body_size)
         with self.allocator.in_use():
             while True:
                 try:

@@ -36,6 +36,7 @@ class Allocator:
         self._spare = min(spare, _MOST_SPARE)
         self._release_interval = release_interval
         self._next_release = 0.0
+        self._is_keeping = False
         self._users = 0
         self._timer: asyncio.TimerHandle | None = None
         self._at_rest = _resident()
@@ -68,6 +69,13 @@ class Allocator:
 
     def shed_excess(self) -> None:
         if _resident() > self._at_rest + self._spare:
+            _give_back()
+        self._is_keeping = True
+
+    def make_room(self) -> None:
+        """For work that needs much: its largest arrays get new pages, and not those kept."""
+        if self._is_keeping:
+            self._is_keeping = False
             _give_back()
 
     def _rest(self) -> None:

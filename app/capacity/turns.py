@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from app.capacity.allocator import Allocator
 from app.capacity.memory import Pool
 
 _STEP = 1 << 18  # bytes taken ahead, since most reservations are tiny
@@ -33,10 +34,11 @@ class Lane:
 class Turn:
     """It remembers what the work has turned out to need, so that the next attempt has it."""
 
-    def __init__(self, lane: Lane, pool: Pool, body_size: int = 0) -> None:
+    def __init__(self, lane: Lane, pool: Pool, allocator: Allocator, body_size: int = 0) -> None:
         self.lane = lane
         self.is_abandoned = False
         self._pool = pool
+        self._allocator = allocator
         self._body_size = body_size  # its upload holds this much of the pool already
         self._needed = 0
         self._held = 0
@@ -56,6 +58,8 @@ class Turn:
             self._pool.check(self._body_size + n_bytes)
             self._needed = min(n_bytes + _STEP, self._pool.most - self._body_size)
             self._take_or_make_way()
+            if self._pool.free < self._pool.size // 3:
+                self._allocator.make_room()
 
     def checkpoint(self) -> None:
         if self.is_abandoned:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from fastapi import Request
 
+from app.capacity.allocator import Allocator
 from app.capacity.budgets import ThreadBudget
 from app.capacity.memory import Pool
 from app.capacity.turns import Lane, MustWait, Turn
@@ -120,7 +121,7 @@ def test_workers_share_a_pool_and_a_restarted_one_frees_its_part():
 
 
 def budget_from(pool):
-    return ThreadBudget(Limits(), Turn(Lane(1, 1), pool))
+    return ThreadBudget(Limits(), Turn(Lane(1, 1), pool, Allocator(spare=0)))
 
 
 def test_no_request_waits_for_the_memory_of_an_open_store(tmp_path):

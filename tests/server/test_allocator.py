@@ -24,3 +24,15 @@ def test_memory_goes_back_once_in_an_interval_at_most(monkeypatch, interval, n_e
 
     asyncio.run(poll())
     assert len(releases) == n_expected
+
+
+def test_what_earlier_work_left_goes_back_once_when_room_is_needed(monkeypatch):
+    releases = []
+    monkeypatch.setattr(allocator, "_give_back", lambda: releases.append(None))
+    monkeypatch.setattr(allocator, "_resident", lambda: 0)
+    keeping = Allocator(spare=1 << 20)
+    keeping.shed_excess()
+    assert not releases
+    keeping.make_room()
+    keeping.make_room()
+    assert len(releases) == 1
