@@ -7,7 +7,7 @@ from app.core.budget import Budget
 from app.core.columns import Columns, Lists, Numeric
 from app.core.dataset import Datasets
 from app.core.errors import InvalidInput
-from app.core.resources import RANKED_ITEMS
+from app.core.resources import RANKED_ITEMS, SCRATCH
 from app.core.results import note
 from app.core.spans import Spans
 from app.core.summaries.queries import Queries
@@ -48,7 +48,7 @@ def _sample(ranked: Ranked) -> Sample:
     frame = ranked.frame
     notes = list(ranked.notes)
     models: list[Datasets] = []
-    frame.budget.release(RANKED_ITEMS)
+    frame.budget.release(RANKED_ITEMS, SCRATCH)
     for field, rankings in ranked.models.items():
         rankings.reserve_for_scoring()
         queries = Queries(

@@ -15,10 +15,11 @@ from app.core.spans import Spans
 from app.core.texts import Texts
 
 _TO_SORT = 42  # bytes for each item
+_TO_GATHER = 24  # bytes for each place, once the sort's arrays are freed
 _TO_ORDER_BY_ID = 160  # bytes for each tied item, beside its id
-_TO_PLACE = 34  # bytes for each place
+_TO_PLACE = 44  # bytes for each place
 _TO_JUDGE = 24  # bytes for each graded item and each query
-_TO_SCORE = 40  # bytes more for each of those
+_TO_SCORE = 48  # bytes more for each of those
 
 
 class Judgements(NamedTuple):
@@ -60,6 +61,8 @@ class Rankings:
         """
         budget.reserve(SCRATCH, _TO_SORT * lists.n_items)
         items, positions, ties = _find_places(lists, scores, grades != 0)
+        budget.release(SCRATCH)
+        budget.reserve(SCRATCH, _TO_GATHER * len(items))
         holding = Holding(budget)
         n_graded = len(items) if judgements is None else len(judgements.grades)
         holding.add(_TO_PLACE * len(items) + _TO_JUDGE * (n_graded + len(lists)))

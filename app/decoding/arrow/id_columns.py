@@ -12,12 +12,13 @@ _MOST_GROWTH = 4
 
 def texts(column: pa.ChunkedArray, budget: Budget) -> Texts:
     """For strings, integers, and dictionaries of either. A null becomes an empty text."""
-    budget.reserve(PARSED, 36 * len(column) + column.nbytes)
+    is_dictionary = pa.types.is_dictionary(column.type)
+    is_plain = column.type == pa.string() and not column.null_count
+    budget.reserve(PARSED, (24 if is_plain else 36) * len(column) + column.nbytes)
     pieces = []
     sizes = [np.empty(0, np.int32)]
     places = [np.empty(0, np.intp)]  # of each row's text, where chunks have dictionaries
     n_texts = 0
-    is_dictionary = pa.types.is_dictionary(column.type)
     for chunk in budget.paced(filter(len, column.chunks)):
         piece, own_sizes = _bytes_of(chunk.dictionary if is_dictionary else chunk)
         if is_dictionary:
