@@ -94,6 +94,37 @@ def test_keyed_groups_are_aligned_too(result):
     assert errors == {"right": 0, "wrong": 9}
 
 
+@pytest.mark.parametrize("n", [40, 3000])
+def test_keyed_groups_are_aligned_with_columns_that_the_query_names(result, refusal, n):
+    frame = long_frame()[:n]
+    town = pd.Series(np.where(frame.y_true > 0.5, "high", "low"), frame.index)
+    lists = frame.to_dict("list")
+    keyed = frame.to_dict()
+    route = "regression/evaluate?y_true=y_true"
+
+    def body(columns, groups):
+        return json.dumps(columns | {"group_by": {"town": groups}})
+
+    expected = result("regression/evaluate", body(lists, town.tolist()))
+    assert result(route, body(keyed, town.to_dict())) == expected
+    assert result(route, body(keyed, town[::-1].to_dict())) == expected
+    assert result(route, body(lists, dict(enumerate(town)))) == expected
+    assert result(route, body(lists, town.tolist())) == expected
+    assert "plain list" in refusal(route, body(keyed, town.tolist()))
+    assert "plain list" in refusal(route, body(lists, town.to_dict()))
+    assert "has the row" in refusal(route, body(keyed, town[1:].to_dict()))
+
+
+@pytest.mark.parametrize("n", [40, 3000])
+def test_keyed_groups_are_aligned_with_spare_columns(result, n):
+    age = long_frame().y_true[:n]
+    week = pd.Series(np.where(age > 0.5, "this", "last"), age.index)
+    route = "drift/evaluate?reference=last"
+    lists = {"group_by": {"week": week.tolist()}, "features": {"age": age.tolist()}}
+    keyed = {"group_by": {"week": week[::-1].to_dict()}, "age": age.to_dict()}
+    assert result(route, json.dumps(keyed)) == result(route, json.dumps(lists))
+
+
 @pytest.mark.parametrize(
     ("y_pred", "cause"), [({"1": 1, "7": 4}, "has the row '0'"), ([1, 4], "plain list")]
 )

@@ -57,14 +57,24 @@ class ObjectTable(Table):
             if isinstance(v, list | dict | np.ndarray | Coded | Keyed)
         }
         self.names = list(self.columns)
+        self._model: dict[Path, Any] = {}  # a column that shows the order of the rows read
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         names = [self.names[pick.position] for pick in picks]
         columns: dict[Path, Any] = {(name,): self.columns[name] for name in names}
         for path, column in columns.items():
             _refuse_base64(column, path)
+        self._model = dict([max(columns.items(), key=lambda each: _has_keys(each[1]))])
         _align(columns, self.budget)
         return [columns[name,] for name in names]
+
+    def align(self, fields: dict[str, Any], layout: Layout) -> None:
+        """Put named columns that came beside the table in the order of its rows, in place."""
+        named = _named_columns(fields, layout)
+        columns = self._model | named
+        _align(columns, self.budget)
+        for field, name in named:
+            fields[field][name] = columns[field, name]
 
 
 def decode_object(document: dict[str, Any], query: Query, budget: Budget) -> Decoded:
@@ -84,6 +94,7 @@ def decode_object(document: dict[str, Any], query: Query, budget: Budget) -> Dec
     options = {k: _spelling(document[k]) for k in lists if document.get(k) is not None}
     decoded = decode_table(table, query, options | query.options, budget)
     others = {name: value for name, value in document.items() if name not in table.columns}
+    table.align(others, query.layout)
     decoded.fields.update(_merge(others, decoded.fields))
     return decoded
 
@@ -105,9 +116,9 @@ def _respell(fields: dict[str, Any], layout: Layout, budget: Budget) -> Decoded:
     columns: dict[Path, Any] = {}
     for field, value in fields.items():
         kind = layout.get(field)
-        if kind in NAMED_KINDS and isinstance(value, dict):
-            columns |= {(field, name): each for name, each in value.items()}
-        elif kind not in NAMED_KINDS and kind in COLUMN_KINDS and value is not None:
+        if kind in NAMED_KINDS:
+            columns |= _named_columns({field: value}, layout)
+        elif kind in COLUMN_KINDS and value is not None:
             columns[field,] = value
     for path, column in columns.items():
         if layout[path[0]] not in _MAY_LOOK_LIKE_BASE64:
@@ -119,6 +130,15 @@ def _respell(fields: dict[str, Any], layout: Layout, budget: Budget) -> Decoded:
     for path in keyed:
         (fields if len(path) == 1 else fields[path[0]])[path[-1]] = columns[path]
     return _ByKey(fields, keys, keyed)
+
+
+def _named_columns(fields: dict[str, Any], layout: Layout) -> dict[Path, Any]:
+    return {
+        (field, name): column
+        for field, value in fields.items()
+        if layout.get(field) in NAMED_KINDS and isinstance(value, dict)
+        for name, column in value.items()
+    }
 
 
 def _align(columns: dict[Path, Any], budget: Budget) -> Array:
