@@ -80,6 +80,13 @@ def test_a_long_keyed_column_is_checked_throughout(refusal):
     assert "not valid JSON" in refusal(MSE, text[:-2] + ",}}", status=400)
 
 
+@pytest.mark.parametrize("lead", ["", "\n  "])
+def test_a_body_with_many_commas_is_not_a_keyed_column(result, lead):
+    ids = ",".join(f"d{number}" for number in range(3000))
+    body = json.dumps({"retrieved": ids, "relevant": "d3", "label_separator": ","})
+    assert result("ranking/mean_reciprocal_rank", lead + body)["value"] == 0.25
+
+
 def test_pandas_writes_times_as_epoch_milliseconds(result):
     body = '{"y_true": {"0": 1}, "y_pred": {"0": 2}, "day": {"0": 1709251200000}}'
     (group,) = result("regression/evaluate?group_by=day", body)["groups"]

@@ -29,9 +29,10 @@ _Text = Buffer | bytearray
 
 _SLICE = 1 << 18
 _SEPARATORS = {ord("["): b"],", ord('"'): b'",'}  # of items, by the first one's first byte
-_LONG_AND_FLAT = rb"(?<!^\{)(?:[^][{},]*+,){2000}[^][{}]*+\}"  # the rest of an object
+_LONG_AND_FLAT = rb"(?:[^][{},]*+,){2000}[^][{}]*+\}"  # the rest of an object
+_OPENING = rb"(?:\A\s*+\{)?+"  # of the document, which is no column however long and flat
 _TO_NEXT_COLUMN = re.compile(
-    rb'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+"|\{(?!%b))*+([\[{])\s*+' % _LONG_AND_FLAT
+    _OPENING + rb'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+"|\{(?!%b))*+([\[{])\s*+' % _LONG_AND_FLAT
 )
 _TO_PARSE_A_BYTE = 20  # natively
 _IN_PLACE = 15  # bytes of a string that numpy keeps within the array
