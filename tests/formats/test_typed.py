@@ -38,6 +38,14 @@ def test_decimals(result, write):
     assert result(f"{MSE}?missing=drop", write(table))["value"] == 0
 
 
+def test_decimals_and_dates_in_lists_are_read_as_they_are_alone(result, refusal, write):
+    halves = {"y_true": [[Decimal("0.5")], None, [Decimal("1.0")]], "y_pred": [0, 0, 1]}
+    assert result(f"{MSE}?missing=drop", write(halves))["value"] == 0.125
+    assert "not a whole number" in refusal(f"{MATRIX}?missing=drop", write(halves))
+    days = {"y_true": [[date(2024, 3, 1)]], "y_pred": [date(2024, 3, 1)]}
+    assert result(MATRIX, write(days))["labels"] == ["2024-03-01"]
+
+
 @pytest.mark.parametrize("type_", [pa.string(), pa.large_string(), pa.string_view(), pa.binary()])
 def test_text(write, type_):
     values = ["007", None, "é", "007"]

@@ -31,6 +31,7 @@ _DENSE = 1  # the `type` of a Spark ML vector
 _AS_TEXT = 48  # bytes for a number or a time
 _LETTERS = list(map(chr, range(256)))
 _CELLS = (types.is_primitive, types.is_decimal)
+_UNKNOWN_TO_JSON = (types.is_temporal, types.is_decimal)
 _NUMBERS = {pa.from_numpy_dtype(code).id: np.dtype(code) for code in "bBhHiIqQefd"}
 
 
@@ -197,6 +198,9 @@ def _matrix(column: pa.ChunkedArray, budget: Budget) -> RawColumn:
         if isinstance(cells, np.ndarray) and cells.ndim == 1:
             return cells.reshape(len(rows), -1)
     budget.reserve(PARSED, 120 * len(rows) + 48 * len(rows.flatten()))
+    if _is(rows.type.value_type, _UNKNOWN_TO_JSON):
+        budget.reserve(PARSED, 2 * _AS_TEXT * len(rows.flatten()))
+        rows = rows.cast(pa.large_list(pa.large_string()))
     listed: RawColumn = rows.to_pylist()
     return listed
 
