@@ -30,6 +30,7 @@ ALL_ERRORS = [
     "mean_squared_error",
     "root_mean_squared_error",
 ]
+TWO_AT_REST = 320 << 20  # what admission allows two idle workers and their libraries
 UNCLAIMED = 32 << 20  # what a worker is allowed beyond its reservations
 
 
@@ -138,19 +139,20 @@ def test_a_flood_stays_within_the_memory_and_gives_it_back(tmp_path):
         route, body, headers = request
         return http.post(f"/v1/{route}", content=body, headers=headers)
 
+    settings = {"memory_bytes": limit, "queue_timeout": 3, "release_interval": 1}
     with (
-        serve(tmp_path, workers=2, memory_bytes=limit, queue_timeout=3) as server,
+        serve(tmp_path, workers=2, **settings) as server,
         httpx.Client(base_url=server.url, timeout=120) as http,
         ThreadPoolExecutor(len(requests)) as pool,
     ):
-        idle = peak = memory(server)
+        peak = memory(server)
         sent = [pool.submit(send, each) for each in requests]
         while not all(each.done() for each in sent):
             peak = max(peak, memory(server))
             assert server.http.post(MSE, content=SMALL).json()["value"] == 2
             time.sleep(0.01)
-        eventually(lambda: memory(server) < idle + (160 << 20))  # pyarrow and schemas stay
-    assert peak < limit
+        eventually(lambda: memory(server) < TWO_AT_REST)
+    assert TWO_AT_REST < peak < limit
     answers = [each.result() for each in sent]
     assert {200, 503} <= {each.status_code for each in answers}
     for name, answer in zip(names * 6, answers, strict=True):
