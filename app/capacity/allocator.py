@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from app.capacity.body_pages import BodyPages
+
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
@@ -34,6 +36,7 @@ class Allocator:
 
     def __init__(self, spare: int, release_interval: float = 0) -> None:
         self._spare = min(spare, _MOST_SPARE)
+        self.body_pages = BodyPages(most_kept=self._spare)
         self._release_interval = release_interval
         self._next_release = 0.0
         self._is_keeping = False
@@ -69,20 +72,24 @@ class Allocator:
 
     def shed_excess(self) -> None:
         if _resident() > self._at_rest + self._spare:
-            _give_back()
+            self._release()
         self._is_keeping = True
 
     def make_room(self) -> None:
         """For work that needs much: its largest arrays get new pages, and not those kept."""
         if self._is_keeping:
             self._is_keeping = False
-            _give_back()
+            self._release()
 
     def _rest(self) -> None:
         gc.collect()
-        _give_back()
+        self._release()
         self._at_rest = _resident()
         self._next_release = time.monotonic() + self._release_interval
+
+    def _release(self) -> None:
+        self.body_pages.drop()
+        _give_back()
 
 
 def _give_back() -> None:

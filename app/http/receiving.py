@@ -5,13 +5,15 @@ import mmap
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import AbstractContextManager
+from typing import Any
 
 from fastapi import Request
 
 from app.capacity.admission import POLL_SECONDS, Admission, Busy
 from app.capacity.memory import SMALL_BODY
 from app.core.budget import Budget
+from app.core.errors import Unreadable
 from app.core.resources import BODY_BYTES
 from app.decoding.buffers import Buffer
 from app.decoding.payload import Payload
@@ -31,15 +33,18 @@ class Upload:
         self._declared = int(request.headers.get("content-length", 0))
         self._held = 0
         self._held_as_large = 0
+        self._loan: AbstractContextManager[mmap.mmap] | None = None
 
     async def __aenter__(self) -> Payload:
         try:
             return await self._read()
         except BaseException:
-            await self.__aexit__()
+            await self.__aexit__(*sys.exc_info())
             raise
 
-    async def __aexit__(self, *_error: object) -> None:
+    async def __aexit__(self, *error: Any) -> None:
+        if self._loan:
+            self._loan.__exit__(*error)
         self._shrink_to(0)
 
     async def _read(self) -> Payload:
@@ -52,17 +57,17 @@ class Upload:
         return Payload(body, content_type, headers.get("content-encoding", ""), query)
 
     async def _into_pages(self, chunks: AsyncIterator[bytes]) -> Buffer:
-        """Joining chunks would copy them, and huge pages make 512 times fewer faults."""
+        """Joining chunks would copy them."""
         # The first byte written takes a whole huge page, so a mere trickle gets none.
         first = await self._gather(chunks, enough=SMALL_BODY)
-        pages = mmap.mmap(-1, self._declared, access=mmap.ACCESS_COPY)
-        if sys.platform == "linux":
-            with suppress(OSError):  # a kernel built without them
-                pages.madvise(mmap.MADV_HUGEPAGE)
+        self._loan = self._admission.allocator.body_pages.lend(self._declared)
+        pages = self._loan.__enter__()
         while first:
             await self._write(pages, first.pop(0))
         async for chunk in chunks:
             await self._write(pages, chunk)
+        if pages.tell() < self._declared:  # the rest may be of another body
+            raise Unreadable("The body is shorter than its Content-Length. Send it again.")
         pages.seek(0)
         return pages
 
