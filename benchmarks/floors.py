@@ -66,9 +66,8 @@ def _our_formula(work: Workload, fields: dict[str, Any]) -> Call:
     body = operation.request.parse(fields)
     question = body.question(operation.metrics)
 
-    def call() -> tuple[float, Any]:
-        # A sample caches its summaries, so each call needs a new one.
-        sample = operation.family.prepare(body.columns(), body.data_options(), Budget())
-        return in_process(partial(operation.analyse, sample, question))()
-
-    return call
+    # A sample caches its summaries, so each call needs a new one.
+    prepare = partial(operation.family.prepare, body.columns(), body.data_options(), Budget())
+    if operation.family.name == "ranking":  # its preparation is the sort, which any formula needs
+        return in_process(lambda: operation.analyse(prepare(), question))
+    return lambda: in_process(partial(operation.analyse, prepare(), question))()
