@@ -84,8 +84,9 @@ def _offsets(values: Array, low: int, span: int) -> Codes:
     narrow = code_type(span)
     if not low:
         return values.astype(narrow, copy=False)
-    offsets = np.empty(len(values), narrow)
-    return np.subtract(values, low, out=offsets, dtype=np.int64, casting="unsafe")
+    offsets = values.astype(narrow)
+    offsets -= np.int64(low).astype(narrow)  # both may wrap round, and their difference is right
+    return offsets
 
 
 def _without_unused(offsets: Codes, span: int) -> tuple[Ints, Codes]:

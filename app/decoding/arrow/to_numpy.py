@@ -135,12 +135,20 @@ def single_letters(column: pa.ChunkedArray) -> Array | None:
         return None
     parts = []
     for chunk in filter(len, column.chunks):
-        _, offsets, text = chunk.buffers()
-        ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-        if ends[-1] - ends[0] != len(chunk) or not (ends[1:] > ends[:-1]).all():
+        text = filled_text(chunk)
+        if text is None or len(text) != len(chunk):
             return None
-        parts.append(np.frombuffer(text, np.uint8, len(chunk), ends[0]))
+        parts.append(text)
     return np.concatenate(parts)
+
+
+def filled_text(chunk: pa.StringArray) -> Array | None:
+    """The bytes of all its rows, if none of them is empty."""
+    _, offsets, text = chunk.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+    if not (ends[1:] > ends[:-1]).all():
+        return None
+    return np.frombuffer(text, np.uint8, ends[-1] - ends[0], ends[0])
 
 
 def _is(type_: pa.DataType, kinds: Iterable[Callable[[pa.DataType], bool]]) -> bool:

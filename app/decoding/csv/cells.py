@@ -11,7 +11,7 @@ from pyarrow import csv as arrow_csv
 from app.core.budget import Budget
 from app.core.errors import InvalidInput, Unreadable
 from app.core.resources import CSV_CHUNKS, VALUES
-from app.decoding.arrow.to_numpy import numbers, single_letters
+from app.decoding.arrow.to_numpy import filled_text
 from app.decoding.buffers import Buffer
 from app.decoding.csv.header import find_header, is_empty_row
 from app.decoding.csv.pieces import Lines, RowText
@@ -152,6 +152,10 @@ class Cells:
 def _has_blank(column: pa.ChunkedArray) -> bool:
     if column.type == pa.float64():
         return bool(column.null_count)
-    if (letters := single_letters(column)) is not None:
-        return bool(letters.min() <= ord(" "))
-    return not numbers(pc.binary_length(column)).all() or pc.any(pc.ascii_is_space(column)).as_py()
+    return any(map(_has_blank_text, filter(len, column.chunks)))
+
+
+def _has_blank_text(chunk: pa.StringArray) -> bool:
+    if (text := filled_text(chunk)) is None:
+        return True
+    return bool(text.min() <= ord(" ") and pc.any(pc.ascii_is_space(chunk)).as_py())
