@@ -13,8 +13,10 @@ import httpx
 import numpy as np
 import orjson
 
+from benchmarks.floors import formula_seconds
 from benchmarks.servers import Server, running, running_release
 from benchmarks.timing import milliseconds, verdict
+from benchmarks.workloads import Workload
 from benchmarks.wrk import post_json
 
 Row = tuple[
@@ -63,8 +65,19 @@ def throughput() -> Iterator[Row]:
         f"p99 {p99:,.0f} against {plain_p99:,.0f} ms"
     )
     yield work, "4x plain, at a lower p99", measured, rate >= 4 * plain_rate and p99 < plain_p99
-    measured = f"{rate / first_rate:.2f}x: {rate:,.0f} against {first_rate:,.0f} a second"
+    measured = (
+        f"{rate / first_rate:.2f}x: {rate:,.0f} against {first_rate:,.0f} a second; "
+        f"the floor allows {1 / _floor_seconds(body):,.0f}"
+    )
     yield "the same", "twice version 1.0.0", measured, rate >= 2 * first_rate
+
+
+def _floor_seconds(body: bytes) -> float:
+    with running("floor") as floor:
+        load = post_json(f"{floor.url}/parse", f"wrk.body = {json.dumps(body.decode())}", 64)
+    columns = {field: np.array(column) for field, column in orjson.loads(body).items()}
+    report = Workload(REPORT.removeprefix("/v1/"), "classes")
+    return 1 / load.rate + formula_seconds(report, columns)
 
 
 def peak_memory() -> Iterator[Row]:
