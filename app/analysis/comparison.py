@@ -7,7 +7,7 @@ import numpy as np
 from app.analysis.across_groups import across_groups
 from app.analysis.answers import Comparison, GroupComparison, with_sample_notes, with_units
 from app.analysis.checks import Evidence, add_checks
-from app.analysis.figures import ScoresByName, Sheet, score_all, score_suited, write_figures
+from app.analysis.figures import FigureSheet, ScoresByName, score_all, score_suited, write_figures
 from app.analysis.group_choice import choose_groups
 from app.analysis.question import Question
 from app.analysis.rules import Rule
@@ -107,12 +107,12 @@ def _write_differences(
     scores: list[ScoresByName],
     models: list[Datasets],
     confidence: Confidence,
-) -> Sheet[Difference]:
+) -> FigureSheet[Difference]:
     pairs = {name: (ours, scores[1][name]) for name, ours in scores[0].items()}
     bounds = paired_intervals(scorers, pairs, models, confidence)
     n_groups = rows_of(models[0]).n_groups
     budget = budget_of(models[0])
-    sheet: Sheet[Difference] = Sheet(n_groups, budget)
+    sheet: FigureSheet[Difference] = FigureSheet(n_groups, budget)
     for scorer in scorers:
         budget.spend(RECORDS, 2 * n_groups)
         name = scorer.name

@@ -13,8 +13,8 @@ from app.analysis.answers import (
 )
 from app.analysis.checks import Evidence, add_checks
 from app.analysis.figures import (
+    FigureSheet,
     ScoresByName,
-    Sheet,
     left_out,
     score_all,
     score_suited,
@@ -118,7 +118,7 @@ def _headline(
         headline = scorer.score(sample.datasets)
     except (InvalidInput, LimitExceeded) as refusal:
         return None, [_left_out_note(scorer, refusal)]
-    sheet: Sheet[Figure] = Sheet(1, budget_of(sample.datasets))
+    sheet: FigureSheet[Figure] = FigureSheet(1, budget_of(sample.datasets))
     sheet.flag(scorer.name, headline.flags)
     return headline, sheet.notes[0]
 
@@ -145,7 +145,7 @@ def _left_out_note(scorer: Scorer, refusal: Refusal) -> Note:
 
 
 def _group_headlines(
-    scorer: Scorer | None, scores: ScoresByName, datasets: Datasets, sheet: Sheet[Figure]
+    scorer: Scorer | None, scores: ScoresByName, datasets: Datasets, sheet: FigureSheet[Figure]
 ) -> list[float | None]:
     if scorer is None:
         return [None] * rows_of(datasets).n_groups

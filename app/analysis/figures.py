@@ -20,7 +20,7 @@ T = TypeVar("T")
 ScoresByName = dict[str, Scores]
 
 
-class Sheet(Generic[T]):
+class FigureSheet(Generic[T]):
     """For each group, the metrics by name and the notes about them."""
 
     def __init__(self, n_groups: int, budget: Budget) -> None:
@@ -80,11 +80,11 @@ def write_figures(
     confidence: Confidence | None,
     *,
     all_parts: bool,
-) -> Sheet[Figure]:
+) -> FigureSheet[Figure]:
     """Without `all_parts`, a metric's parts are written only where its options ask for them."""
     n_groups = rows_of(datasets).n_groups
     budget = budget_of(datasets)
-    sheet: Sheet[Figure] = Sheet(n_groups, budget)
+    sheet: FigureSheet[Figure] = FigureSheet(n_groups, budget)
     bounds = intervals(scorers, scores, datasets, confidence) if confidence else {}
     for scorer in scorers:
         name = scorer.name

@@ -45,13 +45,13 @@ class Choices(TypedDict, total=False):
     pos_label: Label | None
 
 
-class Interval(TypedDict, total=False):
+class WithBounds(TypedDict, total=False):
     lower: float | None
     upper: float | None
     method: Method | None
 
 
-class Figure(Choices, Interval):
+class Figure(Choices, WithBounds):
     """A metric's value. `values` are its parts per output, or per class as `labels` names them."""
 
     value: float | None

@@ -21,7 +21,7 @@ from app.monitors.storage.monitor import Monitor
 from app.monitors.storage.stored_features import StoredFeatures, as_text
 from app.monitors.storage.stored_ids import StoredIds
 from app.monitors.storage.stored_records import StoredRecords, is_row
-from app.monitors.worst_rows import Ranked, next_round
+from app.monitors.worst_rows import RowErrors, next_round
 from app.schemas.row_queries import ListedRows
 
 _BYTES_IN_A_PAGE = 24 << 20
@@ -49,7 +49,7 @@ class Export:
     is_by_error: bool
     n_left: int
     next_address: int = 0
-    ranked: Ranked | None = None  # by error: the last row that was sent, and some that follow it
+    ranked: RowErrors | None = None  # by error: the last row that was sent, and some that follow it
 
     @classmethod
     def begin(

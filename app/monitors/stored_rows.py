@@ -26,7 +26,7 @@ from app.monitors.segment_filter import SegmentFilter
 from app.monitors.storage import dictionary
 from app.monitors.storage.blocks import joined
 from app.monitors.storage.monitor import Monitor
-from app.monitors.storage.stored_features import StoredFeatures, as_numbers, as_text, is_text
+from app.monitors.storage.stored_features import StoredFeatures, as_numeric, as_text, is_text
 from app.monitors.storage.stored_ids import StoredIds
 from app.monitors.storage.stored_records import Hour, StoredRecords, has_label
 from app.prepare.bins import binned
@@ -40,7 +40,7 @@ _HOURLY = FixedStep(HOUR)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread any run of addresses evenly
 
 
-class Part(NamedTuple):
+class WindowRange(NamedTuple):
     """A range of whole windows, and no fewer rows than it has."""
 
     start: int
@@ -104,7 +104,7 @@ class StoredRows:
         is_model = np.array([text == model for text in self._texts(segment)])
         return self.where(records, is_model[self.monitor.segment_codes(records, segment)])
 
-    def parts(self, step: Step) -> Iterator[Part]:
+    def parts(self, step: Step) -> Iterator[WindowRange]:
         """Ranges of a few whole windows, or of one that is large."""
         return self._parts(self.hours, self.query.start, self.query.end, step)
 
@@ -112,7 +112,7 @@ class StoredRows:
         """All that `keep` returns, or `most` of them spread evenly."""
         kept = [np.empty(0, self.monitor.record)]
         n_kept = 0
-        for piece in self._pieces(Part(self.query.start, self.query.end, self.n_rows)):
+        for piece in self._pieces(WindowRange(self.query.start, self.query.end, self.n_rows)):
             kept.append(keep(self._filtered(piece)))
             n_kept += len(kept[-1])
             self.budget.reserve(SCRATCH, n_kept * (2 * piece.itemsize + 8))
@@ -124,9 +124,9 @@ class StoredRows:
         return self.budget.allocate(sample.nbytes, sample.copy)
 
     def read_all(self) -> Array:
-        return self.read(Part(self.query.start, self.query.end, self.n_rows))
+        return self.read(WindowRange(self.query.start, self.query.end, self.n_rows))
 
-    def read(self, part: Part) -> Array:
+    def read(self, part: WindowRange) -> Array:
         """The records that pass the filters. Where they may be many, they are counted first."""
         size = part.n_rows * self.monitor.record.itemsize
         if self.query.filters and size > _MOST_UNCOUNTED_BYTES:
@@ -199,7 +199,7 @@ class StoredRows:
         columns: dict[str, Column] = {}
         for name, cells in self.budget.paced(zip(names, stored, strict=True)):
             wants_text = _has_much_text(cells) if text is None else name in text
-            columns[name] = self._as_text(name, cells) if wants_text else as_numbers(cells)
+            columns[name] = self._as_text(name, cells) if wants_text else as_numeric(cells)
         return columns
 
     def ids(self, records: Array) -> Iterator[list[str | None]]:
@@ -212,11 +212,11 @@ class StoredRows:
         self.budget.reserve(SCRATCH, _TO_SPELL * len(cells))
         return self.budget.allocate(cells.nbytes, lambda: as_text(cells, self._texts(feature)))
 
-    def _pieces(self, part: Part) -> Iterator[Array]:
+    def _pieces(self, part: WindowRange) -> Iterator[Array]:
         yield from self._blocks.read(part.start, part.end)
         self.budget.release(STORED_BLOCKS)
 
-    def _earliest_times(self, part: Part, n: int) -> dict[str | None, list[int]]:
+    def _earliest_times(self, part: WindowRange, n: int) -> dict[str | None, list[int]]:
         segment = self.monitor.definition.model_segment
         earliest: dict[str | None, list[int]] = defaultdict(list)
         for piece in filter(len, self._pieces(part)):
@@ -225,7 +225,7 @@ class StoredRows:
                 earliest[model] = sorted(earliest[model] + np.sort(times)[:n].tolist())[:n]
         return earliest
 
-    def _parts(self, hours: list[Hour], start: int, end: int, step: Step) -> Iterator[Part]:
+    def _parts(self, hours: list[Hour], start: int, end: int, step: Step) -> Iterator[WindowRange]:
         row_bytes = self.monitor.record.itemsize + 8 * len(self.monitor.definition.features)
         enough = _PART_BYTES // row_bytes
         n_rows = 0
@@ -235,11 +235,11 @@ class StoredRows:
                 continue
             cut = step.start(step.number(following.first_time))
             if cut > max(start, hour.first_time):
-                yield Part(start, cut, n_rows)
+                yield WindowRange(start, cut, n_rows)
                 start = cut
                 n_rows = hour.n_rows if cut <= hour.last_time else 0  # an hour may span the cut
         if hours:
-            yield Part(start, end, n_rows + hours[-1].n_rows)
+            yield WindowRange(start, end, n_rows + hours[-1].n_rows)
 
 
 def _texts(

@@ -20,14 +20,14 @@ _ROWS_IN_A_ROUND = 1 << 17
 _TO_RANK_A_ROW = 72  # bytes
 
 
-class Ranked(NamedTuple):
+class RowErrors(NamedTuple):
     addresses: Ints
     errors: Floats
 
-    def take(self, index: slice | Array) -> "Ranked":
-        return Ranked(self.addresses[index], self.errors[index])
+    def take(self, index: slice | Array) -> "RowErrors":
+        return RowErrors(self.addresses[index], self.errors[index])
 
-    def follow(self, others: "Ranked") -> Bools:
+    def follow(self, others: "RowErrors") -> Bools:
         """Which of these rank after the last of the others."""
         is_later = self.addresses > others.addresses[-1]
         error = others.errors[-1]
@@ -36,16 +36,16 @@ class Ranked(NamedTuple):
 
 
 def next_round(
-    monitor: Monitor, parts: Iterable[Array], done: Ranked | None, n_left: int, budget: Budget
-) -> Ranked:
+    monitor: Monitor, parts: Iterable[Array], done: RowErrors | None, n_left: int, budget: Budget
+) -> RowErrors:
     """The worst of the records in `parts` that rank after those that are `done`."""
     size = min(n_left, _ROWS_IN_A_ROUND)
-    worst = Ranked(NO_ADDRESSES, np.empty(0))
+    worst = RowErrors(NO_ADDRESSES, np.empty(0))
     n_found = 0
     for part in parts:
         records = where(part, is_row(part) & has_label(part))
         budget.reserve(SCRATCH, _TO_RANK_A_ROW * (len(worst.errors) + len(records)))
-        found = Ranked(records["address"], _errors(monitor, records))
+        found = RowErrors(records["address"], _errors(monitor, records))
         if done:
             found = found.take(found.follow(done))
         n_found += len(found.errors)
@@ -57,8 +57,8 @@ def next_round(
     return worst
 
 
-def _merged(earlier: Ranked, later: Ranked, size: int) -> Ranked:
-    both = Ranked(*map(np.concatenate, zip(earlier, later, strict=True)))
+def _merged(earlier: RowErrors, later: RowErrors, size: int) -> RowErrors:
+    both = RowErrors(*map(np.concatenate, zip(earlier, later, strict=True)))
     return both.take(np.argsort(-both.errors, kind="stable")[:size])
 
 

@@ -19,7 +19,7 @@ _BATCH = 1 << 15  # terms of the expected entropy at a time, to stay in the cach
 
 
 @dataclass(frozen=True)
-class Cells:
+class TableCells:
     """The cells of every group's table, with the sums of each cell's row and column."""
 
     groups: Rows
@@ -54,7 +54,7 @@ class Partitions(Dataset):
         return math.isqrt(len(self.true_names) * len(self.pred_names))
 
     @cached
-    def cells(self) -> Cells:
+    def cells(self) -> TableCells:
         n_true = len(self.true_names)
         n_pred = len(self.pred_names)
         most_cells = min(self.rows.n_groups * n_true * n_pred, len(self.rows))
@@ -77,7 +77,7 @@ class Partitions(Dataset):
             keys = keys[firsts]
         true, pred = np.divmod(keys, n_pred)
         sizes = _margin(group * n_true + true, count), _margin(group * n_pred + pred, count)
-        return Cells(Rows.of_sizes(np.bincount(group)), count, *sizes, true, pred)
+        return TableCells(Rows.of_sizes(np.bincount(group)), count, *sizes, true, pred)
 
     @cached
     def identical(self) -> Bools:

@@ -27,13 +27,13 @@ class _Deal:
 
 
 @dataclass(frozen=True)
-class Blocks:
+class DealtBlocks:
     index: Ints  # the rows, block after block
     rows: Rows  # over `index`, with each block as a group
     groups: Rows  # over the blocks, with one group for each group that was dealt
 
     @classmethod
-    def deal(cls, draws: Draws, n_blocks: Ints, seed: int, budget: Budget) -> "Blocks":
+    def deal(cls, draws: Draws, n_blocks: Ints, seed: int, budget: Budget) -> "DealtBlocks":
         """Every group starts from the same seed, and so gets what a request of its own would.
 
         A group that is to have no blocks is left out.
@@ -57,9 +57,9 @@ class Blocks:
         dealt = Rows(Rows.of_sizes(sizes).bounds, weight, rows.frequencies)
         return cls(index, dealt, Rows.of_sizes(n_blocks[n_blocks > 0]))
 
-    def merged(self, columns: list[Ints], budget: Budget) -> "Blocks":
+    def merged(self, columns: list[Ints], budget: Budget) -> "DealtBlocks":
         """Rows of a block that are equal in these columns become one, with all their weight."""
-        return Blocks(*merge_equal(self.rows, columns, self.index, budget), self.groups)
+        return DealtBlocks(*merge_equal(self.rows, columns, self.index, budget), self.groups)
 
     @property
     def shares(self) -> Floats:

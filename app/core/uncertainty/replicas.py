@@ -18,7 +18,7 @@ from app.core.rows import Rows
 from app.core.scorer import Scorer
 from app.core.scores import Means
 from app.core.spans import Spans
-from app.core.uncertainty.dealing import Blocks
+from app.core.uncertainty.dealing import DealtBlocks
 
 _BATCH = 1 << 17  # cells at a time, to stay in the cache
 
@@ -29,7 +29,7 @@ class Replicas(ABC):
     method: ClassVar[Method]
     pools_means: ClassVar[bool]
 
-    def __init__(self, blocks: Blocks, sizes: Ints, shares: Floats) -> None:
+    def __init__(self, blocks: DealtBlocks, sizes: Ints, shares: Floats) -> None:
         self.blocks = blocks
         self.groups = blocks.groups
         self.sizes = sizes
@@ -109,7 +109,7 @@ class Sections(Replicas):
     method = "sections"
     pools_means = True
 
-    def __init__(self, blocks: Blocks) -> None:
+    def __init__(self, blocks: DealtBlocks) -> None:
         super().__init__(blocks, blocks.rows.sizes, blocks.shares)
 
     def places(self, chosen: Ints) -> Ints:
@@ -128,7 +128,7 @@ class Jackknife(Replicas):
     method = "jackknife"
     pools_means = False
 
-    def __init__(self, blocks: Blocks) -> None:
+    def __init__(self, blocks: DealtBlocks) -> None:
         self._group_bounds = blocks.rows.bounds[blocks.groups.bounds]
         whole = blocks.groups.spread(np.diff(self._group_bounds))
         super().__init__(blocks, whole - blocks.rows.sizes, 1 - blocks.shares)

@@ -13,7 +13,7 @@ from app.core.resources import RESAMPLED_CELLS
 from app.core.scores import Scores
 from app.core.summaries.predictions import Predictions
 from app.core.uncertainty.bounds import Bounds, Confidence, Interval
-from app.core.uncertainty.dealing import Blocks
+from app.core.uncertainty.dealing import DealtBlocks
 from app.core.uncertainty.draws import Draws, class_columns, class_weights, rarest
 from app.core.uncertainty.replicas import Jackknife, Replicas, Sections
 from app.core.uncertainty.shortcuts import Job, jobs
@@ -76,7 +76,7 @@ class _Resampling:
     def __init__(self, draws: Draws, confidence: Confidence) -> None:
         self.draws = draws
         self.confidence = confidence
-        self._deals: dict[bytes, Blocks] = {}
+        self._deals: dict[bytes, DealtBlocks] = {}
         self._work = 0
 
     def settle(self, of_one_kind: list[Bounds]) -> None:
@@ -140,12 +140,12 @@ class _Resampling:
                 values[scorer.name].extend(by_model)
         return values
 
-    def _dealt(self, n_blocks: Ints, budget: Budget) -> Blocks:
+    def _dealt(self, n_blocks: Ints, budget: Budget) -> DealtBlocks:
         """Labels and scores of the same rows share a deal."""
         key = n_blocks.tobytes()
         if key not in self._deals:
             seed = self.confidence.random_state
-            self._deals[key] = Blocks.deal(self.draws, n_blocks, seed, budget)
+            self._deals[key] = DealtBlocks.deal(self.draws, n_blocks, seed, budget)
         return self._deals[key]
 
     def _noise_biases(self, of_one_kind: list[Bounds]) -> dict[Bounds, Floats]:

@@ -29,14 +29,14 @@ def schema_size(body: Buffer) -> int:
     return min(size, len(body))
 
 
-class Batch(NamedTuple):
+class BatchSize(NamedTuple):
     is_dictionary: bool
     n_values: int  # in its longest column
     unpacked: list[int]  # each buffer's bytes once unpacked; none if it is read where it lies
     size: int  # the bytes of all its buffers, packed or not
 
 
-def batches(body: Buffer) -> Iterator[Batch]:
+def batches(body: Buffer) -> Iterator[BatchSize]:
     """Raises `struct.error` or `ValueError` if the data is damaged."""
     for message, start in _file_messages(body) if body[:8] == FILE_MAGIC else _messages(body, 0):
         kind = message.scalar(1, "<B")
@@ -48,7 +48,7 @@ def batches(body: Buffer) -> Iterator[Batch]:
         buffers = batch.structs(2, "<QQ") if batch.has(3) else ()
         unpacked = [n and max(n, _read(body, "<q", start + at)) for at, n in buffers]
         size = sum(unpacked) or message.scalar(3, "<Q")
-        yield Batch(kind == _DICTIONARY_BATCH, n_values, unpacked, size)
+        yield BatchSize(kind == _DICTIONARY_BATCH, n_values, unpacked, size)
 
 
 class _Table:

@@ -14,7 +14,7 @@ from app.core.resources import CSV_CHUNKS, VALUES
 from app.decoding.arrow.to_numpy import filled_text
 from app.decoding.buffers import Buffer
 from app.decoding.csv.header import find_header, is_empty_row
-from app.decoding.csv.pieces import Lines, RowText
+from app.decoding.csv.pieces import RowLines, RowText
 from app.decoding.query import Mark
 from app.prepare.values import NULL_WORDS
 
@@ -133,7 +133,7 @@ class Cells:
 
     def _rows(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """The rows that are not empty, each with the number of its first line."""
-        lines = Lines(self.body, self.header.end, self.separator, self.budget)
+        lines = RowLines(self.body, self.header.end, self.separator, self.budget)
         reader = csv.reader(lines, delimiter=self.separator, strict=strict)
         line = first = self.header.last_line + 1
         try:

@@ -107,7 +107,7 @@ class RowText:
         return True
 
 
-class Lines:
+class RowLines:
     """Lines for the csv module, which holds a whole row at once, however many lines it has."""
 
     def __init__(self, text: Buffer, start: int, separator: str, budget: Budget) -> None:

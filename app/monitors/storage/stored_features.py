@@ -69,7 +69,7 @@ def text_codes(cells: Floats) -> Ints:
     return cells.view(np.int64)[is_text(cells)] - _TEXT
 
 
-def as_numbers(cells: Floats) -> Numeric:
+def as_numeric(cells: Floats) -> Numeric:
     """Text is NaN too, and so counts as missing."""
     return Numeric(cells)
 
