@@ -74,10 +74,10 @@ def throughput() -> Iterator[Row]:
 
 def _floor_seconds(body: bytes) -> float:
     with running("floor") as floor:
-        load = post_json(f"{floor.url}/parse", f"wrk.body = {json.dumps(body.decode())}", 64)
+        rate, _ = _wrk(floor, body, "/parse")
     columns = {field: np.array(column) for field, column in orjson.loads(body).items()}
     report = Workload(REPORT.removeprefix("/v1/"), "classes")
-    return 1 / load.rate + formula_seconds(report, columns)
+    return 1 / rate + formula_seconds(report, columns)
 
 
 def peak_memory() -> Iterator[Row]:
@@ -147,11 +147,11 @@ def health_under_load() -> Iterator[Row]:
     )
 
 
-def _wrk(server: Server, body: bytes) -> tuple[float, float]:
+def _wrk(server: Server, body: bytes, path: str = REPORT) -> tuple[float, float]:
     """Requests a second, and the 99th percentile of their latency in milliseconds."""
-    server.post(REPORT, body, JSON)
-    load = post_json(server.url + REPORT, f"wrk.body = {json.dumps(body.decode())}", 64)
-    server.post(REPORT, body, JSON)  # waits out the requests that wrk left behind
+    server.post(path, body, JSON)
+    load = post_json(server.url + path, f"wrk.body = {json.dumps(body.decode())}", 64)
+    server.post(path, body, JSON)  # waits out the requests that wrk left behind
     return load.rate, load.p99
 
 

@@ -5,12 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_IS_LINUX = sys.platform == "linux"  # only it has huge pages to ask for, and can resize a mapping
-
 
 class BodyPages:
     def __init__(self, most_kept: int) -> None:
-        self._most_kept = most_kept if _IS_LINUX else 0
+        self._most_kept = most_kept if sys.platform == "linux" else 0  # others cannot resize
         self._kept: mmap.mmap | None = None
         self._is_lent = False
 

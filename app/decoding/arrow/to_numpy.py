@@ -205,9 +205,10 @@ def _matrix(column: pa.ChunkedArray, budget: Budget) -> RawColumn:
         cells = convert(pa.chunked_array([rows.flatten()]), "numbers", budget)
         if isinstance(cells, np.ndarray) and cells.ndim == 1:
             return cells.reshape(len(rows), -1)
-    budget.reserve(PARSED, 120 * len(rows) + 48 * len(rows.flatten()))
+    n_cells = len(rows.flatten())
+    budget.reserve(PARSED, 120 * len(rows) + 48 * n_cells)
     if _is(rows.type.value_type, _UNKNOWN_TO_JSON):
-        budget.reserve(PARSED, 2 * _AS_TEXT * len(rows.flatten()))
+        budget.reserve(PARSED, 2 * _AS_TEXT * n_cells)
         rows = rows.cast(pa.large_list(pa.large_string()))
     listed: RawColumn = rows.to_pylist()
     return listed

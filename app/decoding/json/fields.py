@@ -57,21 +57,23 @@ class ObjectTable(Table):
             if isinstance(v, list | dict | np.ndarray | Coded | Keyed)
         }
         self.names = list(self.columns)
-        self._model: dict[Path, Any] = {}  # a column that shows the order of the rows read
+        self._leading: dict[Path, Any] = {}  # the column that set the order of the rows read
 
     def read(self, picks: list[Pick]) -> list[RawColumn]:
         names = [self.names[pick.position] for pick in picks]
         columns: dict[Path, Any] = {(name,): self.columns[name] for name in names}
         for path, column in columns.items():
             _refuse_base64(column, path)
-        self._model = dict([max(columns.items(), key=lambda each: _has_keys(each[1]))])
+        self._leading = dict([max(columns.items(), key=lambda each: _has_keys(each[1]))])
         _align(columns, self.budget)
         return [columns[name,] for name in names]
 
     def align(self, fields: dict[str, Any], layout: Layout) -> None:
         """Put named columns that came beside the table in the order of its rows, in place."""
         named = _named_columns(fields, layout)
-        columns = self._model | named
+        if not named:
+            return
+        columns = self._leading | named
         _align(columns, self.budget)
         for field, name in named:
             fields[field][name] = columns[field, name]
